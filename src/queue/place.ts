@@ -1,5 +1,6 @@
 // The last rename of every move: into a state's directory, never onto another task.
 import path from 'node:path';
+import { sleep } from '../sys/clock.js';
 import { syncDirectory } from '../sys/sync.js';
 import { cutToBytes } from '../sys/text.js';
 import { makeDurableDirectory, moveIfFree } from '../sys/write.js';
@@ -8,16 +9,34 @@ import { dayOf } from '../task/name.js';
 import { type State, type Task, textOf } from '../task/task.js';
 import { DeskLost } from './desk.js';
 import type { Layout } from './layout.js';
-import { rememberName } from './locate.js';
+import { locator, rememberName } from './locate.js';
 import type { Queue } from './queue.js';
 
-/** Makes a new task visible, whole and durable. */
+/** On a busy office doing/ may never stand still. */
+const MAX_LOOKS = 20;
+const LOOK_AGAIN_MS = 15;
+
+/** Makes a new task visible, whole and durable. Gives the path that it arrived at, which it may already have left. */
 export async function publish(queue: Queue, task: Task): Promise<string> {
   const draft = await (await queue.desk()).draft(textOf(task));
-  const file = await place(queue.layout, draft, task.state, task.name);
+  const file = (await place(queue.layout, draft, task.state, task.name)) ?? (await arrivedUnseen(queue, task));
   if (!file) throw new DeskLost();
   rememberName(queue, task.id, task.name);
   return file;
+}
+
+/** If NFS loses a rename's reply and a daemon takes the task at once, only the id shows that the rename happened. */
+async function arrivedUnseen(queue: Queue, { id, state, name }: Task): Promise<string | undefined> {
+  for (let look = 0; look < MAX_LOOKS; look++) {
+    const { found, still } = locator(queue)(id);
+    if (found.length > 0) {
+      await syncDirectory(queue.layout[state]);
+      return `${queue.layout[state]}/${name}.md`;
+    }
+    if (still) break;
+    await sleep(LOOK_AGAIN_MS);
+  }
+  return undefined;
 }
 
 /** Gives the file's new path once the move is durable, or undefined if `source` has gone. */
