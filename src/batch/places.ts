@@ -1,8 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { hideFromGit } from '../queue/layout.js';
 import { tolerating } from '../sys/errors.js';
 import { exists, GONE } from '../sys/read.js';
-import { makeDirectory, writeVolatile } from '../sys/write.js';
+import { makeDirectory } from '../sys/write.js';
 
 export const DEFAULT_QUEUE = '.specs/queue.yaml';
 
@@ -31,10 +32,8 @@ export function placesOf(queuePath?: string): Places {
 
 /** The path of something in the state folder, which is made if need be. */
 export function inState({ state }: Places, name: string): string {
-  if (!exists(path.join(state, '.gitignore'))) {
-    makeDirectory(state);
-    writeVolatile(path.join(state, '.gitignore'), '*\n');
-  }
+  if (!exists(state)) makeDirectory(state);
+  hideFromGit(state);
   return path.join(state, name);
 }
 

@@ -86,6 +86,24 @@ test('a stopped entry is found again after a person has switched branches', asyn
   expect(scene.sh('git log --format=%s main..origin/feature/2-work')).toBe('Fix 2');
 });
 
+test.for([
+  ['stays on its branch', 'true', 'main'],
+  ['has been switched by a person', 'git switch -qc mine', 'mine'],
+])('after a kill that follows the last result, a checkout that %s ends up right', async ([, meanwhile, branch]) => {
+  const scene = new Scene(queueOf(1));
+  const unlessFirstSwitch = `! echo "$*" | grep -q 'switch --quiet main' || ! mkdir "$FORGE_SCENE/killed"`;
+  scene.program('git', `${unlessFirstSwitch} || { kill -9 $PPID; exit 1; }; PATH=/usr/bin:/bin exec git "$@"`);
+  expect((await scene.batch('run')).signal).toBe('SIGKILL');
+  expect([statuses(scene), scene.sh('git branch --show-current')]).toEqual([['completed'], 'feature/1-work']);
+  scene.sh(meanwhile);
+  expect((await scene.batch('run')).code).toBe(0);
+  expect(scene.sh('git branch --show-current')).toBe(branch);
+  // The batch is over, so whoever looks at the entry's branch now may stay there.
+  scene.sh('git switch -q feature/1-work');
+  await scene.batch('run');
+  expect([scene.sh('git branch --show-current'), scene.calls.length]).toEqual(['feature/1-work', 1]);
+});
+
 test.for(['tracked', 'untracked'])('a queue.yaml that is %s outlasts whatever git does', async (kind) => {
   const scene = new Scene(queueOf(1, 2, 3));
   if (kind === 'tracked') scene.sh('git add -A && git commit -qm Queue && git push -q');

@@ -1,7 +1,7 @@
 // `intray batch run`: every open entry in turn, with no model spent on the loop itself.
 import path from 'node:path';
 import { formatDuration } from '../../sys/duration.js';
-import { messageOf, Refusal, UsageError } from '../../sys/errors.js';
+import { Refusal, UsageError } from '../../sys/errors.js';
 import { killMarked } from '../../sys/processes/marks.js';
 import { type Change, type GoodEntry, isOpen, problemsOf } from '../file/entries.js';
 import { readQueue } from '../file/store.js';
@@ -11,9 +11,10 @@ import { type Overview, overviewOf, RUN_LOCK, warningsOf } from '../overview.js'
 import { inState } from '../places.js';
 import { markOf, requireClaude } from './agent.js';
 import { type Batch, updatePatiently } from './batch.js';
-import { openCheckout, switchTo } from './checkout.js';
+import { openCheckout } from './checkout.js';
+import { returnToBase } from './return.js';
 import { type Setback, waitOut } from './setback.js';
-import { lowerShield, raiseShield } from './shield.js';
+import { lowerShield } from './shield.js';
 import { settleSpareCopy } from './spare-copy.js';
 import { workOn } from './work-on.js';
 
@@ -47,7 +48,7 @@ export async function runBatch(given: Pick<Batch, 'places' | 'settings' | 'signa
 }
 
 async function workThrough(batch: Batch): Promise<void> {
-  const { checkout, signal, recorded } = batch;
+  const { signal } = batch;
   const setbacks = new Map<string, Setback[]>();
   for (let entry = await nextEntry(batch); entry && !signal.aborted; entry = await nextEntry(batch)) {
     const earlier = setbacks.get(entry.issue.key) ?? [];
@@ -55,9 +56,7 @@ async function workThrough(batch: Batch): Promise<void> {
     setbacks.set(entry.issue.key, setback ? [...earlier, setback] : []);
     if (setback) await waitOut(batch, setback, earlier);
   }
-  if (signal.aborted || recorded.size === 0) return;
-  await raiseShield(checkout);
-  await switchTo(checkout, checkout.base).catch((error) => batch.say(messageOf(error)));
+  if (!signal.aborted) await returnToBase(batch);
 }
 
 /** An entry in progress goes first, wherever it has been moved: its work is in the checkout. */

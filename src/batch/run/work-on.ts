@@ -12,6 +12,7 @@ import { entryFor, finish, type Start, sinceLinkChanged, start } from '../steps.
 import { logOf, requireForge, runForge } from './agent.js';
 import { type Batch, readPatiently, updatePatiently } from './batch.js';
 import { startAfresh, switchTo, tipOf, uncommitted } from './checkout.js';
+import { noteReturnOwed } from './return.js';
 import { isUnpushed, saveLeftovers } from './save.js';
 import { type Setback, setbackOf } from './setback.js';
 import { raiseShield } from './shield.js';
@@ -116,6 +117,7 @@ async function conclude(
 
 async function record(batch: Batch, { issue, fields }: GoodEntry, result: Change): Promise<void> {
   const change = { workspace_slug: issue.slug, started_at: fields.started_at, ...result };
+  await noteReturnOwed(batch);
   batch.recorded.set(issue.key, change);
   const isListed = await updatePatiently(batch, (queue) => {
     const entry = entryFor(queue, issue.key);

@@ -82,6 +82,7 @@ const batch: Scenario = {
         );
         if (wasRecorded) assert.equal(batch.calls.length, calls, 'A completed entry ran again.');
         assert.match(batch.sh('git ls-tree --name-only origin/feature/1-work'), /done-1/);
+        assert.equal(batch.sh('git branch --show-current'), 'main');
         assert.match(batch.sh('git status --short'), /^\?\? \.specs\/(queue\.yaml)?$/);
       },
     };
