@@ -140,7 +140,7 @@ export class FakeSlack {
     for (let copy = 0; copy < this.copies && sockets.length > 0; copy++) {
       const envelope_id = randomUUID();
       this.unacked.set(envelope_id, payload);
-      sockets[this.unacked.size % sockets.length].send(
+      sockets[this.unacked.size % sockets.length]?.send(
         JSON.stringify({ envelope_id, type, payload, retry_attempt: copy }),
       );
     }
@@ -240,7 +240,7 @@ export class FakeSlack {
   };
 
   private async serve(request: IncomingMessage, response: ServerResponse) {
-    const [, area, name] = (request.url ?? '').split('/');
+    const [, area, name = ''] = (request.url ?? '').split('/');
     const body = Buffer.concat(await request.toArray());
     const token = request.headers.authorization?.replace('Bearer ', '');
     if (area === 'upload') {
@@ -257,7 +257,7 @@ export class FakeSlack {
     const args = Object.fromEntries(new URLSearchParams(body.toString()));
     this.calls.push({ method: name, args });
     const fault = this.fault(name, args) ?? {};
-    if (fault.retryAfter) return response.writeHead(429, { 'retry-after': fault.retryAfter }).end();
+    if (fault.retryAfter) return response.writeHead(429, { 'retry-after': String(fault.retryAfter) }).end();
     if (fault.status) return response.writeHead(fault.status).end();
     const result = this.answer(name, args, token, fault);
     if (fault.loseReply) return request.socket.destroy();
@@ -269,7 +269,9 @@ export class FakeSlack {
       if (error) throw error;
       if (token !== (method === 'apps.connections.open' ? APP_TOKEN : BOT_TOKEN)) throw 'invalid_auth';
       if (this.closedChannels.has(args.channel)) throw 'not_in_channel';
-      return { ok: true, ...this.methods[method](args) };
+      const handler = this.methods[method];
+      if (!handler) throw 'unknown_method';
+      return { ok: true, ...handler(args) };
     } catch (thrown) {
       return { ok: false, error: String(thrown) };
     }
