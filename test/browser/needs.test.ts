@@ -37,6 +37,26 @@ test('an approval shows all that it covers, under the Report heading too', async
   expect(await page.locator('.quoted').textContent()).toBe('掃除する\n\n## Report\n\n全部消す');
 });
 
+test("rejecting a request's budget says that it cancels the request, and a role's that it does not", async () => {
+  const office = new TestOffice({
+    pm: { script: 'intray delegate worker 一つ目; intray delegate worker 二つ目', delegates_to: ['worker'] },
+    worker: 'true',
+    thrifty: { script: 'true', budget: { runs: 1 } },
+  });
+  const request = await office.add('pm', '大きな依頼', '--budget', 'runs=1');
+  for (const title of ['First', 'Second']) await office.add('thrifty', title);
+  await office.drain();
+  const { page, press } = await visit((await startBoard(office)).link);
+  const buttonsBeside = (text: string) => page.locator('.need', { hasText: text }).getByRole('button').allInnerTexts();
+  await expect.poll(() => buttonsBeside('Rejecting ends only this task')).toEqual(['Let it go on', 'Reject…']);
+  await expect
+    .poll(() => buttonsBeside('Rejecting cancels the whole request'))
+    .toEqual(['Let it go on', 'Reject and cancel the request…']);
+  await press('Reject and cancel the request…');
+  await press('Reject and cancel the request');
+  expect(await office.reaches('done', request)).toContain('outcome: cancelled');
+});
+
 test('a new task is not urgent or held because the last one was', async () => {
   const office = new TestOffice({ editor: 'true', writer: 'true' });
   const { page, press } = await visit((await startBoard(office)).link);

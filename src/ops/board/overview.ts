@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import type { Attention } from '../../org/attention/attention.js';
+import { gatherFacts } from '../../org/facts.js';
 import { roleScope } from '../../org/pauses.js';
 import { finishedRequests } from '../../org/requests.js';
 import { problemFinder } from '../../org/triage.js';
@@ -25,7 +26,8 @@ const AWAITED_ID = /(?<=for |, )\d{4}-[\w-]+(?=, | to finish)/g;
 
 /** `since` and `last_output` are set in doing/. `reason` says why it is not running. `report` accepts one that `can_be_filed`. */
 export type LiveCard = Card & { reason?: string; since?: string; last_output?: string; can_be_filed?: boolean };
-export type Need = Attention & { about?: Card; role?: string };
+/** `ends_request`: it is the request's budget that is used up, so rejecting ends all of the request. */
+export type Need = Attention & { about?: Card; role?: string; ends_request?: boolean };
 
 /** Lists are cut short; `counts` and `needs_count` are whole. */
 export type Overview = {
@@ -71,7 +73,9 @@ export const overview = operation({
     };
     const needOf = (item: Attention): Need => {
       const entry = item.task === undefined || item.kind.startsWith('handoff') ? undefined : find(item.task);
-      return { ...item, tellAt: undefined, about: entry && cardOf(entry), role: roleIn(item, roles) };
+      const overdraft = item.kind === 'budget' && entry?.task && gatherFacts(workplace, entry.task).overdraft;
+      const ends_request = overdraft ? overdraft.request !== undefined : undefined;
+      return { ...item, tellAt: undefined, about: entry && cardOf(entry), role: roleIn(item, roles), ends_request };
     };
     return {
       office,

@@ -20,9 +20,12 @@ export function Approve({ id, hash, label }: OnTask & { hash: string | undefined
   return <Button label={label} look="primary" deed={() => call('approve', { id, hash }).then(saying('Approved.'))} />;
 }
 
-export function Reject({ id }: OnTask): JSX.Element {
-  const send = (text: string): Promise<string> => call('reject', { id, reason: given(text) }).then(saying('Rejected.'));
-  return <Ending name={`reject:${id}`} opener="Reject…" label="Reject" send={send} />;
+export function Reject({ id, endsRequest }: OnTask & { endsRequest?: boolean }): JSX.Element {
+  const [label, done] = endsRequest
+    ? ['Reject and cancel the request', 'The request is ended, with its subtasks.']
+    : ['Reject', 'Rejected.'];
+  const send = (text: string): Promise<string> => call('reject', { id, reason: given(text) }).then(saying(done));
+  return <Ending name={`reject:${id}`} opener={`${label}…`} label={label} send={send} />;
 }
 
 export function Cancel({ id }: OnTask): JSX.Element {

@@ -99,13 +99,21 @@ function Decision({ need, id }: Props): JSX.Element {
     <>
       {why !== 'approval' && <p class="cause">{printable(why ? `It waits for ${why}` : need.text)}</p>}
       {text && <pre class="quoted">{printable(text)}</pre>}
+      {need.kind === 'budget' && <p class="remedy">{stakesOfBudget(need)}</p>}
       <Problem text={error} />
       <div class="actions">
         {task && <Approve id={id} hash={task.hash} label={need.kind === 'approval' ? 'Approve' : 'Let it go on'} />}
-        <Reject id={id} />
+        <Reject id={id} endsRequest={need.ends_request} />
       </div>
     </>
   );
+}
+
+function stakesOfBudget({ ends_request }: Need): string {
+  const rejecting = ends_request
+    ? 'cancels the whole request, with all its subtasks'
+    : "ends only this task, and the role's others wait for midnight";
+  return `Going on grants the same budget once more. Rejecting ${rejecting}.`;
 }
 
 /** An approval covers what lies under the Report heading too, and the run is sent it. */
