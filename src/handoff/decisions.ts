@@ -7,14 +7,13 @@ import { approvalHashOf, findHandoff, isOpen, readLane } from './lane.js';
 import { isEdited } from './links.js';
 import { asReceiver, type Change, type Receiver } from './receiver.js';
 import { followTasks, settle } from './settle.js';
-import { linkSiblings } from './siblings.js';
 import { importWorkingCopy, stopTask } from './task.js';
 import { workLeftIn } from './work.js';
 
 export type Approval = { hash?: string /** No task is made. */; byHand?: boolean };
 
 export function approveHandoff(workplace: Workplace, id: string, approval: Approval, by: string): Promise<Handoff> {
-  return decide(workplace, id, by, async ({ party, lane }, handoff) => {
+  return decide(workplace, id, by, async ({ party }, handoff) => {
     const { address, state, reason, receipt } = handoff;
     const isStuck = receipt?.task_problem !== undefined && !isEdited(handoff) && !handoff.bad;
     if (state !== 'awaiting_approval' && !isStuck)
@@ -24,7 +23,6 @@ export function approveHandoff(workplace: Workplace, id: string, approval: Appro
     }
     const role = approval.byHand ? undefined : party.role;
     await importWorkingCopy(party, handoff);
-    if (role) await linkSiblings(workplace.layout.root, party, lane.parties);
     return {
       disposition: 'in_progress',
       reason: 'Approved.',

@@ -1,3 +1,4 @@
+import { SECOND } from '../sys/clock.js';
 import { messageOf } from '../sys/errors.js';
 import { oneLine } from '../sys/text.js';
 import { describeFailure, runCommands } from './commands.js';
@@ -11,6 +12,11 @@ export type WorktreeOptions = WorktreePlan & {
   setup?: readonly string[];
   /** Told where the work is: before the run, and again after it. */
   onPlace?(place: { worktree?: string; branch?: string }): void;
+  /**
+   * Waits until no other run is making or removing a worktree of the repository, or until `signal` aborts.
+   * git trips over one that is half made, and we would take it for the remains of a crash.
+   */
+  takeTurn(signal: AbortSignal): Promise<{ release(): void } | undefined>;
 };
 
 /** Runs `runner` in a git worktree on a branch of its own, and names both in the report. */
@@ -20,7 +26,9 @@ export function inWorktree(runner: Runner, options: WorktreeOptions): Runner {
       const log = (line: string): void => spec.emit({ type: 'log', text: `${line}\n` });
       let worktree: Worktree;
       try {
-        worktree = await inTurn(options.repo, () => openWorktree(options, log, signal));
+        const turn = await options.takeTurn(signal);
+        if (!turn) return { end: 'stopped' };
+        worktree = await openWorktree(options, log, signal).finally(turn.release);
       } catch (error) {
         return signal.aborted ? { end: 'stopped' } : { end: 'failed', cause: `No worktree: ${messageOf(error)}` };
       }
@@ -28,7 +36,7 @@ export function inWorktree(runner: Runner, options: WorktreeOptions): Runner {
       options.onPlace?.({ worktree: worktree.directory, branch: worktree.branch });
       const working = work(runner, options.setup ?? [], { ...spec, cwd: worktree.cwd }, signal);
       await Promise.allSettled([working]);
-      const closed = await inTurn(options.repo, () => closeWorktree(worktree)).catch(
+      const closed = await closeInTurn(worktree, options).catch(
         (): Closed => ({ branch: worktree.branch, kept: 'git would not remove it' }),
       );
       options.onPlace?.({ worktree: closed.branch && worktree.directory, branch: closed.branch ?? options.branch });
@@ -46,6 +54,12 @@ async function work(runner: Runner, setup: readonly string[], spec: RunSpec, sig
   return { end: 'failed', cause, report: describeFailure(failure) };
 }
 
+/** A turn that lasts is spent in a fetch, a checkout or a hook. Removing disturbs none of those, and a stop must be quick. */
+async function closeInTurn(worktree: Worktree, { takeTurn }: WorktreeOptions): Promise<Closed> {
+  const turn = await takeTurn(AbortSignal.timeout(SECOND));
+  return closeWorktree(worktree).finally(turn?.release);
+}
+
 function describe({ directory, forkedFrom }: Worktree, { branch, commit, kept }: Closed): string {
   if (!branch) return 'The repository was not changed.';
   const origin = forkedFrom ? `, started from \`${forkedFrom}\`, which is checked out elsewhere` : '';
@@ -53,13 +67,4 @@ function describe({ directory, forkedFrom }: Worktree, { branch, commit, kept }:
     `Branch: \`${branch}\`${commit ? ` at ${commit.slice(0, 10)}` : ''}${origin}`,
     `Worktree: \`${directory}\` (${kept ? `kept: ${kept}` : 'removed: everything is committed'})`,
   ].join('\n\n');
-}
-
-const turns = new Map<string, Promise<unknown>>();
-
-/** git trips over a worktree that another of its commands is halfway through adding or removing. */
-function inTurn<T>(repo: string, action: () => Promise<T>): Promise<T> {
-  const result = (turns.get(repo) ?? Promise.resolve()).then(action, action);
-  turns.set(repo, result);
-  return result;
 }

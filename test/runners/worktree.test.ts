@@ -8,13 +8,18 @@ import { folder, makeRepo, never, sh, specFor } from './scene.js';
 
 const commit = (file: string) => `echo x >> ${file}; git add .; git commit -qm ${file}`;
 
+const takeTurn = async () => ({ release() {} });
+
 function setUp() {
   const root = folder();
   const repo = makeRepo(root);
   async function run(command: string, options: Partial<WorktreeOptions> = {}) {
     const places: { worktree?: string; branch?: string }[] = [];
     const plan = { repo, home: path.join(root, 'trees'), ownBranch: 'intray/one', onPlace: places.push.bind(places) };
-    const end = await inWorktree(commandRunner, { ...plan, ...options }).run(specFor(root, { command }), never);
+    const end = await inWorktree(commandRunner, { ...plan, takeTurn, ...options }).run(
+      specFor(root, { command }),
+      never,
+    );
     return { ...(end as { end: string; report: string; cause?: string }), at: places[0]?.worktree ?? '', ...places[1] };
   }
   return { root, repo, run };
@@ -86,13 +91,6 @@ test('works in the named folder of a larger repository, after its setup', async 
   expect(result.report).toMatch(/^a\nmade\n/);
 });
 
-test('several runs share a repository at once', async () => {
-  const { repo, run } = setUp();
-  const names = ['a', 'b', 'c', '日本'];
-  await Promise.all(names.map((name) => run(commit(name), { ownBranch: `intray/${name}` })));
-  for (const name of names) expect(sh(repo, `git log --format=%s intray/${name}`)).toBe(`${name}\nfirst`);
-});
-
 test('a hook that leaves a server behind, or hangs, holds up nothing', async () => {
   const { root, repo, run } = setUp();
   const hook = (script: string) =>
@@ -103,7 +101,7 @@ test('a hook that leaves a server behind, or hangs, holds up nothing', async () 
 
   hook(`touch ${root}/hanging; ${linger}`);
   const stopper = new AbortController();
-  const plan = { repo, home: path.join(root, 'trees'), ownBranch: 'intray/two' };
+  const plan = { repo, home: path.join(root, 'trees'), ownBranch: 'intray/two', takeTurn };
   const running = inWorktree(commandRunner, plan).run(specFor(root, { command: 'true' }), stopper.signal);
   await until(() => fs.existsSync(path.join(root, 'hanging')));
   stopper.abort();

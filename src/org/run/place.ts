@@ -4,10 +4,8 @@ import type { Office } from '../../office/office.js';
 import { resolveFrom } from '../../office/paths.js';
 import type { Repo } from '../../office/repos.js';
 import { isManager, type Role } from '../../office/role.js';
-import { acquireLease, type Lease } from '../../queue/lease.js';
 import type { Runner } from '../../runners/runner.js';
 import { inWorktree, type WorktreeOptions } from '../../runners/worktree.js';
-import { SECOND, sleep } from '../../sys/clock.js';
 import { git, listWorktrees, tryGit } from '../../sys/git.js';
 import { digest } from '../../sys/hash.js';
 import { exists } from '../../sys/read.js';
@@ -16,6 +14,8 @@ import { isPlainId, slugify } from '../../task/name.js';
 import type { Task } from '../../task/task.js';
 import { tasksWithId } from '../find.js';
 import type { Job } from './job.js';
+import { linkSiblings } from './siblings.js';
+import { turnAtBranch, turnAtWorktrees } from './turns.js';
 
 export function repoOf(office: Office, { header }: Task): Repo | undefined {
   return header.repo === undefined ? undefined : office.repos.get(header.repo);
@@ -58,15 +58,16 @@ export function inRepository(
   const ownBranch = ownBranchOf(task);
   return {
     async run(spec, signal) {
-      const lease = await leaseOn(job, repo, branch ?? ownBranch, signal);
+      const lease = await turnAtBranch(job, repo, branch ?? ownBranch, signal);
       if (!lease) return { end: 'stopped' };
       try {
         const home = underWork(workplace.office, '_worktrees', slugify(repo.name));
+        await linkSiblings(home, repo, [...workplace.office.repos.values()]);
         const directory = branch === task.header.branch ? await earlierDirectory(job) : undefined;
         // A manager mostly reads; its set-up waits until there is something to verify.
         const setup = isManager(role) ? [] : repo.setup;
         const plan = { repo: repo.path, base: repo.base, home, ownBranch, branch, directory, setup, onPlace };
-        return await inWorktree(runner, plan).run(spec, signal);
+        return await inWorktree(runner, { ...plan, takeTurn: turnAtWorktrees(job, repo) }).run(spec, signal);
       } finally {
         lease.release();
       }
@@ -79,16 +80,6 @@ async function earlierDirectory({ workplace, task: { header } }: Job): Promise<s
   if (header.worktree || !header.continues) return header.worktree;
   const continued = (await tasksWithId(workplace, header.continues))[0]?.task.header;
   return continued?.branch === header.branch ? continued?.worktree : undefined;
-}
-
-async function leaseOn(job: Job, repo: Repo, branch: string, signal: AbortSignal): Promise<Lease | undefined> {
-  for (let tries = 0; !signal.aborted; tries++) {
-    const lease = await acquireLease(job.workplace.queue, `branch.${repo.name}.${branch}`);
-    if (lease) return lease;
-    if (tries === 0) job.log.write(`Waiting for another run to finish with the branch ${branch}\n`);
-    await sleep(SECOND / 4, signal);
-  }
-  return undefined;
 }
 
 function underWork({ root }: Office, ...parts: string[]): string {

@@ -78,6 +78,67 @@ test('two tasks on one branch take turns', async () => {
   expect(frontmatterOf(await office.reaches('done', second)).outcome).toBe('succeeded');
 });
 
+test('several runs share a repository at once', async () => {
+  const { office, repo } = setUp({ dev: command(fix, { concurrency: 4, attempts: 1 }) });
+  const branches = ['a', 'b', 'c', '日本'];
+  for (const name of branches) office.drop(`${name}.md`, `---\nassignee: dev\nrepo: app\nbranch: ${name}\n---\nFix\n`);
+  await office.drain();
+  for (const name of branches) expect(sh(repo, `git log --format=%s ${name}`)).toBe('fix\nfirst');
+});
+
+test.each([
+  ['one name', 'app'],
+  ['two names', 'web'],
+])('two daemons take turns to open worktrees of a repository that has %s', async (_, second) => {
+  const once = command('true', { attempts: 1 });
+  const { office, repo } = setUp({ one: once, two: once });
+  office.write('repos.yaml', `repos:\n  app: {path: ${repo}}\n  web: {path: ${repo}/web}\n`);
+  // A checkout that takes a while, as a large repository's does.
+  const wait = `while [ -d ${office.root} -a ! -e ${office.path('gate-go')} ]; do sleep 0.02; done`;
+  sh(repo, `git config filter.slow.smudge 'echo x >> ${office.path('checkouts')}; ${wait}; cat'`);
+  sh(repo, 'mkdir -p .git/info; echo "web/a filter=slow" > .git/info/attributes');
+  await Promise.all([office.up('one'), office.up('two')]);
+  const ids = [await office.add('one', 'A', '--repo', 'app')];
+  await until(() => office.lines('checkouts').length === 1);
+  ids.push(await office.add('two', 'B', '--repo', second));
+  const isWaiting = async () => (await office.try('logs', ids[1])).stdout.includes('Waiting for another run');
+  await until(async () => office.lines('checkouts').length > 1 || (await isWaiting()));
+  const atOnce = office.lines('checkouts').length;
+  office.open('go');
+  for (const id of ids) expect(await office.reaches('done', id)).toContain('outcome: succeeded');
+  expect(atOnce).toBe(1);
+});
+
+test('a run that waits for its turn at a repository can be stopped, and so can one that has worked', async () => {
+  const work = command('touch "$INTRAY_OFFICE/working"; sleep 600', { concurrency: 2 });
+  const { office, repo } = setUp({ one: work, two: command('true') });
+  const [daemon] = await Promise.all([office.up('one'), office.up('two')]);
+  await office.add('one', 'Working', '--repo', 'app');
+  await until(() => fs.existsSync(office.path('working')));
+  const hang = `#!/bin/sh\ntouch ${office.path('hanging')}; while [ -d ${office.root} ]; do sleep 0.1; done\n`;
+  fs.writeFileSync(path.join(repo, '.git/hooks/post-checkout'), hang, { mode: 0o755 });
+  await office.add('two', 'Hanging', '--repo', 'app');
+  await until(() => fs.existsSync(office.path('hanging')));
+  const waiting = await office.add('one', 'Waiting', '--repo', 'app');
+  await until(async () => (await office.try('logs', waiting)).stdout.includes('Waiting for another run'));
+  daemon.child.kill('SIGTERM');
+  await daemon.ended;
+  expect(office.files('inbox')).toHaveLength(2);
+  expect(sh(repo, 'git worktree list | wc -l')).toBe('2');
+});
+
+test('the listed repositories beside a checkout are beside its worktrees too', async () => {
+  const { office, repo } = setUp({ dev: command('cat ../library/data ../notes/own && ls ..') });
+  sh(repo, 'mkdir ../library ../unlisted; echo 平均 > ../library/data');
+  const listed = ['library', 'notes'].map((name) => `  ${name}: {path: ${repo}/../${name}}\n`);
+  office.write('repos.yaml', `repos:\n  app: {path: ${repo}}\n${listed.join('')}`);
+  office.write('work/_worktrees/app/notes/own', 'left by a run\n');
+  const id = await office.add('dev', 'Read', '--repo', 'app');
+  await office.drain();
+  expect(office.text('done', id)).toContain('平均\nleft by a run\n');
+  expect(office.text('done', id)).not.toContain('unlisted');
+});
+
 test('done is refused until verify passes, in the checkout that the caller is in', async () => {
   const { office, repo } = setUp({ dev: {} });
   const id = await office.add('dev', 'Fix', '--repo', 'app');

@@ -1,0 +1,19 @@
+// A task works in a worktree under work/, where `../library` would lead nowhere, and so would the repository's commands.
+import path from 'node:path';
+import type { Repo } from '../../office/repos.js';
+import { tolerating } from '../../sys/errors.js';
+import { tryGit } from '../../sys/git.js';
+import { link } from '../../sys/scratch.js';
+
+/** In `home`, which holds the worktrees of `repo`, links those of `listed` that lie beside its checkout. */
+export async function linkSiblings(home: string, repo: Repo, listed: Repo[]): Promise<void> {
+  const up = listed.length > 1 ? await tryGit(repo.path, ['rev-parse', '--show-cdup']) : undefined;
+  if (up === undefined) return;
+  const top = path.resolve(repo.path, up);
+  const parent = path.dirname(top);
+  for (const name of new Set(listed.map((other) => path.relative(parent, other.path).split('/')[0] ?? ''))) {
+    if (['', '..', path.basename(top)].includes(name)) continue;
+    // Another daemon has just made it, or a run has left a folder of that name, which is not ours to delete.
+    tolerating(['EEXIST', 'EINVAL'], () => link(path.join(parent, name), path.join(home, name)));
+  }
+}
