@@ -10,6 +10,8 @@ import { openWorktree, type Worktree, type WorktreePlan } from './worktree/open.
 export type WorktreeOptions = WorktreePlan & {
   /** Commands that make a checkout usable, such as `npm ci`. */
   setup?: readonly string[];
+  /** What the report says of a run that changed nothing. */
+  ifUnchanged?: string;
   /** Told where the work is: before the run, and again after it. */
   onPlace?(place: { worktree?: string; branch?: string }): void;
   /**
@@ -21,6 +23,7 @@ export type WorktreeOptions = WorktreePlan & {
 
 /** Runs `runner` in a git worktree on a branch of its own, and names both in the report. */
 export function inWorktree(runner: Runner, options: WorktreeOptions): Runner {
+  const { ifUnchanged = 'The repository was not changed.' } = options;
   return {
     async run(spec, signal) {
       const log = (line: string): void => spec.emit({ type: 'log', text: `${line}\n` });
@@ -40,7 +43,7 @@ export function inWorktree(runner: Runner, options: WorktreeOptions): Runner {
         (): Closed => ({ branch: worktree.branch, kept: 'git would not remove it' }),
       );
       options.onPlace?.({ worktree: closed.branch && worktree.directory, branch: closed.branch ?? options.branch });
-      return withNote(await working, describe(worktree, closed));
+      return withNote(await working, closed.branch ? describe(worktree, closed) : ifUnchanged);
     },
   };
 }
@@ -61,7 +64,6 @@ async function closeInTurn(worktree: Worktree, { takeTurn }: WorktreeOptions): P
 }
 
 function describe({ directory, forkedFrom }: Worktree, { branch, commit, kept }: Closed): string {
-  if (!branch) return 'The repository was not changed.';
   const origin = forkedFrom ? `, started from \`${forkedFrom}\`, which is checked out elsewhere` : '';
   return [
     `Branch: \`${branch}\`${commit ? ` at ${commit.slice(0, 10)}` : ''}${origin}`,

@@ -67,7 +67,13 @@ export function inRepository(
         // A manager mostly reads; its set-up waits until there is something to verify.
         const setup = isManager(role) ? [] : repo.setup;
         const plan = { repo: repo.path, base: repo.base, home, ownBranch, branch, directory, setup, onPlace };
-        return await inWorktree(runner, { ...plan, takeTurn: turnAtWorktrees(job, repo) }).run(spec, signal);
+        const ifUnchanged = task.header.subtasks?.length
+          ? `Any changes to the repository are on its subtasks' branches. See: intray show ${task.id}`
+          : undefined;
+        return await inWorktree(runner, { ...plan, ifUnchanged, takeTurn: turnAtWorktrees(job, repo) }).run(
+          spec,
+          signal,
+        );
       } finally {
         lease.release();
       }

@@ -54,6 +54,9 @@ test("a manager is verified on its subtask's branch, and not while it only deleg
   ];
   await office.drain();
   expect(keysOf(top).outcome).toBe('succeeded');
+  const { report } = await office.json('wait', top);
+  expect(report).toContain("on its subtasks' branches");
+  expect(report).not.toContain('not changed');
   expect(keysOf(boaster)).toMatchObject({
     outcome: 'failed',
     outcome_reason: expect.stringContaining('Verify failed'),
