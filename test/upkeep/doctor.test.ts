@@ -54,6 +54,15 @@ test.each([
   expect(about('settings').join()).not.toContain('npm install');
 });
 
+test("a new office passes without accounting's CLI, until that role has work", async () => {
+  const office = new TestOffice({});
+  await office.run('init');
+  const fresh = await examine(office);
+  expect([fresh.code, fresh.about('agents')]).toEqual([0, [expect.stringMatching(/^warning .*for accounting/)]]);
+  office.drop('2027-01-01-090000__accounting__経費.md', '経費を集計する\n');
+  expect((await examine(office)).about('agents')).toEqual([expect.stringMatching(/^problem .*for accounting/)]);
+});
+
 test('a broken COMPANY.md does not hide the rest', async () => {
   const { about } = await examine(new TestOffice({ dev: { runner: 'codex' } }, 'timezone: Tokyo'));
   expect([about('settings'), about('agents')]).toEqual([[expect.stringContaining('Asia/Tokyo')], [expect.any(String)]]);

@@ -5,6 +5,7 @@ import { runnersOf } from '../../../org/pauses.js';
 import { optionsOf, variablesOf } from '../../../org/run/agent.js';
 import { inheritedEnvironment, roleEnvironment } from '../../../org/run/environment.js';
 import type { Workplace } from '../../../org/workplace.js';
+import { taskFiles } from '../../../queue/entry.js';
 import { findProgram, notInstalled } from '../../../runners/agent/program.js';
 import { commandRunner } from '../../../runners/command.js';
 import { agentEnvironment } from '../../../runners/environment.js';
@@ -14,23 +15,30 @@ import { SECOND } from '../../../sys/clock.js';
 import { randomToken } from '../../../sys/random.js';
 import { stat } from '../../../sys/read.js';
 import { oneLine, shellQuote } from '../../../sys/text.js';
+import { parseName, slugify } from '../../../task/name.js';
 import { type Diagnosis, type Examination, fine, problem, warning } from './diagnosis.js';
 
 const PATIENCE_S = 20;
 
-export const agents: Examination = ({ office }) => {
-  const users = new Map<string, { agent: AgentName; program: string | undefined; roles: string[] }>();
+export const agents: Examination = ({ office, layout }) => {
+  const hasWork = (role: string): boolean =>
+    taskFiles(layout.inbox).some((file) => parseName(file)?.assignee === slugify(role));
+  const users = new Map<string, { agent: AgentName; program: string | undefined; roles: Role[] }>();
   for (const role of office.roles().filter(isAgent).flatMap(runnersOf)) {
     const [agent, { program }] = [role.runner as AgentName, optionsOf(office.root, role)];
     const key = `${agent} ${program}`;
-    users.set(key, { agent, program, roles: [...(users.get(key)?.roles ?? []), role.name] });
+    users.set(key, { agent, program, roles: [...(users.get(key)?.roles ?? []), role] });
   }
   return Promise.all(
     [...users.values()].map(async ({ agent, program, roles }): Promise<Diagnosis> => {
       const cli = agentClis[agent];
       const file = findProgram(program ?? cli.program, process.env.PATH);
-      const used = `for ${roles.join(', ')}`;
-      if (!file) return problem('agents', `There is no ${cli.title} ${used}`, notInstalled(cli, program));
+      const used = `for ${roles.map(({ name }) => name).join(', ')}`;
+      if (!file) {
+        // A role on demand, such as the starter office's accounting, may never be given work.
+        const finding = roles.some(({ name, resident }) => resident || hasWork(name)) ? problem : warning;
+        return finding('agents', `There is no ${cli.title} ${used}`, notInstalled(cli, program));
+      }
       const ended = await ask(`exec ${shellQuote(file)} --version`, office.root, agentEnvironment(agent));
       if (ended.end === 'succeeded') return fine('agents', `${file} ${oneLine(ended.report, 60)}, ${used}`);
       const cause = ended.end === 'stopped' ? `It gave no answer in ${PATIENCE_S} seconds.` : ended.cause;
