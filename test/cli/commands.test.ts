@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { TestOffice, temporaryDirectory, until } from '../support/office.js';
+import { start, TestOffice, temporaryDirectory, until } from '../support/office.js';
 
 test.each([
   [['stauts'], /Did you mean status/],
@@ -122,6 +122,21 @@ test('init makes a starter office that passes check and starts no agent unasked'
   await office.run('role', 'add', 'Counter', '--command', 'wc -w # "all"', '--manager', 'pm-app', '--office', dir);
   expect(fs.readFileSync(`${dir}/roles/pm-app/AGENTS.md`, 'utf8')).toContain('accounting, counter]');
   await office.run('check', '--office', dir);
+});
+
+test.each(['my-office', "私の office's", '-x'])('the cd that init prints leads to %s', async (name) => {
+  const cwd = temporaryDirectory();
+  const { stdout } = await new TestOffice({}).start(['init', `./${name}`], { cwd }).ended;
+  const cd = /^ {2}(cd .*)$/m.exec(stdout)?.[1];
+  expect((await start(['sh', '-c', `${cd} && pwd`], { cwd }).ended).stdout).toBe(`${cwd}/${name}\n`);
+});
+
+test('resume says in words what goes on', async () => {
+  const office = new TestOffice({ dev: 'true' });
+  await office.run('pause');
+  await office.run('pause', 'dev');
+  expect((await office.try('resume', 'dev')).stderr).toContain('Resumed the role dev.');
+  expect((await office.try('resume')).stderr).toBe('Resumed the office.\n');
 });
 
 test('init on a hand-run office overwrites nothing, and shows what up would run', async () => {

@@ -151,8 +151,9 @@ test("the sender's git hook reminds until the commit has been sent", async () =>
     const { stdout, stderr } = await start(argv, { cwd: lab.library, env }).ended;
     return stdout + stderr;
   };
-  expect(await run('git', 'commit', '--allow-empty', '-m', 'Change')).toContain('library is used by analysis');
-  await lab.send('library', 'Change');
+  const reminder = await run('git', 'commit', '--allow-empty', '-m', 'Change');
+  expect(reminder).toContain('library is used by analysis');
+  expect(await run('sh', '-c', /intray handoff send.*/.exec(reminder)?.[0] ?? '')).toMatch(/^analysis\/library-/);
   expect(await run('.git/hooks/post-commit')).toBe('');
 });
 
@@ -165,4 +166,5 @@ test("the receiver's start-up hook prints what is open", async () => {
   const { stdout } = await start(['sh', '-c', hooks.SessionStart[0].hooks[0].command], { cwd: lab.analysis, env })
     .ended;
   expect(stdout).toContain(address);
+  expect(stdout).toContain(`intray handoff show --office '${lab.root}' ADDRESS`);
 });

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { type Initialised, init } from '../../ops/init.js';
-import { oneLine, plural } from '../../sys/text.js';
+import { oneLine, plural, shellQuote } from '../../sys/text.js';
 import { type Command, commandFor } from '../command.js';
 
 export const command: Command = commandFor(init, {
@@ -22,16 +22,17 @@ export const command: Command = commandFor(init, {
       '  ',
     );
     const relative = path.relative('.', office);
+    const folder = /^[\w.][\w./-]*$/.test(relative) ? relative : shellQuote(office);
     const hasAgents = roles.some(({ name, runner }) => name === 'orchestrator' && runner !== 'none');
     const steps = hasAgents
-      ? ['intray up', 'intray add orchestrator "What you want done" --wait']
+      ? ['intray up &', 'intray add orchestrator "What you want done" --wait']
       : [
           "intray role add counter --command 'wc -w'",
           'intray add counter "Count these words"',
           'intray up --drain && intray report',
         ];
     page.line().line('Next:', 'bold');
-    for (const step of [...(relative ? [`cd ${relative}`] : []), ...steps]) page.line(`  ${step}`);
+    for (const step of [...(relative ? [`cd ${folder}`] : []), ...steps]) page.line(`  ${step}`);
   },
 });
 
