@@ -55,21 +55,21 @@ export class Page {
 
   /** Columns line up for Japanese too. */
   table(rows: Cell[][], indent: string = ''): this {
-    const cells = rows.map((row) =>
-      row.map((cell) => {
-        const [raw, style] = typeof cell === 'string' ? [cell] : cell;
-        const text = printable(raw).replaceAll(/[\n\t]/g, ' ');
-        return { text, style, width: widthOf(text) };
-      }),
-    );
+    // Plain loops, since a long list is printed before the code is warm. A row's last cell needs no width.
     const widths: number[] = [];
-    for (const row of cells)
-      for (const [index, { width }] of row.entries()) widths[index] = Math.max(widths[index] ?? 0, width);
-    for (const row of cells) {
-      const padded = row.map(
-        ({ text, style, width }, index) => this.paint(text, style) + ' '.repeat((widths[index] ?? 0) - width),
-      );
-      this.lines.push((indent + padded.join('  ')).trimEnd());
+    for (const row of rows) {
+      for (let index = 0; index < row.length - 1; index++)
+        widths[index] = Math.max(widths[index] ?? 0, widthOf(textOf(row[index])));
+    }
+    for (const row of rows) {
+      let line = indent;
+      for (let index = 0; index < row.length; index++) {
+        const cell = row[index];
+        const text = textOf(cell);
+        line += typeof cell === 'object' ? this.paint(text, cell[1]) : text;
+        if (index < row.length - 1) line += ' '.repeat((widths[index] ?? 0) - widthOf(text) + 2);
+      }
+      this.lines.push(line.trimEnd());
     }
     return this;
   }
@@ -83,7 +83,14 @@ export class Page {
   }
 }
 
+const ASCII = /^[ -~]*$/;
+
+function textOf(cell: Cell = ''): string {
+  const text = typeof cell === 'string' ? cell : cell[0];
+  return ASCII.test(text) ? text : printable(text).replaceAll(/[\n\t]/g, ' ');
+}
+
 function widthOf(text: string): number {
-  if (/^[ -~]*$/.test(text)) return text.length;
+  if (ASCII.test(text)) return text.length;
   return [...text].reduce((sum, character) => sum + eastAsianWidth(character.codePointAt(0) ?? 0), 0);
 }

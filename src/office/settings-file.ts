@@ -1,9 +1,8 @@
 import path from 'node:path';
 import { messageOf, tolerating, UsageError } from '../sys/errors.js';
-import { randomToken } from '../sys/random.js';
-import { readBytes, stat, versionOf } from '../sys/read.js';
+import { exactVersionOf, readBytes, stat } from '../sys/read.js';
 import { isSlipFor } from '../sys/suggest.js';
-import { makeDirectory, move, writeVolatile } from '../sys/write.js';
+import { makeDirectory, replaceVolatile } from '../sys/write.js';
 import { BadFile } from '../task/format/bad-file.js';
 import type { Data } from '../task/format/yaml-read.js';
 
@@ -27,7 +26,7 @@ export class SettingsFile<T> {
 
   read(): Reading<T> {
     const stats = stat(this.path);
-    const version = stats ? `${versionOf(stats)}:${stats.ctimeMs}` : 'absent';
+    const version = stats ? exactVersionOf(stats) : 'absent';
     if (this.reading?.version !== version) this.reading = { version, ...this.load(stats !== undefined) };
     if (this.uncopied && this.copy?.isKept()) this.keepCopy(this.copy.path, this.uncopied);
     return this.reading;
@@ -68,10 +67,8 @@ export class SettingsFile<T> {
     this.uncopied = undefined;
     if (bytes.equals(readBytes(file) ?? Buffer.alloc(0))) return;
     tolerating(['ENOSPC', 'EDQUOT', 'EIO'], () => {
-      const draft = `${file}.${randomToken()}`;
       makeDirectory(path.dirname(file));
-      writeVolatile(draft, bytes.toString());
-      move(draft, file);
+      replaceVolatile(file, bytes.toString());
     });
   }
 }

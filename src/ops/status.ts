@@ -5,8 +5,9 @@ import { attentionOf } from '../org/attention/table.js';
 import { pauseOf } from '../org/pauses.js';
 import { managerAwaiting } from '../org/requests.js';
 import { backlogOf, badAmong, type Survey, survey } from '../org/survey.js';
-import { type GoodEntry, isGood, readEntries, taskFiles } from '../queue/entry.js';
+import { taskFiles } from '../queue/entry.js';
 import type { LiveState } from '../queue/layout.js';
+import { type OutlineEntry, readOutlines } from '../queue/outlines.js';
 import { refOf } from '../task/task.js';
 import { laneAttention } from './lanes/attention.js';
 import { anyone, operation } from './operation.js';
@@ -44,13 +45,13 @@ export const status = operation({
   allowed: anyone,
   async run({ workplace }): Promise<Status> {
     const { queue, layout, office } = workplace;
-    const [inbox, done] = [readEntries(queue, 'inbox'), readEntries(queue, 'done')];
+    const [inbox, done] = [readOutlines(queue, 'inbox'), readOutlines(queue, 'done')];
     const { ready, bad } = backlogOf(workplace, inbox);
     const seen = survey(workplace, { ready, bad: [...bad, ...badAmong(workplace, done)] });
     const [doing, waiting] = [taskFiles(layout.doing).length, taskFiles(layout.waiting).length];
     return {
       office: layout.root,
-      attention: [...attentionOf(seen), ...failures(seen, done.filter(isGood)), ...(await laneAttention(workplace))],
+      attention: [...attentionOf(seen), ...failures(seen, done), ...(await laneAttention(workplace))],
       roles: office.roleNames().map((name) => roleStatus(seen, name)),
       counts: { inbox: inbox.length, doing, waiting, done: done.length },
     };
@@ -58,10 +59,11 @@ export const status = operation({
 });
 
 /** A subtask's failure is its manager's business. */
-function failures({ workplace }: Survey, done: GoodEntry[]): Attention[] {
+function failures({ workplace }: Survey, done: OutlineEntry[]): Attention[] {
   return done
-    .filter(({ task }) => task.outcome === 'failed' && !task.header.parent && !managerAwaiting(workplace, task))
-    .map(({ task }) => ({ ...task, id: refOf(task) }))
+    .flatMap(({ task }) => (task?.outcome === 'failed' ? task : []))
+    .filter((task) => !task.header.parent && !managerAwaiting(workplace, task))
+    .map((task) => ({ ...task, id: refOf(task) }))
     .map(({ id, title, assignee, header }) => ({
       kind: 'failed',
       key: `failed.${id}.${header.finished_at}`,

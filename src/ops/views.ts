@@ -5,12 +5,13 @@ import { routeOf } from '../org/route.js';
 import { problemOf } from '../org/triage.js';
 import type { Workplace } from '../org/workplace.js';
 import { liveDaemons } from '../queue/desks.js';
-import type { Entry, GoodEntry } from '../queue/entry.js';
+import type { GoodEntry } from '../queue/entry.js';
+import type { OutlineEntry } from '../queue/outlines.js';
 import { parseTime } from '../sys/zone.js';
 import { reportOf } from '../task/format/body.js';
 import type { Header, Outcome, Priority } from '../task/header.js';
 import { parseName } from '../task/name.js';
-import { attemptsOf, bodyOf, type State, type Task } from '../task/task.js';
+import { attemptsOf, bodyOf, type Outline, type State } from '../task/task.js';
 import { reasonsOf } from '../task/waits/table.js';
 
 export type TaskSummary = Pick<
@@ -31,7 +32,7 @@ export type TaskSummary = Pick<
 
 export type TaskReport = TaskSummary & { report: string };
 
-export function summaryOf({ task, path }: Placed): TaskSummary {
+export function summaryOf({ task, path }: { task: Outline; path: string }): TaskSummary {
   const { id, state, assignee, priority, title, outcome } = task;
   const { from, parent, repo, branch, usage } = task.header;
   const waiting_for = state === 'waiting' ? task.header.waiting_for : undefined;
@@ -61,8 +62,8 @@ export function reportFor(placed: Placed): TaskReport {
 }
 
 /** Bad files too, with what their names say. */
-export function summaryOfEntry(entry: Entry, problemIn: (task: Task) => string | undefined): TaskSummary {
-  if (entry.task) return { ...summaryOf({ task: entry.task, path: entry.path }), problem: problemIn(entry.task) };
+export function summaryOfEntry(entry: OutlineEntry, problemIn: (task: Outline) => string | undefined): TaskSummary {
+  if (entry.task) return Object.assign(summaryOf(entry), { problem: problemIn(entry.task) });
   const { id = entry.name, assignee = '' } = parseName(entry.name) ?? {};
   return {
     id,

@@ -5,7 +5,7 @@ import { locator } from '../queue/locate.js';
 import { holdTask } from '../queue/outtray.js';
 import { take, targetOf } from '../queue/take.js';
 import { withKeys } from '../task/edit.js';
-import { ORCHESTRATOR, openSubtasksOf, type Task } from '../task/task.js';
+import { ORCHESTRATOR, type Outline, openSubtasksOf } from '../task/task.js';
 import { apply, conclude } from './apply.js';
 import { prepare } from './submit.js';
 import type { Workplace } from './workplace.js';
@@ -54,7 +54,7 @@ export async function archiveRequest(
 }
 
 /** The manager who handed the task out by hand, and has yet to see how it ended. */
-export function managerAwaiting({ office }: Workplace, { header, assignee }: Task): string | undefined {
+export function managerAwaiting({ office }: Workplace, { header, assignee }: Outline): string | undefined {
   const { parent, from } = header;
   const isAwaited = !parent && from && from !== ORCHESTRATOR && from !== assignee && isManager(office.findRole(from));
   return isAwaited ? from : undefined;

@@ -1,15 +1,16 @@
 // One look at the live work, for `status`, the board and the patrol.
 import { type Daemon, liveDaemons } from '../queue/desks.js';
-import { type Entry, type GoodEntry, isGood, readEntries } from '../queue/entry.js';
+import { type GoodEntry, isGood, readEntries } from '../queue/entry.js';
 import { isTaskFile, isTemporaryFile } from '../queue/file-names.js';
 import { locator } from '../queue/locate.js';
 import { byTurn, type Head, headOf } from '../queue/order.js';
+import { type OutlineEntry, readOutlines } from '../queue/outlines.js';
 import { SECOND } from '../sys/clock.js';
 import { list, stat } from '../sys/read.js';
 import type { Facts } from '../task/facts.js';
 import type { Task } from '../task/task.js';
 import { gatherFacts } from './facts.js';
-import { intakeOf, problemFinder } from './triage.js';
+import { intakeFinder, problemFinder } from './triage.js';
 import type { Workplace } from './workplace.js';
 
 export type BadEntry = { path: string; problem: string };
@@ -48,28 +49,34 @@ export function survey(workplace: Workplace, backlog: Backlog): Survey {
   };
 }
 
-export function backlogOf(workplace: Workplace, inbox: Entry[] = readEntries(workplace.queue, 'inbox')): Backlog {
-  const bad = badAmong(workplace, inbox);
-  const badPaths = new Set(bad.map(({ path }) => path));
-  const ready: Backlog['ready'] = new Map();
-  const locate = locator(workplace.queue);
-  for (const entry of inbox.filter(isGood)) {
-    const intake = badPaths.has(entry.path) ? undefined : intakeOf(workplace, entry.task, locate);
-    if (badPaths.has(entry.path) || intake?.type === 'review') continue;
-    countReady(ready, intake?.type === 'reassign' ? intake.role : entry.task.assignee, headOf(entry));
+export function backlogOf(
+  workplace: Workplace,
+  inbox: OutlineEntry[] = readOutlines(workplace.queue, 'inbox'),
+): Backlog {
+  const [problemIn, intakeFor] = [problemFinder(workplace), intakeFinder(workplace)];
+  const backlog: Backlog = { ready: new Map(), bad: [] };
+  for (const entry of inbox) {
+    const problem = entry.task ? problemIn(entry.task) : entry.problem;
+    if (problem) backlog.bad.push({ path: entry.path, problem });
+    if (problem || !entry.task) continue;
+    const intake = intakeFor(entry);
+    const role = intake?.type === 'reassign' ? intake.role : entry.task.assignee;
+    if (intake?.type !== 'review') countReady(backlog.ready, role, headOf(entry));
   }
-  return { ready, bad };
+  return backlog;
 }
 
 export function countReady(ready: Backlog['ready'], role: string, head: Head): void {
-  const { count = 0, first = head } = ready.get(role) ?? {};
-  ready.set(role, { count: count + 1, first: byTurn(head, first) < 0 ? head : first });
+  const line = ready.get(role);
+  if (!line) return void ready.set(role, { count: 1, first: head });
+  line.count++;
+  if (byTurn(head, line.first) < 0) line.first = head;
 }
 
-export function badAmong(workplace: Workplace, entries: Entry[]): BadEntry[] {
+export function badAmong(workplace: Workplace, entries: OutlineEntry[]): BadEntry[] {
   const problemIn = problemFinder(workplace);
   return entries.flatMap((entry) => {
-    const problem = isGood(entry) ? problemIn(entry.task) : entry.problem;
+    const problem = entry.task ? problemIn(entry.task) : entry.problem;
     return problem ? [{ path: entry.path, problem }] : [];
   });
 }

@@ -1,13 +1,15 @@
 // What a file in inbox/ needs before it can run.
-import type { Locator } from '../queue/locate.js';
-import { ORCHESTRATOR, type Task } from '../task/task.js';
+import { readEntry } from '../queue/entry.js';
+import { type Locator, locator } from '../queue/locate.js';
+import type { OutlineEntry } from '../queue/outlines.js';
+import { ORCHESTRATOR, type Outline, type Task } from '../task/task.js';
 import type { TaskEvent } from '../task/transitions/table.js';
 import { routeOf } from './route.js';
 import { wouldChange } from './wake.js';
 import type { Workplace } from './workplace.js';
 
 /** What makes a well-formed task a bad file in this office. */
-export function problemOf({ office }: Workplace, task: Task): string | undefined {
+export function problemOf({ office }: Workplace, task: Outline): string | undefined {
   if (task.outcome) return undefined;
   if (!office.hasRole(task.assignee)) {
     const unaddressed = task.assignee === ORCHESTRATOR && !task.header.assignee;
@@ -18,7 +20,7 @@ export function problemOf({ office }: Workplace, task: Task): string | undefined
 }
 
 /** `problemOf` for many tasks at once: it looks each role and repository up only once. */
-export function problemFinder(workplace: Workplace): (task: Task) => string | undefined {
+export function problemFinder(workplace: Workplace): (task: Outline) => string | undefined {
   const fine = new Set<string>();
   return (task) => {
     const key = `${task.assignee} ${task.header.repo}`;
@@ -34,4 +36,24 @@ export function intakeOf(workplace: Workplace, task: Task, locate?: Locator): Ta
   const role = routeOf(workplace.office, task);
   if (role) return { type: 'reassign', role, from: ORCHESTRATOR };
   return wouldChange(workplace, { task }, locate) ? { type: 'review' } : undefined;
+}
+
+/** A task with no other keys has never run, and sets no condition of its own. */
+const PLAIN_KEYS = new Set(['id', 'assignee', 'from', 'priority', 'status', 'title', 'created_at']);
+
+/** `intakeOf` for many tasks at once. A role's plain tasks all fare alike, so only one of them is looked into. */
+export function intakeFinder(workplace: Workplace): (entry: OutlineEntry) => TaskEvent | undefined {
+  const locate = locator(workplace.queue);
+  const ofPlain = new Map<string, TaskEvent | undefined>();
+  return (entry) => {
+    const { assignee = ORCHESTRATOR, header = {} } = entry.task ?? {};
+    // Routing goes by the text.
+    const isPlain = assignee !== ORCHESTRATOR && Object.keys(header).every((key) => PLAIN_KEYS.has(key));
+    if (isPlain && ofPlain.has(assignee)) return ofPlain.get(assignee);
+    const task =
+      entry.task && 'document' in entry.task ? (entry.task as Task) : readEntry(workplace.queue, entry)?.task;
+    const intake = task && intakeOf(workplace, task, locate);
+    if (isPlain && task) ofPlain.set(assignee, intake);
+    return intake;
+  };
 }

@@ -2,7 +2,7 @@
 import type { Stats } from 'node:fs';
 import path from 'node:path';
 import { hasCode, messageOf } from '../sys/errors.js';
-import { list, readBytes, stat, versionOf } from '../sys/read.js';
+import { exactVersionOf, list, readBytes, stat } from '../sys/read.js';
 import { BadFile } from '../task/format/bad-file.js';
 import { MAX_TASK_BYTES, OWN_ADDITIONS_BYTES } from '../task/limits.js';
 import { type Place, parseTask, type State, type Task, taskTooLarge } from '../task/task.js';
@@ -21,6 +21,9 @@ export type GoodEntry = Entry & { task: Task };
 
 const LARGEST_KEPT_BYTES = 16 * 1024;
 
+/** A reading is kept only of a file this old: a second edit within one step of its clock would look like none. */
+export const SETTLED_AFTER_MS = 2000;
+
 export function taskFiles(directory: string): string[] {
   return list(directory).filter(isTaskFile);
 }
@@ -30,10 +33,10 @@ export function readEntry(queue: Queue, location: Location): Entry | undefined {
   return readInZone(location, queue.zone());
 }
 
-function readInZone(location: Location, zone: string | undefined): Entry | undefined {
-  const { name, claim } = parseFileName(path.basename(location.path));
-  const found = readContent(location.path, { name, state: location.state, zone });
-  return found && { ...location, name, claim: location.state === 'doing' ? claim : undefined, ...found };
+function readInZone({ state, path: file }: Location, zone: string | undefined): Entry | undefined {
+  const { name, claim } = parseFileName(file.slice(file.lastIndexOf('/') + 1));
+  const found = readContent(file, { name, state, zone });
+  return found && Object.assign(found, { state, path: file, name, claim: state === 'doing' ? claim : undefined });
 }
 
 /** A process that asks again, as the board does, parses only the files that have changed. */
@@ -41,14 +44,13 @@ export function readEntries(queue: Queue, state: LiveState): Entry[] {
   const [directory, zone, before] = [queue.layout[state], queue.zone(), queue.lastRead.get(state)];
   const isCurrent = (entry: Entry | undefined): boolean => {
     const now = entry?.task && entry.task.zone === zone ? stat(entry.path) : undefined;
-    return !!now && !!entry && versionOf(now) === versionOf(entry.stats) && now.ctimeMs === entry.stats.ctimeMs;
+    return !!now && !!entry && exactVersionOf(now) === exactVersionOf(entry.stats);
   };
   const entries = taskFiles(directory).flatMap((file) => {
     const known = before?.get(`${directory}/${file}`);
     return (isCurrent(known) ? known : readInZone({ state, path: `${directory}/${file}` }, zone)) ?? [];
   });
-  // A second edit within one step of the file's clock would look like none.
-  const settled = Date.now() - 2000;
+  const settled = Date.now() - SETTLED_AFTER_MS;
   const worthKeeping = entries.filter(({ stats }) => stats.size <= LARGEST_KEPT_BYTES && stats.ctimeMs < settled);
   queue.lastRead.set(state, new Map(worthKeeping.map((entry) => [entry.path, entry])));
   return entries;

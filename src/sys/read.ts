@@ -52,6 +52,11 @@ export function versionOf(stats: fs.Stats): string {
   return `${stats.ino}:${stats.size}:${stats.mtimeMs}`;
 }
 
+/** Also changes with an edit that keeps the size and sets the time back, and with a rename. */
+export function exactVersionOf(stats: fs.Stats): string {
+  return `${versionOf(stats)}:${stats.ctimeMs}`;
+}
+
 /** Up to `length` bytes from `start`; none if the file has gone. */
 export function readRange(file: string, start: number, length: number): Buffer {
   const fd = tolerating(GONE, () => fs.openSync(file, 'r'));

@@ -58,6 +58,18 @@ export function writeVolatile(file: string, content: string, mode?: number): voi
   fs.writeFileSync(file, content, { mode });
 }
 
+/** Like `writeVolatile`, but a reader sees the old text or the new. */
+export function replaceVolatile(file: string, content: string, mode?: number): void {
+  const draft = `${file}.${randomToken()}`;
+  try {
+    writeVolatile(draft, content, mode);
+    rename(draft, file);
+  } catch (error) {
+    remove(draft);
+    throw error;
+  }
+}
+
 /** Opens a file for appending, creating its directory. Not synced. */
 export function openAppender(file: string): { append(content: string | Uint8Array): void; close(): void } {
   makeDirectory(path.dirname(file));

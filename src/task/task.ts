@@ -32,6 +32,9 @@ export type Task = Place & {
   document: Document;
 };
 
+/** A task without its text, and without what depends on the time zone. */
+export type Outline = Omit<Task, 'document' | 'data' | 'zone' | 'notBefore'>;
+
 export function parseTask(bytes: Uint8Array, place: Place): Task {
   const document = decodeDocument(bytes);
   if (!document.frontmatter.trim() && !document.body.trim()) throw new BadFile('It is empty. Write the request in it.');
@@ -108,7 +111,7 @@ export function rootOf(task: Task): string {
 }
 
 /** Attempts spent so far. A finished task that is moved back starts afresh. */
-export function attemptsOf({ header, state }: Task): number {
+export function attemptsOf({ header, state }: Outline): number {
   return header.outcome && !hasEnded(state) ? 0 : (header.attempts ?? 0);
 }
 
