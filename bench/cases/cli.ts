@@ -1,8 +1,9 @@
 // add, show, ls and status, beside Backlog.md and bare Node.
+import fs from 'node:fs';
 import type { Bench } from '../case.js';
 import { COMMANDS, everydayCommands } from '../harness/commands.js';
 import { bareNode } from '../harness/floors.js';
-import { count, inTurns, median, time } from '../harness/measure.js';
+import { count, inTurns, median, sample, time } from '../harness/measure.js';
 import { backlogCommands } from '../peers/backlog.js';
 
 export default async function cli(bench: Bench): Promise<void> {
@@ -11,7 +12,8 @@ export default async function cli(bench: Bench): Promise<void> {
 }
 
 async function compare(bench: Bench, tasks: number, better: number): Promise<void> {
-  const commands = await everydayCommands(bench.office({ worker: 'true' }), tasks);
+  const office = bench.office({ worker: 'true' });
+  const commands = await everydayCommands(office, tasks);
   const ours = await inTurns(bench.size(21, 3), { ...commands, node: () => time(bareNode) });
   const theirs = await bench.part('Backlog.md', async () =>
     inTurns(bench.size(7, 1), await backlogCommands(bench, tasks)),
@@ -26,4 +28,15 @@ async function compare(bench: Bench, tasks: number, better: number): Promise<voi
     if (command === 'add' || command === 'show')
       bench.record({ ...row, beside: { name: 'floor, `node -e 0`', value: median(ours.node) }, target: { within: 2 } });
   }
+  if (tasks < 1000) return;
+  const firstLook = (): Promise<number> => {
+    fs.rmSync(office.path('_shared/.run/outlines-inbox.json'), { force: true });
+    return commands.ls();
+  };
+  bench.record({
+    work: `\`ls\`, ${count(tasks)} tasks that it has not seen before`,
+    unit: 'ms',
+    intray: median(await sample(bench.size(7, 1), firstLook)),
+    beside: { name: 'Backlog.md', value: theirs && median(theirs.ls) },
+  });
 }

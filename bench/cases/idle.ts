@@ -7,7 +7,7 @@ import { startPaperclip } from '../peers/paperclip.js';
 
 const ROLES = 12;
 
-type Idling = Footprint & { percent: number };
+type Idling = Footprint & { early: number; percent: number };
 
 export default async function idle(bench: Bench): Promise<void> {
   const ours = await bench.part('intray', async () => {
@@ -48,7 +48,13 @@ export default async function idle(bench: Bench): Promise<void> {
     beside: { name: 'Paperclip (PSS)', value: theirs?.pssMiB },
   });
   bench.record({
-    work: `${work}: share of a core`,
+    work: `${work}: share of a core, just after its start`,
+    unit: '%',
+    intray: ours?.early,
+    beside: { name: 'Paperclip', value: theirs?.early },
+  });
+  bench.record({
+    work: `${work}: share of a core, after that`,
     unit: '%',
     intray: ours?.percent,
     beside: { name: 'Paperclip', value: theirs?.percent },
@@ -56,11 +62,15 @@ export default async function idle(bench: Bench): Promise<void> {
   });
 }
 
+/** Two windows, since V8 spends the first on giving back the memory that the start took. */
 async function watch(bench: Bench, pid: number, seconds: number): Promise<Idling> {
   await sleep(bench.size(15_000, 2000));
   const windowMs = bench.size(seconds, 5) * 1000;
-  const before = footprintOf(pid);
+  const first = footprintOf(pid);
   await sleep(windowMs);
-  const after = footprintOf(pid);
-  return { ...after, percent: ((after.cpuMs - before.cpuMs) / windowMs) * 100 };
+  const second = footprintOf(pid);
+  await sleep(windowMs);
+  const last = footprintOf(pid);
+  const share = (from: Footprint, to: Footprint): number => ((to.cpuMs - from.cpuMs) / windowMs) * 100;
+  return { ...last, early: share(first, second), percent: share(second, last) };
 }

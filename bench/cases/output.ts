@@ -1,5 +1,7 @@
 // A run that prints a great deal: the daemon's memory must stay flat.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
 import type { Bench } from '../case.js';
 import { count, time } from '../harness/measure.js';
 import { peakMiB } from '../harness/processes.js';
@@ -28,14 +30,21 @@ export default async function output(bench: Bench): Promise<void> {
 
 async function print(bench: Bench, mebibytes: number): Promise<{ ms: number; peak: number }> {
   const bytes = Math.round(mebibytes * 2 ** 20);
-  const office = bench.office({ worker: `yes 'compiling 設計書.md, line after line' | head -c ${bytes}` });
+  const office = bench.office({
+    worker: `yes 'compiling 設計書.md, line after line' | head -c ${bytes}; echo; echo the end`,
+  });
   const daemon = await office.up();
   const client = await office.open();
   const ms = await time(() => office.run('add', 'worker', 'Print', '--wait'));
   const peak = peakMiB(daemon.pid);
-  assert.deepEqual(
-    (await client.ls({ state: 'done' })).map((task) => task.outcome),
-    ['succeeded'],
+  const [task] = await client.ls({ state: 'done' });
+  assert.equal(task?.outcome, 'succeeded');
+  assert.match(fs.readFileSync(task.file, 'utf8'), /compiling 設計書/);
+  const logs = office.path('_shared/.run/logs', task.id);
+  const parts = fs.readdirSync(logs).map((file) => fs.readFileSync(path.join(logs, file)));
+  assert(
+    parts.some((part) => part.subarray(-8).toString() === 'the end\n'),
+    "The log must hold the run's last line.",
   );
   return { ms, peak };
 }

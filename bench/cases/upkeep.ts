@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { DAY } from '../../src/sys/clock.js';
 import type { Bench } from '../case.js';
 import { count, medianTime, time } from '../harness/measure.js';
-import { peakMiB } from '../harness/processes.js';
+import { peakMiB, run } from '../harness/processes.js';
 
 export default async function upkeep(bench: Bench): Promise<void> {
   const many = bench.size(20_000, 2000);
@@ -15,6 +15,12 @@ export default async function upkeep(bench: Bench): Promise<void> {
     intray: large.pruning,
     beside: { name: 'a tenth as many', value: small.pruning },
     target: { within: 10 },
+  });
+  bench.record({
+    work: `pruning half of ${count(many)} logs and as many keys`,
+    unit: 'ms',
+    intray: large.pruning,
+    beside: { name: 'floor, `rm -r` of the other half', value: large.removal },
   });
   bench.record({
     work: 'up --drain beside the other half',
@@ -31,7 +37,7 @@ export default async function upkeep(bench: Bench): Promise<void> {
   bench.record({ work: 'a daemon with 20 schedules', unit: 'MiB', intray: peakMiB(pid), target: { under: 70 } });
 }
 
-async function aged(bench: Bench, items: number): Promise<{ pruning: number; start: number }> {
+async function aged(bench: Bench, items: number): Promise<{ pruning: number; start: number; removal: number }> {
   const office = bench.office({ worker: 'true' });
   const keys = office.path('_shared/.state/once');
   fs.mkdirSync(keys, { recursive: true });
@@ -45,5 +51,6 @@ async function aged(bench: Bench, items: number): Promise<{ pruning: number; sta
   const pruning = await time(() => office.run('up', '--drain'));
   assert.equal(fs.readdirSync(keys).length, items / 2);
   date('_shared/.state/once', 1);
-  return { pruning, start: await medianTime(5, () => office.run('up', '--drain')) };
+  const start = await medianTime(5, () => office.run('up', '--drain'));
+  return { pruning, start, removal: await time(() => run(['rm', '-rf', keys, office.path('_shared/.run/logs')])) };
 }

@@ -28,9 +28,20 @@ export function footprintOf(pid: number): Footprint {
   return total;
 }
 
+/** With the orphans in a group that it leads, such as the watcher of intray's spare shell. */
 export function childrenOf(parent: number): number[] {
-  const pids = fs.readdirSync('/proc').map(Number).filter(Number.isInteger);
-  return pids.filter((pid) => Number(/^.*\) \S (\d+)/s.exec(read(`/proc/${pid}/stat`))?.[1]) === parent);
+  const processes = fs
+    .readdirSync('/proc')
+    .map(Number)
+    .filter(Number.isInteger)
+    .map((pid) => {
+      const [, ofParent, group] = /^.*\) \S (\d+) (\d+)/s.exec(read(`/proc/${pid}/stat`)) ?? [];
+      return { pid, parent: Number(ofParent), group: Number(group) };
+    });
+  const group = new Set(processes.filter((other) => other.group === parent).map(({ pid }) => pid));
+  const isOrphan = (other: { pid: number; parent: number }): boolean =>
+    other.pid !== parent && group.has(other.pid) && !group.has(other.parent);
+  return processes.filter((other) => other.parent === parent || isOrphan(other)).map(({ pid }) => pid);
 }
 
 /** Empty if the process has gone. */
