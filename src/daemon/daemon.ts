@@ -173,7 +173,7 @@ export class Daemon {
         .renew()
         .then(() => {
           this.rota?.pulse(this.tick);
-          this.slots.fillSoon();
+          if (this.inbox.lanesWithWork().length > 0) this.slots.fillSoon();
         })
         .catch((error: unknown) => this.errors.report('pulse', error));
     }, every);

@@ -5,6 +5,8 @@ export type Duty = {
   name: string;
   /** Also run this often, in milliseconds. It is rounded up to the daemon's pulse. */
   every?: number;
+  /** `every` counts only while this holds, so that an idle daemon does next to nothing. */
+  while?(): boolean;
   /** Also run soon after one of these directories has changed. */
   watches?: string[];
   /** The time that it gives is when the machine is next needed, for `up --exit-when-idle`. */

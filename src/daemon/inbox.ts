@@ -36,6 +36,8 @@ export class Inbox {
   private readonly lanes = new Lanes<Slip>((slip) => this.known.get(slip.file) === slip);
   readonly settling: Settling;
   private batches = 0;
+  /** True from when a bad file is found until a look finds none. */
+  hasBadFiles = false;
 
   constructor(
     private readonly workplace: Workplace,
@@ -72,6 +74,7 @@ export class Inbox {
   /** Reads again the files that are bad or stuck, since the fix may lie in the settings. */
   async reconsider(lanes: string[] = []): Promise<void> {
     const files = [...this.known].filter(([, known]) => !('lane' in known) || lanes.includes(known.lane));
+    this.hasBadFiles = false;
     await this.noticeAll(
       files.map(([file]) => file),
       true,
@@ -94,7 +97,7 @@ export class Inbox {
     const location = `${this.workplace.layout.inbox}/${file}`;
     const stats = fs.existsSync(location) ? stat(location) : undefined;
     const problem = `It cannot be taken (${messageOf(error)}).`;
-    this.known.set(file, { version: stats ? versionOf(stats) : '', path: location, problem });
+    this.keepBad(file, stats ? versionOf(stats) : '', problem);
   }
 
   lanesWithWork(): string[] {
@@ -133,9 +136,14 @@ export class Inbox {
     if (!entry) return;
     const version = versionOf(entry.stats);
     const problem = isGood(entry) ? problemOf(workplace, entry.task) : entry.problem;
-    if (problem || !isGood(entry)) this.known.set(file, { version, path: location, problem: problem ?? '' });
+    if (problem || !isGood(entry)) this.keepBad(file, version, problem ?? '');
     else if (hasStandardFileName(entry)) this.enqueue(file, entry, locate);
     else this.giveName(entry, locate);
+  }
+
+  private keepBad(file: string, version: string, problem: string): void {
+    this.known.set(file, { version, path: `${this.workplace.layout.inbox}/${file}`, problem });
+    this.hasBadFiles = true;
   }
 
   private enqueue(file: string, entry: GoodEntry, locate: Locator | undefined): void {

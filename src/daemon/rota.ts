@@ -42,12 +42,14 @@ export class Rota {
 
   /** Starts the duties that are due. Comparing times costs microseconds, and works where no events arrive. */
   pulse(tick: number): void {
-    const changed = new Set([...this.seen.keys()].filter((directory) => this.hasChanged(directory)));
+    const changed = [...this.seen.keys()].filter((directory) => this.hasChanged(directory));
     const now = performance.now();
     for (const turn of this.turns) {
-      const { every = tick, watches } = turn.duty;
-      turn.wanted ||= watches?.some((directory) => changed.has(directory)) ?? false;
-      const isDue = now - turn.lastStart >= Math.min(every, tick) * 0.95;
+      const { duty } = turn;
+      turn.wanted ||= changed.length > 0 && !!duty.watches?.some((directory) => changed.includes(directory));
+      // A pulse may come a little early.
+      const elapsed = (now - turn.lastStart) / 0.95;
+      const isDue = elapsed >= tick || (elapsed >= (duty.every ?? tick) && (duty.while?.() ?? true));
       if (isDue || (turn.wanted && now >= turn.restUntil)) void this.start(turn);
     }
   }

@@ -4,17 +4,17 @@ import { conclude } from '../org/apply.js';
 import { recordAbout } from '../org/events.js';
 import { gatherFacts } from '../org/facts.js';
 import type { Job, Perform } from '../org/run/job.js';
-import { intakeOf, problemOf } from '../org/triage.js';
+import { problemOf, routingOf } from '../org/triage.js';
 import type { Workplace } from '../org/workplace.js';
 import { taskFiles } from '../queue/entry.js';
 import type { Held } from '../queue/held.js';
 import { messagesFor } from '../queue/mail.js';
 import { killEarlierRuns, markOf } from '../queue/marks.js';
-import { heldTasks, wishOf } from '../queue/outtray.js';
+import { hasOuttray, heldTasks, wishOf } from '../queue/outtray.js';
 import { openRunLog } from '../queue/run-logs.js';
 import { inodesBeingWritten } from '../queue/stillness.js';
-import { breathe, SECOND, sleep } from '../sys/clock.js';
-import { hasCode, messageOf, tolerating } from '../sys/errors.js';
+import { SECOND, sleep } from '../sys/clock.js';
+import { DISK_TROUBLE, hasCode, messageOf, NO_ROOM, tolerating } from '../sys/errors.js';
 import { decide } from '../task/decide.js';
 import { attemptsOf, textOf } from '../task/task.js';
 import type { Finish, Result } from '../task/transitions/finish.js';
@@ -33,6 +33,9 @@ export type Assignment = {
 
 const MOST_IO_ERRORS = 5;
 
+/** The kernel may give the run's shell this process's core, and it then waits for whatever is done here. */
+const LOG_START_AFTER_MS = 5;
+
 type Begun = Pick<Job, 'task' | 'text'>;
 
 export async function runTask(assignment: Assignment, signal: AbortSignal): Promise<void> {
@@ -42,19 +45,21 @@ export async function runTask(assignment: Assignment, signal: AbortSignal): Prom
   const job = jobFor(assignment, begun);
   const { task } = job;
   const started = { detail: `attempt ${attemptsOf(task) + 1}`, at: new Date().toISOString() };
-  // Written once the run is on its way.
-  const logged = breathe()
-    .then(() => recordAbout(workplace, task, 'started', role.name, started))
-    .catch(() => {});
+  const logStart = soonOrWhenCalled(LOG_START_AFTER_MS, () =>
+    recordAbout(workplace, task, 'started', role.name, started),
+  );
   const attendance = attend(job, held, signal);
   const result = await perform(job, attendance.signal).catch(
     (error: unknown): Result =>
-      attendance.signal.aborted || isDiskFull(error) ? { end: 'stopped' } : { end: 'failed', cause: messageOf(error) },
+      attendance.signal.aborted || hasCode(error, ...NO_ROOM)
+        ? { end: 'stopped' }
+        : { end: 'failed', cause: messageOf(error) },
   );
-  await Promise.all([attendance.end(), logged]);
+  logStart();
+  await attendance.end();
   // Neither is worth the result.
-  tolerating(['EIO'], job.log.close);
-  tolerating(['EIO'], () => held.desk.forgetProcess(held.claim.take));
+  tolerating(DISK_TROUBLE, job.log.close);
+  tolerating(DISK_TROUBLE, () => held.desk.forgetProcess(held.claim.take));
   const { writtenInode } = assignment;
   while (writtenInode && !signal.aborted && inodesBeingWritten(workplace.layout).has(writtenInode))
     await sleep(SECOND / 4, signal);
@@ -69,10 +74,10 @@ async function begin({ workplace, held, role }: Assignment): Promise<Begun | und
   const found = held.read()?.task;
   if (!found || found.assignee !== role.name || problemOf(workplace, found)) return void held.putBack();
   const hasMail = messagesFor(workplace.layout, found).length > 0;
-  const first = hasMail ? ({ type: 'review' } as const) : intakeOf(workplace, found);
-  if (first) return void (await conclude(workplace, held, found, first, 'intray'));
-  const { task } = decide(found, { type: 'start' }, gatherFacts(workplace, found));
-  if (task.state !== 'doing') return void (await conclude(workplace, held, found, { type: 'review' }, 'intray'));
+  const routing = hasMail ? undefined : routingOf(workplace, found);
+  const task = hasMail || routing ? undefined : decide(found, { type: 'start' }, gatherFacts(workplace, found)).task;
+  if (task?.state !== 'doing')
+    return void (await conclude(workplace, held, found, routing ?? { type: 'review' }, 'intray'));
   // The file must hold the reports that the run is given. Otherwise nothing is written on the way to the start.
   if (task.document.body === found.document.body) return { task, text: textOf(found) };
   return (await held.rewrite(task)) === 'intact' ? { task, text: textOf(task) } : void held.putBack();
@@ -103,6 +108,7 @@ function jobFor({ workplace, held, role }: Assignment, { task, text }: Begun): J
 function finishOf({ workplace, take, learned, log }: Job, result: Result): Finish {
   const { layout, queue } = workplace;
   if (result.end === 'stopped') return { result, learned };
+  if (!hasOuttray(layout, take)) return { result, learned, log: log.path };
   const verdict = wishOf(layout, take, 'verdict');
   return {
     result: verdict ? { ...verdict, report: result.report, final: true } : result,
@@ -122,7 +128,7 @@ async function recordResult(job: Job, held: Held, result: Result, signal: AbortS
     try {
       return void (await conclude(workplace, held, task, { type: 'finish', ...finishOf(job, result) }, role.name));
     } catch (error) {
-      const mayPass = isDiskFull(error) || (hasCode(error, 'EIO') && ++ioErrors <= MOST_IO_ERRORS);
+      const mayPass = hasCode(error, ...NO_ROOM) || (hasCode(error, 'EIO') && ++ioErrors <= MOST_IO_ERRORS);
       // Once the result is written, recovery can do the rest.
       if (!mayPass || signal.aborted || held.rewrites > rewrites) throw error;
       await sleep(SECOND, signal);
@@ -130,6 +136,19 @@ async function recordResult(job: Job, held: Held, result: Result, signal: AbortS
   }
 }
 
-function isDiskFull(error: unknown): boolean {
-  return hasCode(error, 'ENOSPC', 'EDQUOT');
+/** Does `action` once. It only keeps a log, so it may fail. */
+function soonOrWhenCalled(ms: number, action: () => void): () => void {
+  let isDone = false;
+  const act = (): void => {
+    if (isDone) return;
+    isDone = true;
+    clearTimeout(timer);
+    try {
+      action();
+    } catch {
+      // The run goes on.
+    }
+  };
+  const timer = setTimeout(act, ms);
+  return act;
 }

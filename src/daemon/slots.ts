@@ -70,8 +70,9 @@ export class Slots {
   }
 
   private fill(): void {
-    if (!this.open || this.inbox.isReading || !this.workplace.queue.openDesk?.isOpen) return;
-    for (const lane of this.inbox.lanesWithWork()) {
+    const lanes = this.open && !this.inbox.isReading ? this.inbox.lanesWithWork() : [];
+    if (lanes.length === 0 || !this.workplace.queue.openDesk?.isOpen) return;
+    for (const lane of lanes) {
       const role = lane === INTAKE ? undefined : this.runnable(lane);
       const capacity = lane === INTAKE ? INTAKE_AT_ONCE : (role?.concurrency ?? 0);
       for (let free = this.freeSlots(lane, capacity, role); free > 0; free--) {

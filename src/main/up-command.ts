@@ -10,7 +10,7 @@ import { passKicksOn } from '../daemon/relay.js';
 import type { OfficeEvent } from '../org/events.js';
 import { answerKick } from '../org/kick.js';
 import type { Workplace } from '../org/workplace.js';
-import { Refusal, tolerating } from '../sys/errors.js';
+import { DISK_TROUBLE, Refusal, tolerating } from '../sys/errors.js';
 import { plural } from '../sys/text.js';
 import { formatTime } from '../sys/zone.js';
 import { duration, validate } from '../task/format/values.js';
@@ -102,7 +102,7 @@ function stopOnSignals(daemon: Daemon): Promise<void> {
 
 /** A terminal or pipe that has gone must not take the daemon with it. */
 function show(workplace: Workplace, json: string, asJson: boolean): void {
-  tolerating(['EPIPE', 'EIO', 'EBADF', 'ENOSPC'], () => {
+  tolerating(['EPIPE', 'EBADF', ...DISK_TROUBLE], () => {
     if (asJson) return write(1, json);
     const line = JSON.parse(json) as LogLine;
     const page = new Page();

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { messageOf, tolerating, UsageError } from '../sys/errors.js';
+import { DISK_TROUBLE, messageOf, tolerating, UsageError } from '../sys/errors.js';
 import { exactVersionOf, readBytes, stat } from '../sys/read.js';
 import { isSlipFor } from '../sys/suggest.js';
 import { makeDirectory, replaceVolatile } from '../sys/write.js';
@@ -66,7 +66,7 @@ export class SettingsFile<T> {
   private keepCopy(file: string, bytes: Buffer): void {
     this.uncopied = undefined;
     if (bytes.equals(readBytes(file) ?? Buffer.alloc(0))) return;
-    tolerating(['ENOSPC', 'EDQUOT', 'EIO'], () => {
+    tolerating(DISK_TROUBLE, () => {
       makeDirectory(path.dirname(file));
       replaceVolatile(file, bytes.toString());
     });

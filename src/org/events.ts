@@ -1,6 +1,6 @@
 // The event log: who did what, and when. The task files are the truth; this is their history.
 import { appendToJournal, journalDays, readJournalDay } from '../queue/journal.js';
-import { tolerating } from '../sys/errors.js';
+import { DISK_TROUBLE, tolerating } from '../sys/errors.js';
 import { oneLine } from '../sys/text.js';
 import type { State, Task } from '../task/task.js';
 import type { Workplace } from './workplace.js';
@@ -28,7 +28,7 @@ export function record(workplace: Workplace, event: Omit<OfficeEvent, 'at'> & { 
   };
   const desk = workplace.queue.openDesk;
   // The deed is done, so a log that cannot be written must not make it look undone.
-  if (desk) tolerating(['ENOSPC', 'EDQUOT', 'EIO'], () => appendToJournal(workplace.layout, desk, EVENTS, dated));
+  if (desk) tolerating(DISK_TROUBLE, () => appendToJournal(workplace.layout, desk, EVENTS, dated));
   for (const listener of workplace.listeners) listener(dated);
 }
 

@@ -33,9 +33,12 @@ export function problemFinder(workplace: Workplace): (task: Outline) => string |
 
 /** The step that comes first, for a task that must be routed or must wait. No model is needed for either. */
 export function intakeOf(workplace: Workplace, task: Task, locate?: Locator): TaskEvent | undefined {
-  const role = routeOf(workplace.office, task);
-  if (role) return { type: 'reassign', role, from: ORCHESTRATOR };
-  return wouldChange(workplace, { task }, locate) ? { type: 'review' } : undefined;
+  return routingOf(workplace, task) ?? (wouldChange(workplace, { task }, locate) ? { type: 'review' } : undefined);
+}
+
+export function routingOf({ office }: Workplace, task: Task): TaskEvent | undefined {
+  const role = routeOf(office, task);
+  return role ? { type: 'reassign', role, from: ORCHESTRATOR } : undefined;
 }
 
 /** A task with no other keys has never run, and sets no condition of its own. */

@@ -4,7 +4,7 @@ import { Refusal, tolerating } from '../sys/errors.js';
 import { formatIdentity, identityOf } from '../sys/processes/identity.js';
 import { randomToken } from '../sys/random.js';
 import { exists, GONE, stat } from '../sys/read.js';
-import { makeDirectory, remove, removeTree, writeSynced, writeVolatile } from '../sys/write.js';
+import { makeDirectory, overwriteStart, removeTree, writeSynced, writeVolatile } from '../sys/write.js';
 import type { Layout } from './layout.js';
 
 export class DeskLost extends Refusal {
@@ -21,7 +21,9 @@ export class Desk {
   readonly takes = new Set<string>();
   /** On the monotonic clock. Past it, a watchdog may have killed the runs, so what they seem to give is no result. */
   lapsesAt: number = Infinity;
-  private readonly recorded = new Set<string>();
+  /** Files in tmp/ whose first line is a run's process group, by take; and those whose first line is empty. */
+  private readonly records = new Map<string, string>();
+  private readonly blankRecords: string[] = [];
   private drafts = 0;
 
   constructor(layout: Layout) {
@@ -57,16 +59,23 @@ export class Desk {
 
   /** Records a run's process group for recovery. Like a rewrite, it fails once the desk is fenced off. */
   recordProcess(take: string, pid: number): void {
-    this.recorded.add(take);
+    // Creating and deleting a file for each run would cost more than all else on the way to its start.
+    const file = this.records.get(take) ?? this.blankRecords.pop() ?? `${this.tmp}/${this.drafts++}.pid`;
+    this.records.set(take, file);
     const written = tolerating(GONE, () => {
-      writeVolatile(path.join(this.tmp, `${take}.pid`), formatIdentity(identityOf(pid)));
+      overwriteStart(file, formatIdentity(identityOf(pid)));
       return true;
     });
     if (!written || this.hasLapsed) throw new DeskLost();
   }
 
+  /** The group's leader may go on to serve another desk. */
   forgetProcess(take: string): void {
-    if (this.recorded.delete(take)) remove(path.join(this.tmp, `${take}.pid`));
+    const file = this.records.get(take);
+    if (!file) return;
+    this.records.delete(take);
+    this.blankRecords.push(file);
+    tolerating(GONE, () => overwriteStart(file, '\n'));
   }
 
   /** Tells `kick` and `status` which roles this process serves. The file's time says since when it has been awake. */

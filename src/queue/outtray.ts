@@ -20,13 +20,18 @@ export type Wishes = {
 export const outtraysOf = (layout: Layout): string => path.join(layout.state, 'runs');
 const outtray = (layout: Layout, take: string): string => `${layout.state}/runs/${take}`;
 
+/** Most runs ask for nothing. */
+export function hasOuttray(layout: Layout, take: string): boolean {
+  return stat(outtray(layout, take)) !== undefined;
+}
+
 export function holdTask(queue: Queue, take: string, task: Task): Promise<void> {
   return writeRecord(queue, path.join(outtray(queue.layout, take), `${task.name}.md`), textOf(task));
 }
 
 /** In the order they were made, each in the state that it will be released into. */
 export function heldTasks(queue: Queue, take: string): Task[] {
-  if (!stat(outtray(queue.layout, take))) return [];
+  if (!hasOuttray(queue.layout, take)) return [];
   return readDirectory(queue, 'inbox', outtray(queue.layout, take))
     .flatMap((entry) => unlessFaulty(entry).task ?? [])
     .map((task): Task => ({ ...task, state: task.header.status === 'waiting' ? 'waiting' : 'inbox' }))
@@ -55,7 +60,7 @@ export function wish<Kind extends keyof Wishes>(
 }
 
 export function wishOf<Kind extends keyof Wishes>(layout: Layout, take: string, kind: Kind): Wishes[Kind] | undefined {
-  return stat(outtray(layout, take)) && readJson(path.join(outtray(layout, take), `${kind}.json`));
+  return readJson(path.join(outtray(layout, take), `${kind}.json`));
 }
 
 export function clearOuttray(layout: Layout, take: string): void {

@@ -1,6 +1,6 @@
 // One log per run: .run/logs/<task>/<UTC time>-<take>.log.
 import path from 'node:path';
-import { tolerating } from '../sys/errors.js';
+import { DISK_TROUBLE, tolerating } from '../sys/errors.js';
 import { list } from '../sys/read.js';
 import { MIB } from '../sys/size.js';
 import { append, openAppender, remove } from '../sys/write.js';
@@ -33,7 +33,7 @@ export function openRunLog(layout: Layout, task: Task, take: string): RunLog {
     path: fileOf(1),
     write(text) {
       // A log that cannot be written is no reason to throw the run's work away.
-      tolerating(['ENOSPC', 'EDQUOT', 'EIO'], () => {
+      tolerating(DISK_TROUBLE, () => {
         if (written >= PART_BYTES) {
           [part, written] = [part + 1, 0];
           close();

@@ -8,6 +8,11 @@ export class UsageError extends Refusal {
   override readonly exitCode: number = 2;
 }
 
+export const NO_ROOM: string[] = ['ENOSPC', 'EDQUOT'];
+
+/** What a write that is not worth a run's result may fail with. */
+export const DISK_TROUBLE: string[] = [...NO_ROOM, 'EIO'];
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -1,6 +1,5 @@
 export const KIB = 1024;
 export const MIB = 1024 * KIB;
-export const GIB = 1024 * MIB;
 
 const PREFIXES = ['', 'k', 'm', 'g', 't'];
 

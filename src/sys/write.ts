@@ -58,6 +58,16 @@ export function writeVolatile(file: string, content: string, mode?: number): voi
   fs.writeFileSync(file, content, { mode });
 }
 
+/** Writes over the start of a scratch file, creating it if need be. Truncating would free its block, which is slow. */
+export function overwriteStart(file: string, content: string): void {
+  const fd = fs.openSync(file, fs.constants.O_WRONLY | fs.constants.O_CREAT);
+  try {
+    fs.writeFileSync(fd, content);
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
 /** Like `writeVolatile`, but a reader sees the old text or the new. */
 export function replaceVolatile(file: string, content: string, mode?: number): void {
   const draft = `${file}.${randomToken()}`;

@@ -1,5 +1,5 @@
 // The desk protocol, step by step, on a real filesystem.
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -16,7 +16,7 @@ import { scanStill } from '../../src/queue/locate.js';
 import { fenceOff } from '../../src/queue/marks.js';
 import { take, targetOf } from '../../src/queue/take.js';
 import { formatIdentity, identityOf } from '../../src/sys/processes/identity.js';
-import { frontmatterOf, start, TestOffice, until } from '../support/office.js';
+import { frontmatterOf, isAlive, start, TestOffice, until } from '../support/office.js';
 
 const NAME = '2027-01-01-101010__engineer__x';
 
@@ -95,6 +95,22 @@ test('once tmp/ is deleted no rewrite lands, not even one that was under way', a
   expect(() => desk.recordProcess('r1', process.pid)).toThrow(DeskLost);
   expect(office.text('doing')).toBe('Do it\n');
   expect((await workplace.queue.desk()).name).not.toBe(desk.name);
+});
+
+test("fencing kills the groups of a desk's runs, and none whose run is over", async () => {
+  const { workplace, desk } = await holding();
+  const [over, overToo, running] = [1, 2, 3].map(() => spawn('sleep', ['60'], { detached: true, env: {} }));
+  onTestFinished(() => {
+    for (const child of [over, overToo, running]) child.kill('SIGKILL');
+  });
+  desk.recordProcess('r1', over.pid);
+  desk.recordProcess('r2', overToo.pid);
+  for (const run of ['r1', 'r2']) desk.forgetProcess(run);
+  desk.recordProcess('r3', running.pid);
+  expect(fs.readdirSync(desk.tmp)).toHaveLength(2);
+  await fenceOff(workplace.layout, desk.name);
+  await until(() => running.signalCode === 'SIGKILL');
+  expect([isAlive(over.pid), isAlive(overToo.pid)]).toEqual([true, true]);
 });
 
 test('put never replaces a file of the same name', async () => {

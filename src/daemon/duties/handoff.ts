@@ -20,10 +20,17 @@ import { ErrorLog } from '../log.js';
 
 export const handoffDuties: DutyMaker = (daemon): Duty[] => {
   const rounds = new Rounds(daemon);
+  const lane = laneOf(daemon.workplace.layout.root);
   let isUp = false;
   return [
     { name: 'handoffs', run: () => rounds.make(), stop: () => rounds.stop() },
-    { name: 'handoff changes', every: SECOND, run: () => rounds.makeIfChanged() },
+    {
+      name: 'handoff changes',
+      every: SECOND,
+      // Most offices have no such lane.
+      while: () => stat(lane) !== undefined,
+      run: () => rounds.makeIfChanged(),
+    },
     {
       // `up --drain` ends after a last run of every duty, so this keeps it up. Start-up is not to wait.
       name: 'preflights',

@@ -8,6 +8,7 @@ import { prepareLayout } from '../../queue/layout.js';
 import { mailboxOf } from '../../queue/mail.js';
 import { SECOND } from '../../sys/clock.js';
 import { formatDuration } from '../../sys/duration.js';
+import { list } from '../../sys/read.js';
 import { ORCHESTRATOR } from '../../task/task.js';
 import type { DutyMaker } from '../duty.js';
 
@@ -18,6 +19,7 @@ export const queueDuties: DutyMaker = (daemon) => {
   const { layout } = workplace;
   const coroner = new Coroner(layout);
   let settings = '';
+  let mayHaveToRecover = true;
   const warned = new Set<string>();
   const warnOfClocks = (): void => {
     for (const [desk, ahead] of coroner.clockOffsets()) {
@@ -48,13 +50,24 @@ export const queueDuties: DutyMaker = (daemon) => {
         if (settings !== before) await inbox.reconsider([ORCHESTRATOR]);
       },
     },
-    { name: 'recovery', every: SECOND, run: () => recover(workplace, coroner) },
+    {
+      name: 'recovery',
+      every: SECOND,
+      // Directory times cannot be trusted between machines.
+      while: () => mayHaveToRecover || daemon.sharing.isOn,
+      watches: [layout.desks, layout.doing],
+      async run() {
+        mayHaveToRecover = true;
+        await recover(workplace, coroner);
+        mayHaveToRecover = list(layout.desks).length > 1 || list(layout.doing).length > 0;
+      },
+    },
     { name: 'clocks', run: async () => warnOfClocks() },
     { name: 'mail', watches: [mailboxOf(layout)], run: () => deliverLeftoverMail(workplace) },
     { name: 'waits', needsMachine: true, watches: [layout.waiting, layout.done], run: () => reviewWaiting(workplace) },
     { name: 'arrivals', watches: [layout.inbox], run: () => inbox.rescan(false) },
     { name: 'rescan', run: () => inbox.rescan(true) },
-    { name: 'bad files', every: 2 * SECOND, run: () => inbox.reconsider() },
+    { name: 'bad files', every: 2 * SECOND, while: () => inbox.hasBadFiles, run: () => inbox.reconsider() },
     { name: 'outtrays', run: async () => clearOrphanedOuttrays(workplace) },
   ];
 };

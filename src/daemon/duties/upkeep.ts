@@ -7,7 +7,6 @@ import { notifyOf } from '../../org/notices.js';
 import { survey } from '../../org/survey.js';
 import {
   diskPauseOf,
-  NO_ROOM,
   pauseForRoom,
   refusedWrite,
   resumeIfRoom,
@@ -19,7 +18,7 @@ import { prune } from '../../org/upkeep/prune.js';
 import { badKeepSettings, keepOf } from '../../org/upkeep/settings.js';
 import type { Workplace } from '../../org/workplace.js';
 import { HOUR, MINUTE, SECOND } from '../../sys/clock.js';
-import { hasCode, tolerating } from '../../sys/errors.js';
+import { hasCode, NO_ROOM, tolerating } from '../../sys/errors.js';
 import { readText } from '../../sys/read.js';
 import { plural } from '../../sys/text.js';
 import { writeVolatile } from '../../sys/write.js';

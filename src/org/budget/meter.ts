@@ -1,6 +1,6 @@
 // Meters a run, and stops it when a budget is used up. The queue then parks the task, as it does any that is over budget.
 import { SECOND, sleep } from '../../sys/clock.js';
-import { tolerating } from '../../sys/errors.js';
+import { DISK_TROUBLE, tolerating } from '../../sys/errors.js';
 import { formatDay } from '../../sys/zone.js';
 import type { Amounts } from '../../task/budget.js';
 import { rootOf } from '../../task/task.js';
@@ -19,7 +19,7 @@ export const withBudget: Layer = (next) => async (job, signal) => {
   const began = performance.now();
   const ending = await next(job, signal);
   const time = Math.round(performance.now() - began);
-  tolerating(['ENOSPC', 'EDQUOT', 'EIO'], () => record(job, { runs: 1, time, ...titleOf(job) }, false));
+  tolerating(DISK_TROUBLE, () => record(job, { runs: 1, time, ...titleOf(job) }, false));
   return ending;
 };
 

@@ -1,6 +1,6 @@
 import type { Office } from '../../office/office.js';
 import { isManager, type Role } from '../../office/role.js';
-import { heldTasks, wishOf } from '../../queue/outtray.js';
+import { hasOuttray, heldTasks, wishOf } from '../../queue/outtray.js';
 import { type CommandFailure, runCommands } from '../../runners/commands.js';
 import type { Runner, RunSpec } from '../../runners/runner.js';
 import { verified } from '../../runners/verify.js';
@@ -47,6 +47,7 @@ export const neverUnverified: Layer = (next) => async (job, signal) => {
 };
 
 function claimsToBeDone({ workplace: { layout, queue }, task, take }: Job): boolean {
+  if (!hasOuttray(layout, take)) return openSubtasksOf(task).length === 0;
   const wishes = (['question', 'verdict', 'limitReached'] as const).filter((kind) => wishOf(layout, take, kind));
   return wishes.length + heldTasks(queue, take).length + openSubtasksOf(task).length === 0;
 }

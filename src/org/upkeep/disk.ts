@@ -4,7 +4,7 @@ import type { Layout } from '../../queue/layout.js';
 import { acquireLease } from '../../queue/lease.js';
 import { activePauses, liftPause, type Pause, setPause } from '../../queue/pauses.js';
 import type { Stored } from '../../queue/records.js';
-import { tolerating } from '../../sys/errors.js';
+import { NO_ROOM, tolerating } from '../../sys/errors.js';
 import { spaceAt } from '../../sys/filesystem.js';
 import { exists } from '../../sys/read.js';
 import { formatSize, KIB, MIB } from '../../sys/size.js';
@@ -13,8 +13,6 @@ import { record } from '../events.js';
 import { OFFICE_SCOPE } from '../pauses.js';
 import type { Workplace } from '../workplace.js';
 import { keepOf } from './settings.js';
-
-export const NO_ROOM: string[] = ['ENOSPC', 'EDQUOT'];
 
 const CAUSE = 'disk';
 const LEAST_FREE_FILES = 100;
