@@ -14,7 +14,7 @@ export const pause = operation({
     const paused: Pause = {
       scope: role ? roleScope(role) : OFFICE_SCOPE,
       cause: 'person',
-      reason: input.reason ?? `paused by ${by}`,
+      reason: input.reason ?? `${by} asked for it`,
       since: Date.now(),
       remedy: `intray resume ${role ?? ''}`.trim(),
     };

@@ -8,7 +8,6 @@ import { SECOND, sleep } from '../sys/clock.js';
 import { Refusal } from '../sys/errors.js';
 import { syncDirectory } from '../sys/sync.js';
 import { openSubtasksOf } from '../task/task.js';
-import { followDropped } from './dropped.js';
 import { operation, people, taskId } from './operation.js';
 import { reportFor, type TaskReport, whyNotRunning } from './views.js';
 
@@ -37,7 +36,7 @@ export const wait = operation({
       }
       await sleep(Math.min(SECOND / 4, 5 + waited / 20), signal);
       signal.throwIfAborted();
-      const moved = (await findAgain(workplace, entry)) ?? (await followDropped(workplace, entry));
+      const moved = await findAgain(workplace, entry);
       if (!moved) throw new Refusal(`${id} has gone: its file was moved away, deleted or broken.`);
       entry = moved;
     }

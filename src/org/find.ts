@@ -7,6 +7,7 @@ import { SECOND, sleep } from '../sys/clock.js';
 import { Refusal, UsageError } from '../sys/errors.js';
 import { isId, parseName } from '../task/name.js';
 import type { Task } from '../task/task.js';
+import { followDropped } from './dropped.js';
 import type { Workplace } from './workplace.js';
 
 /** On a busy office doing/ may never stand still, and an answer is owed all the same. */
@@ -40,11 +41,13 @@ export async function tasksWithId(workplace: Workplace, id: string): Promise<Goo
 /** The same task after it has moved, and perhaps been renamed. */
 export async function findAgain(
   workplace: Workplace,
-  { task }: { task: Pick<Task, 'id' | 'name'> },
+  seen: GoodEntry | { task: Pick<Task, 'id' | 'name'> },
 ): Promise<GoodEntry | undefined> {
+  const { task } = seen;
   const found = await tasksWithId(workplace, task.id);
   const slug = parseName(task.name)?.slug;
-  return found.find(({ name }) => name === task.name) ?? found.find(({ name }) => parseName(name)?.slug === slug);
+  const same = found.find(({ name }) => name === task.name) ?? found.find(({ name }) => parseName(name)?.slug === slug);
+  return same ?? ('stats' in seen ? followDropped(workplace, seen) : undefined);
 }
 
 async function untilSure(scan: () => Scan<Entry[]>): Promise<Entry[]> {

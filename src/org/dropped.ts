@@ -1,11 +1,12 @@
 // A dropped file is given an id and a name when a daemon first sees it. Whoever is watching it must follow.
-import type { Workplace } from '../org/workplace.js';
+
 import { type GoodEntry, isGood, readEntry } from '../queue/entry.js';
 import { parseFileName } from '../queue/file-names.js';
 import { liveLocations, scanStill } from '../queue/locate.js';
 import { targetOf } from '../queue/take.js';
 import { SECOND, sleep } from '../sys/clock.js';
 import { isStandardName, parseName } from '../task/name.js';
+import type { Workplace } from './workplace.js';
 
 /** The random end of a new id. What comes before it is the time. */
 const SERIAL = /(?<=-[a-z0-9]{2})[a-z0-9]{6}$/;
