@@ -30,9 +30,10 @@ export async function drain(workplace: Workplace, to: string, options: DrainOpti
       if (!begun) return;
       const { handoff, lane } = begun;
       options.onPreflight?.(handoff);
+      const triesLeft = MOST_PREFLIGHTS - (handoff.receipt?.preflights_begun ?? 0);
       const verdict: Verdict | undefined =
-        (handoff.receipt?.preflights_begun ?? 0) < MOST_PREFLIGHTS
-          ? await preflight(workplace, lane, handoff, signal)
+        triesLeft > 0
+          ? await preflight(workplace, lane, handoff, { signal, isLastTry: triesLeft === 1 })
           : { promotion: `Its preflight was cut short ${MOST_PREFLIGHTS} times.` };
       await asReceiver(workplace, to, (receiver) => end(receiver, handoff, verdict));
     }

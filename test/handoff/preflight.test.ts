@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { isAlive, until } from '../support/office.js';
+import { isAlive, projectRoot, temporaryDirectory, until } from '../support/office.js';
 import { everythingIn, git, Lab, put } from './lab.js';
 
 describe('library → analysis → paper', () => {
@@ -207,4 +207,23 @@ describe('drainers', () => {
     await lab.run('resume');
     await lab.becomes(second, 'done');
   });
+});
+
+test('a full disk is no verdict on a request, until the third try', async () => {
+  const lab = new Lab();
+  const address = await lab.mechanical('library', 'Nothing new', '--to', 'analysis');
+  const drainOnFullDisk = () => {
+    const point = 'mkdir _shared/.run/preflights/analysis/tree #1';
+    const plan = { root: lab.root, command: 'handoff', log: `${temporaryDirectory()}/calls`, point, fault: 'ENOSPC' };
+    const preload = JSON.stringify(`${projectRoot}/test/reliability/matrix/fault.cjs`);
+    const env = { NODE_OPTIONS: `--require ${preload}`, FAULT_PLAN: JSON.stringify(plan) };
+    return lab.start(['handoff', 'drain', 'analysis'], { env }).ended;
+  };
+  for (const begun of [1, 2]) {
+    expect((await drainOnFullDisk()).code).toBe(1);
+    expect(lab.receipt(address)).toMatchObject({ preflights_begun: begun });
+    expect(lab.receipt(address).promotion).toBeUndefined();
+  }
+  await drainOnFullDisk();
+  expect(lab.receipt(address).promotion).toContain('could not be run. ENOSPC');
 });

@@ -12,6 +12,7 @@ const ALWAYS: Record<string, RegExp> = {
   'amend a task that was moved back by hand': /^(kill before|false death) at rename \S+doing\S+ \S+inbox/,
   "delegate: the manager's daemon":
     /^EIO at readFile \S+second.md in \S+(finishOf|releaseTasks)|^kill after at rename \S+first/,
+  'handoff drain': /^ENOSPC at mkdir \S+\/tree #1/,
   remember: /^ENOSPC at writeFile \S+DOCS/,
   'recover half-released subtasks': /^EIO at readFile \S+doing\S+ in Held.read/,
   'recover a run with messages': /^kill before at unlink \S+mail/,

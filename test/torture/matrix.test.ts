@@ -10,11 +10,13 @@ const only = new RegExp(process.env.ONLY ?? '');
 test.each([...coreScenarios, ...laneScenarios].map((scenario) => [scenario.name, scenario]))(
   '%s',
   async (name, scenario) => {
+    const began = Date.now();
     const { struck, unreached, failures } = await explore(scenario, (cases) =>
       cases.filter(({ fault, point }) => only.test(`${fault} at ${point}`)),
     );
     const counts = FAULTS.map((kind) => `${struck.filter(({ fault }) => fault === kind).length} ${kind}`);
-    figures(`matrix, ${name}: ${counts.join(', ')}; ${unreached.length} not reached; ${failures.length} failed`);
+    const rest = `${unreached.length} not reached; ${failures.length} failed; ${Math.round((Date.now() - began) / 1000)} s`;
+    figures(`matrix, ${name}: ${counts.join(', ')}; ${rest}`);
     for (const failure of failures) figures(failure.replaceAll(/^/gm, '    '));
     expect(failures).toEqual([]);
     if (!process.env.ONLY) expect(struck.length).toBeGreaterThan(0);

@@ -5,7 +5,7 @@ import type { Workplace } from '../../org/workplace.js';
 import { type CommandFailure, type CommandsSpec, describeFailure, runCommands } from '../../runners/commands.js';
 import { awakeTimer } from '../../sys/clock.js';
 import { formatDuration } from '../../sys/duration.js';
-import { messageOf } from '../../sys/errors.js';
+import { hasCode, messageOf, NO_ROOM } from '../../sys/errors.js';
 import { randomToken } from '../../sys/random.js';
 import { removeScratch } from '../../sys/scratch.js';
 import { oneLine, plural } from '../../sys/text.js';
@@ -25,25 +25,32 @@ export type Verdict = { promotion?: string; evidence?: string; diff?: string; mo
 
 type Trial = { workplace: Workplace; lane: Lane; party: Party; handoff: Handoff; request: Request };
 
-/** Undefined if `signal` stopped it. Only one may run for a repository at a time. */
+/**
+ * Undefined if `signal` stopped it. Only one may run for a repository at a time.
+ * A fault of the disk says nothing about the request, so it is thrown, unless this is the last try.
+ */
 export async function preflight(
   workplace: Workplace,
   lane: Lane,
   handoff: Handoff,
-  signal: AbortSignal,
+  { signal, isLastTry }: { signal: AbortSignal; isLastTry: boolean },
 ): Promise<Verdict | undefined> {
   const [party, request] = [lane.parties.get(handoff.to) as Party, handoff.request as Request];
   const scratch = path.join(workplace.layout.run, 'preflights', party.name);
   const { timeout } = limitsOf(workplace.office, party);
+  removeScratch(scratch);
   const overdue = new AbortController();
   const timer = awakeTimer(timeout, () => overdue.abort());
-  removeScratch(scratch);
   const trial = { workplace, lane, party, handoff, request };
-  const verdict = await tryOut(trial, scratch, AbortSignal.any([signal, overdue.signal])).catch(
-    (error: unknown): Verdict => ({ promotion: `Its preflight could not be run. ${oneLine(messageOf(error), 500)}` }),
-  );
-  timer.cancel();
-  removeScratch(scratch);
+  const verdict = await tryOut(trial, scratch, AbortSignal.any([signal, overdue.signal]))
+    .catch((error: unknown): Verdict => {
+      if (!isLastTry && hasCode(error, ...NO_ROOM, 'EIO')) throw error;
+      return { promotion: `Its preflight could not be run. ${oneLine(messageOf(error), 500)}` };
+    })
+    .finally(() => {
+      timer.cancel();
+      removeScratch(scratch);
+    });
   if (signal.aborted) return undefined;
   if (!overdue.signal.aborted) return verdict;
   return { ...verdict, promotion: `Its preflight timed out after ${formatDuration(timeout)}.` };

@@ -11,6 +11,7 @@ const REQUEST = '最初の行\nThe last line of the request.';
 const RESULT = 'echo "<<result $$>>"';
 const ROLES = {
   worker: RESULT,
+  pair: { script: RESULT, concurrency: 2 },
   idle: 'true',
   person: {},
   flaky: { script: `mkdir failed-once && exit 1; ${RESULT}`, attempts: 4 },
@@ -84,6 +85,15 @@ const specs: Spec[] = [
     setUp: async (office) => office.drop('dropped.md', `---\nassignee: worker\ntitle: job\n---\n${REQUEST}\n`),
     args: ['up', '--drain'],
     expected: ['job done succeeded result'],
+  },
+  {
+    // The third starts in a shell that has served before, and in a slot whose last result is still being synced.
+    name: 'three tasks, two at a time',
+    async setUp(_, client) {
+      for (const title of ['a', 'b', 'c']) await add(client, 'pair', title);
+    },
+    args: ['up', '--drain'],
+    expected: ['a', 'b', 'c'].map((title) => `${title} done succeeded result`),
   },
   {
     name: 'fail and run again',

@@ -4,8 +4,11 @@ const fs = require('node:fs');
 
 const plan = JSON.parse(process.env.FAULT_PLAN);
 const { appendFileSync } = fs;
-const WRITES = ['appendFile', 'fchmod', 'fsync', 'futimes', 'mkdir', 'rename', 'rmdir', 'unlink', 'writeFile'];
+const WRITES = 'appendFile fchmod fsync futimes mkdir rename rmdir symlink unlink writeFile'.split(' ');
 const READS = ['lstat', 'readFile', 'readdir', 'stat'];
+// Many files alike, of which the first stands for all: the disk guard's reserve, and the links and deletions in a
+// preflight's scratch tree, which has a link for every file in / and /tmp.
+const ALIKE = /\/reserve\/|\/tree\/\*/;
 const pathsByDescriptor = new Map();
 const counts = new Map();
 let nested = false;
@@ -14,6 +17,7 @@ if (process.argv[2] === plan.command) {
   delete process.env.NODE_OPTIONS;
   for (const name of [...WRITES, ...READS, 'open']) intercept(name);
   interceptAsyncSync();
+  interceptAsyncListing();
 }
 
 function intercept(name) {
@@ -57,15 +61,29 @@ function interceptAsyncSync() {
   };
 }
 
+function interceptAsyncListing() {
+  const real = fs.promises.readdir;
+  fs.promises.readdir = async (...args) => {
+    nested = true;
+    const fault = faultAt('readdir', args);
+    nested = false;
+    strike(fault, 'before', 'readdir');
+    return real(...args);
+  };
+}
+
 function faultAt(name, args) {
-  const paths = args.slice(0, name === 'rename' ? 2 : 1).map((file) => pathsByDescriptor.get(file) ?? String(file));
-  if (!paths[0].startsWith(`${plan.root}/`)) return undefined;
+  // Naming a call is slow, and most cannot be the one.
+  if (plan.point !== undefined && !plan.point.startsWith(`${name} `)) return undefined;
+  const files = name === 'symlink' ? [args[1]] : args.slice(0, name === 'rename' ? 2 : 1);
+  const paths = files.map((file) => pathsByDescriptor.get(file) ?? String(file));
+  // Listing /proc is how a run's stray processes are found.
+  if (!paths[0].startsWith(`${plan.root}/`) && paths[0] !== '/proc') return undefined;
   const writes = WRITES.includes(name) || (name === 'open' && /[wa]/.test(args[1]));
   // Reads recur with every look, so each counts once for each place in the code that makes it.
-  const call = [name, ...paths.map(kindOf), ...(writes ? [] : ['in', callers()])].join(' ');
+  const call = [name, ...paths.map((file) => kindOf(file, name)), ...(writes ? [] : ['in', callers()])].join(' ');
   counts.set(call, (counts.get(call) ?? 0) + 1);
-  // The disk guard's reserve is many files alike, of which the first stands for all.
-  if ((!writes || call.includes('/reserve/')) && counts.get(call) > 1) return undefined;
+  if ((!writes || ALIKE.test(call)) && counts.get(call) > 1) return undefined;
   const point = `${call} #${counts.get(call)}`;
   if (plan.point !== undefined && plan.point !== point) return undefined;
   if (plan.point !== undefined && fs.existsSync(plan.log)) return undefined;
@@ -81,9 +99,10 @@ function strike(fault, moment, syscall) {
     throw Object.assign(new Error(`${fault}: injected, ${syscall}`), { code: fault, syscall });
 }
 
-function kindOf(file) {
+function kindOf(file, name) {
   return file
-    .slice(plan.root.length + 1)
+    .replace(/\/tree\/.*/, (inner) => (/^(symlink|unlink|rmdir|readdir|lstat)$/.test(name) ? '/tree/*' : inner))
+    .replace(`${plan.root}/`, '')
     .replace(/@[\w-]+\.(\w+)\.(.)\w+\.md$/, '@DESK.$1.$2.md')
     .replaceAll(/\d{4}-\d\d-\d\d(-\d{6}(-[a-z0-9]+)?|T\w+-\w+)?/g, 'ID')
     .replaceAll(/\b\d+-[a-z0-9]{6,}\b/g, 'DESK')

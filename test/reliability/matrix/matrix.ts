@@ -1,6 +1,8 @@
 // Runs an operation once to list its filesystem calls, then once more for each call and fault.
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
+import { onTestFinished, vi } from 'vitest';
 import { type Ended, type Started, temporaryDirectory, until } from '../../support/office.js';
 
 export const FAULTS = ['kill before', 'kill after', 'ENOSPC', 'EIO', 'false death'] as const;
@@ -22,7 +24,7 @@ export type Scenario = {
   name: string;
   /** The intray command that meets the fault. */
   command: string;
-  /** Which reads are worth failing. */
+  /** Which reads are worth failing, besides listings. */
   reads?: RegExp;
   falseDeaths?: boolean;
   /** Includes the files that every daemon writes as it starts. One scenario is enough for those. */
@@ -31,10 +33,14 @@ export type Scenario = {
   prepare(): Promise<() => Trial | Promise<Trial>>;
 };
 
-const AT_ONCE = 5;
+/** A case spends much of its time waiting. */
+const AT_ONCE = Math.min(4 * os.availableParallelism(), 12);
 
 export async function explore(scenario: Scenario, choose: (cases: Case[]) => Case[] = (cases) => cases) {
   const newTrial = await scenario.prepare();
+  // A preflight links to every neighbour of its repository, so the trials lie out of its sight.
+  vi.stubEnv('TMPDIR', temporaryDirectory());
+  onTestFinished(() => void vi.unstubAllEnvs());
   const calls = await attempt(scenario, await newTrial());
   const waiting = choose(casesFor(scenario, calls));
   const tally = { calls, struck: [] as Case[], unreached: [] as Case[], failures: [] as string[] };
@@ -55,10 +61,10 @@ export async function explore(scenario: Scenario, choose: (cases: Case[]) => Cas
 const START_UP = /\/\.run\/(reserve|probe|launcher|pruned|kicks|logs\/daemon|desks$)|\/\.state\/settings/;
 
 function casesFor({ reads, falseDeaths, startUp }: Scenario, calls: Call[]): Case[] {
-  const faultsOf = ({ writes, paths }: Call): readonly Fault[] => {
+  const faultsOf = ({ name, writes, paths }: Call): readonly Fault[] => {
     if (!startUp && START_UP.test(paths[0])) return [];
     if (writes) return FAULTS.filter((fault) => falseDeaths || fault !== 'false death');
-    return reads?.test(paths[0]) ? ['EIO'] : [];
+    return name === 'readdir' || reads?.test(paths[0]) ? ['EIO'] : [];
   };
   const distinct = new Map(calls.map((call) => [call.point, call]));
   return [...distinct.values()].flatMap((call) => faultsOf(call).map((fault) => ({ point: call.point, fault })));
