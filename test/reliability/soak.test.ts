@@ -1,21 +1,28 @@
 // Trees of tasks go through daemons that are killed, stopped and taken for dead at random.
+import { randomInt } from 'node:crypto';
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { openOffice } from '../../src/main/library.js';
-import { type Started, start, TestOffice, until } from '../support/office.js';
+import { tolerating } from '../../src/sys/errors.js';
+import { intrayBin, isAlive, type Started, start, TestOffice, until } from '../support/office.js';
 import { declareDead, drainHere, figures, isTorture, leftovers, seed, tasksIn } from './inspect.js';
 
 const SIZE = isTorture ? { trees: 400, daemons: 8, signals: 500 } : { trees: 6, daemons: 4, signals: 16 };
 const TASKS_A_TREE = 25;
 const TREES_AT_ONCE = 8;
+const PATIENTLY = { timeout: 30_000, interval: 100 };
 
 /** One run in ten leaves a process behind, in a session of its own. */
 const WORKER = `
 while read -r key title; do [ "$key" = title: ] && break; done
 case $$ in *0) setsid sleep 600 >/dev/null 2>&1 & sleep 0.05 ;; esac
 echo "<<$title $$>>"`;
+
+/** Shells and their watchers have no environment, so the daemons pass on a CPU limit that nothing else has, or will reach. */
+const TAG = randomInt(1e9, 2e9);
+const TAGGED_NODE = ['sh', '-c', `ulimit -t ${TAG} && exec "$@"`, 'sh', process.execPath];
 
 type Sample = { megabytes: number; descriptors: number };
 
@@ -26,10 +33,14 @@ test.runIf(process.platform === 'linux')('no task is lost or finished twice, and
     pm: { delegates_to: ['pm', 'worker'], ...settings },
   });
   const env = { INTRAY_OFFICE: office.root };
-  const launch = (index: number) =>
-    index % 3 === 1
-      ? start([process.execPath, `${import.meta.dirname}/manager.mjs`], { env })
-      : office.start(['up', 'worker'], { env });
+  const isManager = (index: number) => index % 3 === 1;
+  const launch = (index: number) => {
+    const program = isManager(index) ? [`${import.meta.dirname}/manager.mjs`] : [intrayBin, 'up', 'worker'];
+    return start([...TAGGED_NODE, ...program], { env, cwd: office.root });
+  };
+  onTestFinished(() => {
+    for (const { pid } of processesOf(office.root)) tolerating(['ESRCH'], () => process.kill(pid, 'SIGKILL'));
+  });
   const daemons = Array.from({ length: SIZE.daemons }, (_, index) => launch(index));
   const blow = fc.record({ at: fc.nat(SIZE.daemons - 1), kind: fc.nat(7), ms: fc.integer({ min: 20, max: 1500 }) });
   const blows = fc.sample(fc.noBias(blow), { seed, numRuns: SIZE.signals });
@@ -73,6 +84,13 @@ test.runIf(process.platform === 'linux')('no task is lost or finished twice, and
   await Promise.all(pauses);
   // Before the last kills, since recovery would clear up after a daemon that had leaked.
   await until(() => leftovers(office.root).length === 0, 15_000);
+  // At rest, a command daemon keeps one shell and its watcher.
+  const atRest = daemons.reduce((sum, _, index) => sum + (isManager(index) ? 1 : 3), 0);
+  const processes = () => processesOf(office.root);
+  await expect
+    .poll(() => processes().length, { ...PATIENTLY, message: 'Idle daemons hoard processes' })
+    .toBeLessThanOrEqual(atRest);
+  expect(processes().length, 'The shells cannot be seen').toBeGreaterThan(SIZE.daemons);
   for (const { child } of daemons) child.kill('SIGKILL');
   await Promise.all(daemons.map(({ ended }) => ended));
   await drainHere(office.root);
@@ -96,13 +114,15 @@ test.runIf(process.platform === 'linux')('no task is lost or finished twice, and
   expect(successes.length).toBeGreaterThan(0);
   expect(successes.length).toBe(new Set(successes).size);
   expect(leftovers(office.root)).toEqual([]);
-  await until(() => processesOf(office.root).length === 0, 5000);
+  await expect.poll(processes, { ...PATIENTLY, message: 'Processes outlive their daemon' }).toEqual([]);
   expect(blows.length).toBeLessThan(isTorture ? 1 : SIZE.signals / 2);
 
   const reruns = events.filter(({ type }) => type === 'interrupted').length;
   figures(
     `soak: ${SIZE.trees * TASKS_A_TREE} tasks, ${SIZE.daemons} daemons, ${JSON.stringify(dealt)}, ${reruns} runs interrupted, ${Math.round((Date.now() - began) / 1000)} s`,
   );
+  // The few signals of the quick form can all miss a run.
+  if (isTorture) expect.soft(reruns, 'No run was interrupted').toBeGreaterThan(0);
   for (const [index, series] of isTorture ? samples.entries() : []) {
     const [megabytes, descriptors] = [quarters(series, 'megabytes'), quarters(series, 'descriptors')];
     figures(
@@ -131,12 +151,17 @@ function quarters(series: Sample[], key: keyof Sample) {
   );
 }
 
+/** What descends from the daemons, and the runs of the last drain, which this process starts. */
 function processesOf(root: string) {
-  return fs.readdirSync('/proc').filter((pid) => {
+  return fs.readdirSync('/proc').flatMap((name) => {
+    const read = (file: string) => fs.readFileSync(`/proc/${name}/${file}`, 'utf8');
     try {
-      return fs.readFileSync(`/proc/${pid}/environ`, 'utf8').includes(`INTRAY_OFFICE=${root}\0`);
+      const isOurs = read('limits').includes(` ${TAG} `) || read('environ').includes(`INTRAY_OFFICE=${root}\0`);
+      return isOurs && isAlive(Number(name))
+        ? [{ pid: Number(name), command: read('cmdline').split('\0').join(' ') }]
+        : [];
     } catch {
-      return false;
+      return [];
     }
   });
 }

@@ -1,10 +1,11 @@
 // One office on GlusterFS, served by two hosts. The waits are the product's own: 20 s to give up, 30 s to be dead.
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { beforeEach, expect, test, vi } from 'vitest';
 import { figures } from '../reliability/inspect.js';
 import { frontmatterOf, projectRoot, until } from '../support/office.js';
-import { type Host, obstacle } from './hosts/cluster.js';
+import { type Host, isRunning, obstacle } from './hosts/cluster.js';
 import { twoHosts } from './hosts/scene.js';
 
 vi.setConfig({ testTimeout: 400_000 });
@@ -50,6 +51,15 @@ async function pickUpDelays(adder: Host, lines: (name: string) => string[]) {
   return (await adding).map(([id, at]) => seen.get(id) - Number(at)).sort((x, y) => x - y);
 }
 
+/** The slowest follows the load, since the server and both hosts share this machine's cores. */
+function judgePickUp(where: string, delays: number[]) {
+  const [load] = os.loadavg();
+  const isBusy = load > 3 * os.availableParallelism();
+  const slowest = `slowest of 20 ${delays[19]} ms${isBusy ? ' (NOT CHECKED on so busy a machine)' : ''}`;
+  figures(`GlusterFS: pick-up ${where}: median ${delays[10]} ms, ${slowest}, at load ${load.toFixed(1)}`);
+  if (!isBusy) expect(delays[19]).toBeLessThan(1000);
+}
+
 /** On host a, a run and a process that has left its group show that they live until they are killed. */
 const STUCK_ON_A = `
 echo "$HOST $INTRAY_TASK" >>"$SCRATCH/started"
@@ -63,14 +73,13 @@ sleep 1.5; echo "by $HOST"`;
 test.each([
   ['shared: true, the adding host 5 minutes behind', 'shared: true', -300],
   ['no setting', 'timezone: UTC', 0],
-])('a task added on one host starts on the other within a second at the median (%s)', async (_, company, clock) => {
+])('a task added on one host starts on the other within a second (%s)', async (_, company, clock) => {
   const role = { script: STARTS, concurrency: 4, tick: '10m' };
   const { a, b, lines, files } = await twoHosts({ engineer: role }, { company, clocks: [0, clock] });
   const daemon = await a.up();
   expect(daemon.output().includes('network mount (fuse.glusterfs)')).toBe(company !== 'shared: true');
   const delays = await pickUpDelays(b, lines);
-  figures(`GlusterFS: pick-up across hosts: median ${delays[10]} ms, slowest of 20 ${delays[19]} ms`);
-  // The slowest follows the load on the machine, so it is only reported.
+  judgePickUp('across hosts', delays);
   expect(delays[10]).toBeLessThan(1000);
   await until(() => files('done').length === 20);
 });
@@ -94,12 +103,13 @@ test('with 2,000 tasks lying in inbox/, the other host still picks up and keeps 
   const began = performance.now();
   expect(JSON.parse(await a.intray('ls', '--json'))).toHaveLength(2000);
   figures(`GlusterFS: reading 2,000 tasks takes ${((performance.now() - began) / 1000).toFixed(1)} s`);
+  const listing = `const began = Date.now(); fs.readdirSync('${tasks}/inbox'); console.log(Date.now() - began);`;
+  figures(`GlusterFS: listing them takes ${(await script(a, listing)).trim()} ms`);
   const daemon = await a.up();
   await b.intray('add', 'engineer', 'first');
   await until(() => lines('started').length > 0, 120_000);
   await sleep(20_000);
-  const delays = await pickUpDelays(b, lines);
-  figures(`GlusterFS: pick-up beside 2,000 tasks: median ${delays[10]} ms, slowest of 20 ${delays[19]} ms`);
+  judgePickUp('beside 2,000 tasks', await pickUpDelays(b, lines));
   expect(daemon.output()).not.toContain('taken for dead');
 });
 
@@ -187,6 +197,7 @@ test.each([
     `GlusterFS: cut off: its runs stop after ${seconds(stoppedAt)} s, and are repeated after ${seconds(repeatedAt)} s`,
   );
   expect(stoppedAt - cutAt).toBeGreaterThan(14_000);
+  expect(stoppedAt - cutAt).toBeLessThan(23_000);
   expect(stoppedAt).toBeLessThan(repeatedAt - 3000);
   const results = texts('done');
   expect(results.map(reportOf)).toEqual(['by b', 'by b']);
@@ -195,8 +206,7 @@ test.each([
   touch('mended');
   await cluster.reconnect(a);
   await addMany(b, 'local', 1);
-  await until(() => texts('done').length === 3 || daemon.child.exitCode !== null, 120_000);
-  expect(daemon.child.exitCode, daemon.output()).toBeNull();
+  await until(() => texts('done').length === 3 || !isRunning(daemon), 120_000);
   expect(texts('done').slice(0, 2)).toEqual(results);
   expect(reportOf(texts('done')[2])).toBe('by a');
   await sleep(5000);

@@ -1,4 +1,5 @@
 // Checks the tests themselves: a safeguard is cut out of a scratch copy, and the tests that rest on it must fail.
+// They must first pass on the same copy, so that one which fails anyway is no catch.
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
@@ -35,9 +36,52 @@ const MUTANTS: [name: string, file: string, from: RegExp, to: string, catchers: 
       { file: 'test/queue/protocol.test.ts', test: 'never replaces', saying: /Another/ },
     ],
   ],
+  [
+    "the end of a shell's watcher",
+    'src/sys/processes/shell.ts',
+    /read _ <&3; kill -s KILL 0;/,
+    'read _ <&3; exec sleep 120;',
+    [{ file: 'test/reliability/soak.test.ts', test: 'left over', saying: /hoard processes|outlive their daemon/ }],
+  ],
+  [
+    'the thinning of spare shells',
+    'src/sys/processes/spare-shell.ts',
+    /surplus\.destroy\(\)/,
+    'void surplus',
+    [{ file: 'test/reliability/soak.test.ts', test: 'left over', saying: /hoard processes/ }],
+  ],
 ];
 
-test.each(MUTANTS)('without %s, the tests fail', async (name, file, from, to, catchers) => {
+test.each(MUTANTS)('the tests pass with %s, and fail without', async (name, file, from, to, catchers) => {
+  const copy = scratchCopy();
+  build(copy);
+  const sound: Catcher[] = [];
+  for (const catcher of catchers) {
+    const { code, stdout, stderr } = await run(copy, catcher);
+    expect(code, `The control: ${catcher.file} fails with nothing cut out.\n${stderr}`).toBe(0);
+    if (/Tests +\d+ passed/.test(stdout)) sound.push(catcher);
+    else figures(`without ${name}: ${catcher.file} was SKIPPED, since it cannot run here`);
+  }
+  // Only the torture tests need root.
+  expect(sound).toEqual(expect.arrayContaining(catchers.filter((catcher) => !isTortureTest(catcher))));
+
+  const source = fs.readFileSync(`${copy}/${file}`, 'utf8');
+  expect(source).toMatch(from);
+  fs.writeFileSync(
+    `${copy}/${file}`,
+    source.replace(from, () => to),
+  );
+  build(copy);
+  for (const catcher of sound) {
+    const { code, stderr } = await run(copy, catcher);
+    // The report also quotes the test's source, where the words stand whatever went wrong.
+    const complaints = stderr.replaceAll(/^ +\d*\|.*$/gm, '');
+    expect([code, complaints]).toEqual([1, expect.stringMatching(catcher.saying)]);
+    figures(`without ${name}: ${catcher.file} fails, and passes with it`);
+  }
+});
+
+function scratchCopy() {
   const copy = temporaryDirectory();
   for (const part of fs.readdirSync(projectRoot).filter((part) => !/^(\.git|node_modules|dist|bench)$/.test(part)))
     fs.cpSync(`${projectRoot}/${part}`, `${copy}/${part}`, {
@@ -45,24 +89,20 @@ test.each(MUTANTS)('without %s, the tests fail', async (name, file, from, to, ca
       filter: (one) => !one.endsWith('/node_modules'),
     });
   fs.symlinkSync(`${projectRoot}/node_modules`, `${copy}/node_modules`);
-  const source = fs.readFileSync(`${copy}/${file}`, 'utf8');
-  expect(source).toMatch(from);
-  fs.writeFileSync(
-    `${copy}/${file}`,
-    source.replace(from, () => to),
-  );
-  execFileSync('node_modules/.bin/tsx', ['scripts/build.ts'], { cwd: copy });
+  return copy;
+}
 
-  for (const catcher of catchers) {
-    const config = catcher.file.includes('torture') ? 'test/torture/vitest.config.ts' : 'vitest.config.ts';
-    const args = ['run', '-c', config, catcher.file, '-t', catcher.test, '--reporter=verbose'];
-    const env = { NO_COLOR: '1', PATH: process.env.PATH };
-    const { code, stdout, stderr } = await start([`${copy}/node_modules/.bin/vitest`, ...args], { cwd: copy, env })
-      .ended;
-    const wasSkipped = code === 0 && /Tests +1 skipped/.test(stdout);
-    if (!wasSkipped) expect([code, stderr]).toEqual([1, expect.stringMatching(catcher.saying)]);
-    figures(
-      `without ${name}: ${catcher.file} ${wasSkipped ? 'was SKIPPED, since it cannot run here' : 'fails, as it should'}`,
-    );
-  }
-});
+function build(copy: string) {
+  execFileSync('node_modules/.bin/tsx', ['scripts/build.ts'], { cwd: copy });
+}
+
+function run(copy: string, catcher: Catcher) {
+  const config = isTortureTest(catcher) ? 'test/torture/vitest.config.ts' : 'vitest.config.ts';
+  const args = ['run', '-c', config, catcher.file, '-t', catcher.test, '--reporter=verbose'];
+  const env = { NO_COLOR: '1', PATH: process.env.PATH };
+  return start([`${copy}/node_modules/.bin/vitest`, ...args], { cwd: copy, env }).ended;
+}
+
+function isTortureTest({ file }: Catcher) {
+  return file.startsWith('test/torture/');
+}

@@ -3,7 +3,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { expect, onTestFailed } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { intrayBin, type Started, start, temporaryDirectory, until } from '../../support/office.js';
 
 const PATH = `${path.dirname(process.execPath)}:/usr/sbin:/usr/bin:/sbin:/bin`;
@@ -26,6 +26,7 @@ class Machine {
   private first!: Started;
   /** Of its first process, as seen from outside. */
   pid = 0;
+  wasKilled = false;
   env: Record<string, string> = { PATH };
 
   constructor(readonly name: string) {}
@@ -62,6 +63,7 @@ class Machine {
 
   /** Every process dies at once, the filesystem's client too. */
   kill() {
+    this.wasKilled = true;
     process.kill(this.pid, 'SIGKILL');
   }
 }
@@ -79,15 +81,27 @@ export class Host extends Machine {
 
   async up(...args: string[]) {
     const daemon = this.startIntray('up', ...args);
-    onTestFailed(() =>
-      console.log(
-        `The daemon on ${this.name} (${daemon.child.exitCode ?? daemon.child.signalCode ?? 'running'}):\n${daemon.output().slice(-3000)}`,
-      ),
-    );
-    await until(() => daemon.output().includes('Up in') || daemon.child.exitCode !== null);
-    expect(daemon.child.exitCode, daemon.output()).toBeNull();
+    // These hooks run last first, so this one sees the daemon before the test's end kills it.
+    onTestFinished(({ task }) => {
+      const hasDied = !this.wasKilled && !isRunning(daemon);
+      const story = this.storyOf(daemon);
+      if (hasDied) throw new Error(story);
+      if (task.result?.state === 'fail') console.log(story);
+    });
+    await until(() => daemon.output().includes('Up in') || !isRunning(daemon));
+    expect(isRunning(daemon), daemon.output()).toBe(true);
     return daemon;
   }
+
+  /** nsenter passes on its child's exit code, or dies of the same signal. */
+  private storyOf({ child, output }: Started) {
+    const fate = child.signalCode ?? (child.exitCode === null ? 'running' : `exit code ${child.exitCode}`);
+    return `The daemon on ${this.name} (clock ${this.env.FAKETIME ?? '+0'} s): ${fate}. Its stdout and stderr:\n${output()}`;
+  }
+}
+
+export function isRunning({ child }: Started) {
+  return child.exitCode === null && child.signalCode === null;
 }
 
 export class Cluster {
