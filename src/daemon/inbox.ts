@@ -56,7 +56,7 @@ export class Inbox {
       if (isSame && !again) return;
       this.known.delete(file);
       if (!stats) this.settling.forget(file);
-      else if (isSame || this.settling.isStill(file, stats)) this.read(file, location, locate);
+      else if (isSame || this.settling.isStill(file, stats)) this.read(file, location, stats, locate);
     } catch (error) {
       this.setAside(file, error);
     }
@@ -130,9 +130,9 @@ export class Inbox {
     this.onWork();
   }
 
-  private read(file: string, location: string, locate: Locator | undefined): void {
+  private read(file: string, location: string, stats: fs.Stats, locate: Locator | undefined): void {
     const { workplace } = this;
-    const entry = readEntry(workplace.queue, { state: 'inbox', path: location });
+    const entry = readEntry(workplace.queue, { state: 'inbox', path: location }, stats);
     if (!entry) return;
     const version = versionOf(entry.stats);
     const problem = isGood(entry) ? problemOf(workplace, entry.task) : entry.problem;
@@ -151,7 +151,9 @@ export class Inbox {
     const [location, version] = [entry.path, versionOf(entry.stats)];
     const { task, stats } = entry;
     const hasWriter = this.settling.hasWriter(stats.ino);
-    const lane = intakeOf(workplace, task, locate) ? INTAKE : task.assignee;
+    // The task's own string may be a slice of its text, which the index would then keep in memory.
+    const role = workplace.office.findRole(task.assignee)?.name ?? task.assignee;
+    const lane = intakeOf(workplace, task, locate) ? INTAKE : role;
     // Intake replaces the file, and whatever its writer added afterwards would be lost.
     if (hasWriter && lane === INTAKE) {
       this.settling.holdBack(file, stats);

@@ -9,11 +9,13 @@ import { append } from '../sys/write.js';
 
 export type LogLine = Partial<OfficeEvent> & { level: string; time: number; msg: string };
 
+export const isEventLine = (json: string): boolean => json.includes('"at":"');
+
 /** Events are in the event log already, so the file keeps only what the daemon says itself. */
 export function openLog(layout: Layout, show?: (line: string) => void): Logger {
   const write = (line: string): void => {
     show?.(line);
-    if (line.includes('"at":"')) return;
+    if (isEventLine(line)) return;
     try {
       append(path.join(layout.logs, 'daemon', `${new Date().toISOString().slice(0, 10)}.jsonl`), line);
     } catch {

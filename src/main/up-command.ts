@@ -1,20 +1,18 @@
 import { Option } from 'commander';
 import type { Command } from '../cli/command.js';
-import { Page, write } from '../cli/output.js';
-import { eventRow } from '../cli/tasks.js';
+import { write } from '../cli/output.js';
 import type { Daemon } from '../daemon/daemon.js';
 import { untilDrained } from '../daemon/drain.js';
 import { nextNeeded, untilIdle } from '../daemon/idle.js';
-import { type LogLine, openLog } from '../daemon/log.js';
+import { openLog } from '../daemon/log.js';
 import { passKicksOn } from '../daemon/relay.js';
-import type { OfficeEvent } from '../org/events.js';
 import { answerKick } from '../org/kick.js';
-import type { Workplace } from '../org/workplace.js';
-import { DISK_TROUBLE, Refusal, tolerating } from '../sys/errors.js';
+import { Refusal } from '../sys/errors.js';
 import { plural } from '../sys/text.js';
 import { formatTime } from '../sys/zone.js';
 import { duration, validate } from '../task/format/values.js';
 import { features } from './features/table.js';
+import { openScreen } from './screen.js';
 import { createDaemon } from './up.js';
 
 export const command: Command = {
@@ -38,7 +36,8 @@ export const command: Command = {
     if (actor.kind === 'run') throw new Refusal('A run may not start a daemon. To wake a role, use "kick".');
     const idleFor = values.exit_when_idle === undefined ? undefined : validate(duration, values.exit_when_idle);
     const roles = (values.roles as string[]).map((name) => workplace.office.role(name));
-    const log = openLog(workplace.layout, (line) => show(workplace, line, values.json === true));
+    const screen = openScreen(workplace, values.json === true);
+    const log = openLog(workplace.layout, screen.show);
     const drains = values.drain || (roles.length > 0 && roles.every(({ resident }) => !resident));
     const extraDuties = features.flatMap((feature) => feature.duties?.({ ...values, drain: drains }) ?? []);
     const daemon = await createDaemon(workplace, { roles: roles.map(({ name }) => name), log, extraDuties });
@@ -54,6 +53,7 @@ export const command: Command = {
       ...(drains ? [untilDrained(daemon)] : []),
       ...(idleFor ? [untilIdle(daemon, idleFor)] : []),
     ]);
+    screen.flush();
     if (idleFor && !daemon.isStopping) printNextNeeded(daemon, values.json === true);
     await daemon.stop(false);
     await passedOn?.();
@@ -97,17 +97,5 @@ function stopOnSignals(daemon: Daemon): Promise<void> {
       interruptedAt ??= performance.now();
       stop(isSecond);
     });
-  });
-}
-
-/** A terminal or pipe that has gone must not take the daemon with it. */
-function show(workplace: Workplace, json: string, asJson: boolean): void {
-  tolerating(['EPIPE', 'EBADF', ...DISK_TROUBLE], () => {
-    if (asJson) return write(1, json);
-    const line = JSON.parse(json) as LogLine;
-    const page = new Page();
-    if (line.at) page.table([eventRow(line as OfficeEvent, workplace.office.company.timezone)]);
-    else page.line(line.msg, line.level === 'info' ? undefined : 'yellow');
-    write(2, page.toString());
   });
 }

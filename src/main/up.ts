@@ -38,7 +38,7 @@ export async function createDaemon(workplace: Workplace, { roles, log, extraDuti
   if (shortageOf(workplace)) spendReserve(layout);
   await queue.desk();
   leaveLauncher(layout);
-  office.keepsCopies = true;
+  office.isInDaemon = true;
   const perform = layered(roleRunner);
   return new Daemon({
     workplace,

@@ -50,7 +50,7 @@ export type Worker = {
 export async function work(role: string, handler: Handler, options: WorkOptions = {}): Promise<Worker> {
   const workplace = new Workplace(findOffice(options.office));
   const { name } = workplace.office.role(role);
-  workplace.office.keepsCopies = true;
+  workplace.office.isInDaemon = true;
   const daemon = new Daemon({
     workplace,
     serves: (candidate) => candidate.name === name,

@@ -6,26 +6,26 @@ import { roleName } from '../task/format/values.js';
 import { type Company, parseCompany } from './company.js';
 import { parseRepos, type Repo } from './repos.js';
 import { parseRole, type Role } from './role.js';
-import { type Copy, SettingsFile } from './settings-file.js';
+import { type Keeping, SettingsFile } from './settings-file.js';
 
 /** An office's settings, always as the files now stand. */
 export class Office {
   readonly companyFile: SettingsFile<Company>;
   readonly reposFile: SettingsFile<Map<string, Repo>>;
-  /** Set by a daemon, which saves each file's last good text for other processes. */
-  keepsCopies = false;
+  /** A daemon saves each file's last good text for other processes, and looks at the files less often. */
+  isInDaemon = false;
   private readonly roleFiles = new Map<string, SettingsFile<Role>>();
 
   constructor(readonly root: string) {
     this.companyFile = new SettingsFile(
       path.join(root, '_shared', 'COMPANY.md'),
       parseCompany,
-      this.copy('COMPANY.md'),
+      this.keeping('COMPANY.md'),
     );
     this.reposFile = new SettingsFile(
       path.join(root, 'repos.yaml'),
       (bytes) => parseRepos(root, bytes),
-      this.copy('repos.yaml'),
+      this.keeping('repos.yaml'),
     );
   }
 
@@ -84,13 +84,13 @@ export class Office {
     return [this.companyFile, this.reposFile, ...this.roleNames().flatMap((name) => this.roleFile(name) ?? [])];
   }
 
-  private copy(name: string): Copy {
-    return { path: path.join(this.root, '_shared', '.state', 'settings', name), isKept: () => this.keepsCopies };
+  private keeping(name: string): Keeping {
+    return { copy: path.join(this.root, '_shared', '.state', 'settings', name), isInDaemon: () => this.isInDaemon };
   }
 
   private roleFile(name: string): SettingsFile<Role> | undefined {
     const known = this.roleFiles.get(name);
-    if (known && stat(known.path)) return known;
+    if (known?.exists) return known;
     return this.roleNames().includes(name) ? this.roleFiles.get(name) : undefined;
   }
 
@@ -101,7 +101,7 @@ export class Office {
     if (this.roleFiles.get(name)?.path !== file) {
       this.roleFiles.set(
         name,
-        new SettingsFile(file, (bytes) => parseRole(name, directory, bytes), this.copy(`role-${name}.md`)),
+        new SettingsFile(file, (bytes) => parseRole(name, directory, bytes), this.keeping(`role-${name}.md`)),
       );
     }
     return name;

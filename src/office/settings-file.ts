@@ -9,27 +9,33 @@ import type { Data } from '../task/format/yaml-read.js';
 /** `value` is the last good reading, and `problem` is what is wrong with the file now. */
 export type Reading<T> = { value?: T; problem?: string; version: string };
 
-/** Where the last good text is kept, so that the commands inside a run agree with the daemon that started it. */
-export type Copy = { path: string; isKept(): boolean };
+/** A daemon keeps the last good text in `copy`, so that the commands inside a run agree with it. */
+export type Keeping = { copy: string; isInDaemon(): boolean };
+
+type Look = { exists: boolean; version: string };
 
 /** A settings file that is read again whenever it has changed. A broken edit keeps the last good settings. */
 export class SettingsFile<T> {
   private reading: Reading<T> | undefined;
   private uncopied: Buffer | undefined;
+  private lastLook: Look | undefined;
 
   /** `parse` is given no bytes when the file does not exist. */
   constructor(
     readonly path: string,
     private readonly parse: (bytes: Uint8Array) => T,
-    private readonly copy?: Copy,
+    private readonly keeping?: Keeping,
   ) {}
 
   read(): Reading<T> {
-    const stats = stat(this.path);
-    const version = stats ? exactVersionOf(stats) : 'absent';
-    if (this.reading?.version !== version) this.reading = { version, ...this.load(stats !== undefined) };
-    if (this.uncopied && this.copy?.isKept()) this.keepCopy(this.copy.path, this.uncopied);
+    const { exists, version } = this.look();
+    if (this.reading?.version !== version) this.reading = { version, ...this.load(exists) };
+    if (this.uncopied && this.keeping?.isInDaemon()) this.keepCopy(this.keeping.copy, this.uncopied);
     return this.reading;
+  }
+
+  get exists(): boolean {
+    return this.look().exists;
   }
 
   get value(): T {
@@ -38,8 +44,22 @@ export class SettingsFile<T> {
     return value;
   }
 
+  /** A daemon asks many times for each task, so one look serves until it next awaits something. */
+  private look(): Look {
+    if (this.lastLook) return this.lastLook;
+    const stats = stat(this.path);
+    const look = { exists: stats !== undefined, version: stats ? exactVersionOf(stats) : 'absent' };
+    if (this.keeping?.isInDaemon()) {
+      this.lastLook = look;
+      void Promise.resolve().then(() => {
+        this.lastLook = undefined;
+      });
+    }
+    return look;
+  }
+
   private load(exists: boolean): Partial<Reading<T>> {
-    const lastGood = (): Buffer | undefined => this.copy && readBytes(this.copy.path);
+    const lastGood = (): Buffer | undefined => this.keeping && readBytes(this.keeping.copy);
     try {
       const bytes = (exists && readBytes(this.path)) || Buffer.alloc(0);
       if (exists && bytes.length === 0 && lastGood()?.length) {

@@ -28,14 +28,14 @@ export function taskFiles(directory: string): string[] {
   return list(directory).filter(isTaskFile);
 }
 
-/** Undefined when the file has gone. */
-export function readEntry(queue: Queue, location: Location): Entry | undefined {
-  return readInZone(location, queue.zone());
+/** Undefined when the file has gone. Give `justSeen` if the file was looked at a moment ago. */
+export function readEntry(queue: Queue, location: Location, justSeen?: Stats): Entry | undefined {
+  return readInZone(location, queue.zone(), justSeen);
 }
 
-function readInZone({ state, path: file }: Location, zone: string | undefined): Entry | undefined {
+function readInZone({ state, path: file }: Location, zone: string | undefined, justSeen?: Stats): Entry | undefined {
   const { name, claim } = parseFileName(file.slice(file.lastIndexOf('/') + 1));
-  const found = readContent(file, { name, state, zone });
+  const found = readContent(file, { name, state, zone }, justSeen);
   return found && Object.assign(found, { state, path: file, name, claim: state === 'doing' ? claim : undefined });
 }
 
@@ -82,9 +82,9 @@ export function unlessFaulty<Found extends Content | undefined>(found: Found): F
   return found;
 }
 
-export function readContent(file: string, place: Place): (Content & { stats: Stats }) | undefined {
+export function readContent(file: string, place: Place, justSeen?: Stats): (Content & { stats: Stats }) | undefined {
   // Taken before the read, so that a write in between shows as a change later on.
-  const stats = stat(file);
+  const stats = justSeen ?? stat(file);
   if (!stats) return undefined;
   try {
     if (!stats.isFile()) throw new BadFile('It is not a plain file. Move it away.');

@@ -104,9 +104,8 @@ export async function startShell(): Promise<Shell> {
         [stdout, out.read],
         [stderr, err.read],
       ] as const) {
-        const next = (): number | undefined => tolerating(['EAGAIN'], () => fs.readSync(fd, scratch));
         while (pipe.read() !== null);
-        for (let length = pipe.readable && next(); length; length = next())
+        for (let length = pipe.readable && readWaiting(fd); length; length = readWaiting(fd))
           pipe.emit('data', Buffer.from(scratch.subarray(0, length)));
       }
       output = undefined;
@@ -122,6 +121,17 @@ export async function startShell(): Promise<Shell> {
       free();
     },
   };
+}
+
+/** Reads into `scratch`. Node reports an empty pipe by an error, whose stack trace would cost more than the read. */
+function readWaiting(fd: number): number | undefined {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return tolerating(['EAGAIN'], () => fs.readSync(fd, scratch));
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
 }
 
 function reader(fd: number): Socket {
