@@ -17,7 +17,7 @@ export type Bench = {
   part<T>(what: string, measure: (bench: Bench) => Promise<T>): Promise<T | undefined>;
 
   // What the rest make is cleaned up, last first, when the part or case ends.
-  /** An empty folder on the checkout's disk: /tmp may be memory, where fsync is free. */
+  /** An empty folder, kept until the whole run ends. It is on the checkout's disk: /tmp may be memory, where fsync is free. */
   scratch(): string;
   office(roles: Record<string, RoleSpec>): BenchOffice;
   /** Starts a program in a bare environment. */

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
-import { benchRoot } from './harness/paths.js';
+import { benchRoot, scratchRoot } from './harness/paths.js';
 import { bareEnvironment } from './harness/processes.js';
 import { type Finding, type Mode, progressOf, reportOf } from './harness/report.js';
 
@@ -34,6 +34,8 @@ for (const name of names) {
   else await runCase(name);
 }
 console.log(reportOf(findings, mode, Date.now() - began));
+// Only now: ext4 without a journal creates files more slowly for minutes after many were deleted.
+fs.rmSync(scratchRoot, { recursive: true, force: true, maxRetries: 20 });
 process.exitCode = findings.some(({ kind }) => kind === 'failed') ? 1 : 0;
 
 /** Each case has a process of its own, so that neither its crash nor its heap reaches the next. */

@@ -1,7 +1,7 @@
 // A handler in the worker's process, which does nothing, drains a full queue.
 import type { Bench, Row } from '../case.js';
-import { floor } from '../harness/floors.js';
-import { count, median, rate } from '../harness/measure.js';
+import { count, rate } from '../harness/measure.js';
+import { bareQueue } from '../queues/bare.js';
 import { bullmq } from '../queues/bullmq.js';
 import { batchedGraphileWorker, graphileWorker } from '../queues/graphile-worker.js';
 import { intray } from '../queues/intray.js';
@@ -17,12 +17,10 @@ export default async function drain(bench: Bench): Promise<void> {
     unit: '/s',
     intray: await rateOf(intray),
   };
-  for (const system of [graphileWorker, batchedGraphileWorker, bullmq]) {
+  for (const system of [graphileWorker, batchedGraphileWorker, bullmq, bareQueue]) {
     const target = system === graphileWorker ? { better: 2 } : undefined;
     bench.record({ ...row, beside: { name: system.name, value: await rateOf(system) }, target });
   }
-  const bare = await medianOfRounds(bench, 'floor', rounds, async () => median(await floor(bench, 'protocol', tasks)));
-  bench.record({ ...row, beside: { name: "floor, the protocol's renames and fsyncs", value: bare } });
 }
 
 async function drainOnce(bench: Bench, system: System, tasks: number): Promise<number> {

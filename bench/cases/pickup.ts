@@ -3,6 +3,7 @@ import type { Bench, Target } from '../case.js';
 import { floor } from '../harness/floors.js';
 import { median, percentile, sample } from '../harness/measure.js';
 import { Stamps } from '../harness/stamps.js';
+import { bareQueue } from '../queues/bare.js';
 import { bullmq } from '../queues/bullmq.js';
 import { graphileWorker } from '../queues/graphile-worker.js';
 import { intray } from '../queues/intray.js';
@@ -38,7 +39,7 @@ export default async function pickup(bench: Bench): Promise<void> {
   const slow = { times: bench.size(30, 3), warmUps: bench.size(4, 1), restMs: 700 };
   compare(paperclip.name, await delays(bench, paperclip, slow), { better: 40 });
   compare('floor, spawn alone', await floor(bench, 'spawnDelay', usual.times));
-  compare('floor, write + fsync + rename + fsync', await floor(bench, 'publish', usual.times));
+  compare(bareQueue.name, await delays(bench, bareQueue, usual));
 }
 
 function delays(bench: Bench, system: System, { times, warmUps, restMs }: Plan): Promise<number[] | undefined> {

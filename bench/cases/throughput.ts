@@ -3,6 +3,7 @@ import type { Bench, Row } from '../case.js';
 import { floor } from '../harness/floors.js';
 import { count, median, rate, until } from '../harness/measure.js';
 import { Stamps } from '../harness/stamps.js';
+import { bareQueue } from '../queues/bare.js';
 import { bullmq } from '../queues/bullmq.js';
 import { intray } from '../queues/intray.js';
 import { paperclip } from '../queues/paperclip.js';
@@ -31,6 +32,7 @@ export default async function throughput(bench: Bench): Promise<void> {
     median(await floor(bench, 'spawnRate', tasks)),
   );
   bench.record({ ...row, beside: { name: 'floor, spawn alone', value: spawns } });
+  bench.record({ ...row, beside: { name: bareQueue.name, value: await rateOf(bareQueue) } });
 }
 
 async function runCommands(bench: Bench, system: System, tasks: number): Promise<number> {

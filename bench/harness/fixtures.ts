@@ -25,14 +25,21 @@ export function bodyFor(number: number): string {
   return 'Read the notes first, and say what changed. 変更点を報告してください。\n'.repeat(1 + (number % 12));
 }
 
-/** Adds tasks through the library, a few at a time, and gives their ids in order. */
+/** Adds tasks through the library, and gives their ids in order. */
 export async function addTasks(office: BenchOffice, role: string, tasks: number): Promise<string[]> {
   const client = await office.open();
+  return addInTurns(
+    tasks,
+    async (number) => (await client.add({ role, title: titleFor(number), body: bodyFor(number) })).id,
+  );
+}
+
+/** 32 at a time, numbered from 1. */
+export async function addInTurns(tasks: number, add: (number: number) => Promise<string>): Promise<string[]> {
   const ids: string[] = [];
   let next = 0;
   const adder = async (): Promise<void> => {
-    for (let index = next++; index < tasks; index = next++)
-      ids[index] = (await client.add({ role, title: titleFor(index + 1), body: bodyFor(index + 1) })).id;
+    for (let index = next++; index < tasks; index = next++) ids[index] = await add(index + 1);
   };
   await Promise.all(Array.from({ length: 32 }, adder));
   return ids;

@@ -3,7 +3,7 @@ import type { Bench } from '../case.js';
 import { benchRoot } from './paths.js';
 import { run } from './processes.js';
 
-type Floor = 'publish' | 'protocol' | 'spawnRate' | 'spawnDelay';
+type Floor = 'spawnRate' | 'spawnDelay';
 
 /** The samples of one function of programs/floors.mjs, from a Node that has loaded nothing else. */
 export async function floor(bench: Bench, name: Floor, times: number): Promise<number[]> {

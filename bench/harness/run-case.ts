@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { type Bench, type Case, Unavailable } from '../case.js';
 import { BenchOffice } from './office.js';
-import { cacheRoot } from './paths.js';
+import { scratchRoot } from './paths.js';
 import { start } from './processes.js';
 import type { Finding, Mode } from './report.js';
 
@@ -21,10 +21,8 @@ const bench: Bench = {
   defer: (cleanUp) => void cleanUps.push(cleanUp),
   office: (roles) => new BenchOffice(bench, roles),
   scratch() {
-    fs.mkdirSync(path.join(cacheRoot, 'scratch'), { recursive: true });
-    const directory = fs.mkdtempSync(path.join(cacheRoot, 'scratch', `${name}-`));
-    bench.defer(() => fs.rmSync(directory, { recursive: true, force: true, maxRetries: 20 }));
-    return directory;
+    fs.mkdirSync(scratchRoot, { recursive: true });
+    return fs.mkdtempSync(path.join(scratchRoot, `${name}-`));
   },
   start(argv, options) {
     const started = start(argv, options);
