@@ -87,9 +87,7 @@ function performBy(handler: Handler): Perform {
     const context: HandlerContext = {
       signal,
       log: (line) => log.write(`${line}\n`),
-      get office() {
-        return clientFor(new Session({ workplace, actor, via: 'library' }));
-      },
+      office: clientFor(new Session({ workplace, actor, via: 'library' })),
     };
     try {
       const report = await handler(handled, context);

@@ -19,39 +19,56 @@ const ROLE_UNKNOWN: Facts['role'] = { attempts: 3, backoff: SECOND };
 
 /** Each fact is looked up when first asked for, and then stays the same. Most tasks ask for few. */
 export function gatherFacts(workplace: Workplace, task: Task, sources: Sources = {}): Facts {
-  const { office, queue } = workplace;
-  const { locate = locator(queue), held = [] } = sources;
-  const seen = new Map<string, Sighting[]>(held.map((other) => [other.id, [{ state: other.state, task: other }]]));
-  const isOwn = (id: string): boolean => task.header.subtasks?.includes(id) ?? false;
-  const now = Date.now();
-  const role = lazily(() => office.findRole(task.assignee) ?? ROLE_UNKNOWN);
-  const pause = lazily(() => pauseOf(workplace, task.assignee, now));
-  const language = lazily(() => office.company.wording);
-  const overdraft = lazily(() =>
-    sources.skipBudget ? undefined : overdraftOf(workplace, allowancesOf(workplace, task, facts)),
-  );
-  const facts: Facts = {
-    now,
-    get overdraft() {
-      return overdraft();
-    },
-    get language() {
-      return language();
-    },
-    get role() {
-      return role();
-    },
-    get pause() {
-      return pause();
-    },
-    sightings(id) {
-      const sightings =
-        seen.get(id) ?? sight(locate, id).filter(({ task: other }) => !other || !isOwn(id) || isSubtaskOf(task, other));
-      seen.set(id, sightings);
-      return sightings;
-    },
-  };
-  return facts;
+  return new LazyFacts(workplace, task, sources);
+}
+
+/** A class, since V8 keeps a literal with getters, and all that they reach, until its next full collection. */
+class LazyFacts implements Facts {
+  readonly now: number = Date.now();
+  private readonly known: { [Key in keyof Facts]?: { value: Facts[Key] } } = {};
+  private seen: Map<string, Sighting[]> | undefined;
+  private locate: Locator | undefined;
+
+  constructor(
+    private readonly workplace: Workplace,
+    private readonly task: Task,
+    private readonly sources: Sources,
+  ) {}
+
+  get overdraft(): Facts['overdraft'] {
+    const { workplace, task, sources } = this;
+    this.known.overdraft ??= {
+      value: sources.skipBudget ? undefined : overdraftOf(workplace, allowancesOf(workplace, task, this)),
+    };
+    return this.known.overdraft.value;
+  }
+
+  get language(): Facts['language'] {
+    this.known.language ??= { value: this.workplace.office.company.wording };
+    return this.known.language.value;
+  }
+
+  get role(): Facts['role'] {
+    this.known.role ??= { value: this.workplace.office.findRole(this.task.assignee) ?? ROLE_UNKNOWN };
+    return this.known.role.value;
+  }
+
+  get pause(): Facts['pause'] {
+    this.known.pause ??= { value: pauseOf(this.workplace, this.task.assignee, this.now) };
+    return this.known.pause.value;
+  }
+
+  sightings(id: string): Sighting[] {
+    const { task, sources } = this;
+    this.seen ??= new Map(sources.held?.map((other) => [other.id, [{ state: other.state, task: other }]]));
+    this.locate ??= sources.locate ?? locator(this.workplace.queue);
+    const isOwn = task.header.subtasks?.includes(id);
+    const sightings =
+      this.seen.get(id) ??
+      sight(this.locate, id).filter(({ task: other }) => !other || !isOwn || isSubtaskOf(task, other));
+    this.seen.set(id, sightings);
+    return sightings;
+  }
 }
 
 function sight(locate: Locator, id: string): Sighting[] {
@@ -64,12 +81,4 @@ function sight(locate: Locator, id: string): Sighting[] {
     task,
     problem: problem && `${state}/${name}.md: ${problem}`,
   }));
-}
-
-function lazily<T>(compute: () => T): () => T {
-  let box: { value: T } | undefined;
-  return () => {
-    box ??= { value: compute() };
-    return box.value;
-  };
 }
