@@ -49,7 +49,7 @@ export class Rota {
       turn.wanted ||= changed.length > 0 && !!duty.watches?.some((directory) => changed.includes(directory));
       // A pulse may come a little early.
       const elapsed = (now - turn.lastStart) / 0.95;
-      const isDue = elapsed >= tick || (elapsed >= (duty.every ?? tick) && (duty.while?.() ?? true));
+      const isDue = elapsed >= tick || (elapsed >= (duty.every ?? tick) && isAwake(duty));
       if (isDue || (turn.wanted && now >= turn.restUntil)) void this.start(turn);
     }
   }
@@ -104,5 +104,14 @@ export class Rota {
     } catch (error) {
       this.onError(turn.duty.name, error);
     }
+  }
+}
+
+/** A duty that cannot tell runs, and meets the error where it is reported and holds up no other. */
+function isAwake(duty: Duty): boolean {
+  try {
+    return duty.while?.() ?? true;
+  } catch {
+    return true;
   }
 }

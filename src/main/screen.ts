@@ -4,7 +4,6 @@ import { eventRow } from '../cli/tasks.js';
 import { isEventLine, type LogLine } from '../daemon/log.js';
 import type { OfficeEvent } from '../org/events.js';
 import type { Workplace } from '../org/workplace.js';
-import { DISK_TROUBLE, tolerating } from '../sys/errors.js';
 
 /** Each write wakes the reader, so events that come this close together share one. */
 const GATHER_MS = 20;
@@ -15,10 +14,12 @@ export function openScreen(workplace: Workplace, asJson: boolean): Screen {
   const waiting: string[] = [];
   const flush = (): void => {
     const lines = waiting.splice(0);
-    // A terminal or pipe that has gone must not take the daemon with it.
-    tolerating(['EPIPE', 'EBADF', ...DISK_TROUBLE], () =>
-      asJson ? write(1, lines.join('')) : write(2, pageOf(workplace, lines)),
-    );
+    try {
+      if (asJson) write(1, lines.join(''));
+      else write(2, pageOf(workplace, lines));
+    } catch {
+      // A terminal, pipe or socket that has gone must not take the daemon with it.
+    }
   };
   process.on('exit', flush);
   return {
