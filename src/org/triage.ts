@@ -42,7 +42,7 @@ export function routingOf({ office }: Workplace, task: Task): TaskEvent | undefi
 }
 
 /** A task with no other keys has never run, and sets no condition of its own. */
-const PLAIN_KEYS = new Set(['id', 'assignee', 'from', 'priority', 'status', 'title', 'created_at']);
+const PLAIN_KEYS = new Set(['id', 'assignee', 'from', 'priority', 'status', 'title', 'created_at', 'repo', 'verify']);
 
 /** `intakeOf` for many tasks at once. A role's plain tasks all fare alike, so only one of them is looked into. */
 export function intakeFinder(workplace: Workplace): (entry: OutlineEntry) => TaskEvent | undefined {

@@ -2,11 +2,11 @@
 // outline counts only while its file's inode, size and times are the same, and deleting it costs only time.
 import { cachesMayLie } from '../sys/caches.js';
 import { packageVersion } from '../sys/package.js';
-import { exactVersionOf, readJson, stat } from '../sys/read.js';
-import { replaceVolatile } from '../sys/write.js';
+import { exactVersionOf, list, readJson, stat } from '../sys/read.js';
+import { remove, replaceVolatile } from '../sys/write.js';
 import type { Outline } from '../task/task.js';
 import { type Entry, type Location, readEntries, readEntry, SETTLED_AFTER_MS, taskFiles } from './entry.js';
-import type { LiveState } from './layout.js';
+import type { Layout, LiveState } from './layout.js';
 import type { Queue } from './queue.js';
 
 /** An entry whose task may lack its text. */
@@ -20,11 +20,19 @@ type Saved = { writer: string; rows: Row[] };
 /** Fewer files than this are parsed in the time that it takes to save them. */
 const WORTH_SAVING = 50;
 
+const PREFIX = 'outlines-';
+
 export function readOutlines(queue: Queue, state: LiveState): OutlineEntry[] {
+  // A process that asks again, as the board does, is better served by whole tasks in its own memory.
+  if (queue.outlined.has(state) || cachesMayLie()) return readEntries(queue, state);
+  queue.outlined.add(state);
   const directory = queue.layout[state];
   const files = taskFiles(directory);
-  if (files.length < WORTH_SAVING || cachesMayLie()) return readEntries(queue, state);
-  const savedAt = `${queue.layout.run}/outlines-${state}.json`;
+  const savedAt = `${queue.layout.run}/${PREFIX}${state}.json`;
+  if (files.length < WORTH_SAVING) {
+    ifPossible(() => stat(savedAt) && remove(savedAt));
+    return readEntries(queue, state);
+  }
   const saved = load(savedAt);
   const settled = Date.now() - SETTLED_AFTER_MS;
   const [entries, kept, fresh]: [OutlineEntry[], Row[], Row[]] = [[], [], []];
@@ -45,6 +53,11 @@ export function readOutlines(queue: Queue, state: LiveState): OutlineEntry[] {
   return entries;
 }
 
+/** They may hold the titles of tasks that are long gone. */
+export function clearOutlines({ run }: Layout): void {
+  for (const file of list(run).filter((name) => name.startsWith(PREFIX))) ifPossible(() => remove(`${run}/${file}`));
+}
+
 function load(file: string): Map<string, Row> {
   try {
     const saved = readJson<Saved>(file);
@@ -57,9 +70,15 @@ function load(file: string): Map<string, Row> {
 
 function save(file: string, rows: Row[]): void {
   const outlined = rows.map(([name, version, task]): Row => [name, version, outlineOf(task)]);
+  // Private, since the task files may be.
+  ifPossible(() =>
+    replaceVolatile(file, JSON.stringify({ writer: packageVersion(), rows: outlined } satisfies Saved), 0o600),
+  );
+}
+
+function ifPossible(change: () => unknown): void {
   try {
-    // Private, since the task files may be.
-    replaceVolatile(file, JSON.stringify({ writer: packageVersion(), rows: outlined } satisfies Saved), 0o600);
+    change();
   } catch {
     // Looking needs no right to write, and no room.
   }

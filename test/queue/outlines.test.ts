@@ -74,3 +74,11 @@ test('saved outlines that are damaged, or cannot be written, change nothing', as
   expect(await office.run('ls')).toBe(listing);
   expect(fs.readdirSync(office.path('_shared/.run'))).toEqual(['outlines-inbox.json']);
 });
+
+test('the titles of tasks that have gone are not kept', async () => {
+  const [emptied, pruned] = await Promise.all([outlined(), outlined()]);
+  for (const file of emptied.files('inbox')) fs.rmSync(`${emptied.dir('inbox')}/${file}`);
+  await emptied.run('ls');
+  await pruned.run('up', '--drain');
+  expect([emptied, pruned].map((office) => fs.existsSync(office.path(SAVED)))).toEqual([false, false]);
+});

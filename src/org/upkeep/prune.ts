@@ -3,6 +3,7 @@ import path from 'node:path';
 import { parseFileName } from '../../queue/file-names.js';
 import { journalDays } from '../../queue/journal.js';
 import type { Layout } from '../../queue/layout.js';
+import { clearOutlines } from '../../queue/outlines.js';
 import { breathe, DAY, MINUTE } from '../../sys/clock.js';
 import { list, stat } from '../../sys/read.js';
 import { remove, removeIfEmpty, removeTree } from '../../sys/write.js';
@@ -24,6 +25,7 @@ export async function prune(
 ): Promise<Pruned> {
   const { layout } = workplace;
   forgetRemovedSchedules(layout);
+  clearOutlines(layout);
   await pruneJournal(layout, UNMETERED, keep, now);
   return {
     logs: await pruneLogs(layout, keep, now),
