@@ -5,6 +5,7 @@ import { describeFailure, runCommands } from './commands.js';
 import { withNote } from './report.js';
 import type { RunEnd, Runner, RunSpec } from './runner.js';
 import { type Closed, closeWorktree } from './worktree/close.js';
+import { fetchOwed } from './worktree/fetch.js';
 import { openWorktree, type Worktree, type WorktreePlan } from './worktree/open.js';
 
 export type WorktreeOptions = WorktreePlan & {
@@ -29,9 +30,10 @@ export function inWorktree(runner: Runner, options: WorktreeOptions): Runner {
       const log = (line: string): void => spec.emit({ type: 'log', text: `${line}\n` });
       let worktree: Worktree;
       try {
+        const fetchOrigin = fetchOwed(options, log, signal);
         const turn = await options.takeTurn(signal);
         if (!turn) return { end: 'stopped' };
-        worktree = await openWorktree(options, log, signal).finally(turn.release);
+        worktree = await openWorktree(options, fetchOrigin, signal).finally(turn.release);
       } catch (error) {
         return signal.aborted ? { end: 'stopped' } : { end: 'failed', cause: `No worktree: ${messageOf(error)}` };
       }

@@ -14,7 +14,7 @@ import { isPlainId, slugify } from '../../task/name.js';
 import type { Task } from '../../task/task.js';
 import { tasksWithId } from '../find.js';
 import type { Job } from './job.js';
-import { linkSiblings } from './siblings.js';
+import { linkSiblings, needsSiblings } from './siblings.js';
 import { turnAtBranch, turnAtWorktrees } from './turns.js';
 
 export function repoOf(office: Office, { header }: Task): Repo | undefined {
@@ -62,7 +62,7 @@ export function inRepository(
       if (!lease) return { end: 'stopped' };
       try {
         const home = underWork(workplace.office, '_worktrees', slugify(repo.name));
-        await linkSiblings(home, repo, [...workplace.office.repos.values()]);
+        if (needsSiblings(repo, task)) await linkSiblings(home, repo, [...workplace.office.repos.values()]);
         const directory = branch === task.header.branch ? await earlierDirectory(job) : undefined;
         // A manager mostly reads; its set-up waits until there is something to verify.
         const setup = isManager(role) ? [] : repo.setup;

@@ -4,6 +4,12 @@ import type { Repo } from '../../office/repos.js';
 import { tolerating } from '../../sys/errors.js';
 import { tryGit } from '../../sys/git.js';
 import { link } from '../../sys/scratch.js';
+import type { Task } from '../../task/task.js';
+
+/** A link leads to a person's real checkout, so it is made only where they have said that the repositories work together. */
+export function needsSiblings(repo: Repo, task: Task): boolean {
+  return [repo.data.depends_on ?? []].flat().length > 0 || task.data.handoff !== undefined;
+}
 
 /** In `home`, which holds the worktrees of `repo`, links those of `listed` that lie beside its checkout. */
 export async function linkSiblings(home: string, repo: Repo, listed: Repo[]): Promise<void> {

@@ -1,6 +1,5 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { SECOND } from '../../sys/clock.js';
 import { Refusal } from '../../sys/errors.js';
 import { commitOf, defaultBranch, git, isAncestor, listWorktrees, tryGit } from '../../sys/git.js';
 import { digest } from '../../sys/hash.js';
@@ -8,8 +7,6 @@ import { exists } from '../../sys/read.js';
 import { cutToBytes } from '../../sys/text.js';
 import { makeDirectory } from '../../sys/write.js';
 import { isAllCommitted } from './close.js';
-
-const FETCH_TIMEOUT_MS = 30 * SECOND;
 
 export type WorktreePlan = {
   /** A git repository, or a folder within one. */
@@ -40,7 +37,7 @@ export type Worktree = {
 
 export async function openWorktree(
   plan: WorktreePlan,
-  log: (line: string) => void,
+  fetchOrigin: () => Promise<void>,
   signal: AbortSignal,
 ): Promise<Worktree> {
   const { repo } = plan;
@@ -69,7 +66,7 @@ export async function openWorktree(
     return { ...worktree, branch: existing.branch ?? branch };
   }
 
-  await fetchOrigin(repo, log, signal);
+  await fetchOrigin();
   const [local, tip] = [await commitOf(repo, `refs/heads/${branch}`), await newestOf(repo, branch)];
   const start = tip ?? (await startOf(repo, isLent ? wanted : plan.base));
   if (start !== local) await git(repo, ['update-ref', `refs/heads/${branch}`, start, local ?? '']);
@@ -91,16 +88,6 @@ async function usableWorktrees(repo: string, isOurs: (directory: string) => bool
 
 function folderFor(branch: string): string {
   return `${cutToBytes(branch.replace(/^intray\//, '').replaceAll(/[^\w.-]+/g, '-'), 40)}-${digest(branch, 4)}`;
-}
-
-/** Nobody pulls in an unattended checkout, so without this new work would start from ever older code. */
-async function fetchOrigin(repo: string, log: (line: string) => void, signal: AbortSignal): Promise<void> {
-  if ((await tryGit(repo, ['remote', 'get-url', 'origin'])) === undefined) return;
-  const patience = new AbortController();
-  const timer = setTimeout(() => patience.abort(), FETCH_TIMEOUT_MS);
-  await git(repo, ['fetch', '--quiet', 'origin'], { signal: AbortSignal.any([signal, patience.signal]) })
-    .catch((error: Error) => log(`! Going on with what was fetched before. ${error.message}`))
-    .finally(() => clearTimeout(timer));
 }
 
 /** The local branch's commit, or origin's if that is simply ahead. */

@@ -130,16 +130,49 @@ test('a run that waits for its turn at a repository can be stopped, and so can o
   expect(sh(repo, 'git worktree list | wc -l')).toBe('2');
 });
 
-test('the listed repositories beside a checkout are beside its worktrees too', async () => {
+test('with depends_on, the listed repositories beside a checkout are beside its worktrees too', async () => {
   const { office, repo } = setUp({ dev: command('cat ../library/data ../notes/own && ls ..') });
   sh(repo, 'mkdir ../library ../unlisted; echo 平均 > ../library/data');
   const listed = ['library', 'notes'].map((name) => `  ${name}: {path: ${repo}/../${name}}\n`);
-  office.write('repos.yaml', `repos:\n  app: {path: ${repo}}\n${listed.join('')}`);
+  office.write('repos.yaml', `repos:\n  app: {path: ${repo}, depends_on: [library]}\n${listed.join('')}`);
   office.write('work/_worktrees/app/notes/own', 'left by a run\n');
   const id = await office.add('dev', 'Read', '--repo', 'app');
   await office.drain();
   expect(office.text('done', id)).toContain('平均\nleft by a run\n');
   expect(office.text('done', id)).not.toContain('unlisted');
+});
+
+test("without depends_on, what a run writes beside its worktree stays out of a person's checkouts", async () => {
+  const { office, repo } = setUp({ dev: command('mkdir -p ../library && echo stub > ../library/data') });
+  sh(repo, 'mkdir ../library; echo mine > ../library/data');
+  office.write('repos.yaml', `repos:\n  app: {path: ${repo}}\n  library: {path: ${repo}/../library}\n`);
+  await office.add('dev', 'Stub', '--repo', 'app');
+  await office.drain();
+  expect(office.read('work/_worktrees/app/library/data')).toBe('stub\n');
+  expect(sh(repo, 'cat ../library/data')).toBe('mine');
+});
+
+test('runs that queue at a slow origin share a fetch, and a later run makes its own', async () => {
+  const { office, repo, keysOf } = setUp({ dev: command('true', { concurrency: 5 }) });
+  sh(repo, 'git clone -q . ../clone');
+  const slowly = `echo >>${office.path('fetches')}; until [ -e ${office.path('go')} ]; do sleep 0.02; done; git-upload-pack`;
+  sh(repo, `git -C ../clone config remote.origin.uploadpack '${slowly}'`);
+  office.write('repos.yaml', `repos:\n  app: {path: ${repo}/../clone}\n`);
+  const ids = [];
+  for (let count = 0; count < 5; count++) ids.push(await office.add('dev', 'Look', '--repo', 'app'));
+  const daemon = office.start(['up', '--drain']);
+  await until(async () => {
+    const logs = await Promise.all(ids.map((id) => office.try('logs', id)));
+    return logs.filter(({ stdout }) => stdout.includes('Waiting for another run')).length === 4;
+  });
+  office.write('go', '');
+  await daemon.ended;
+  expect(ids.map((id) => keysOf(id).outcome)).toEqual(Array(5).fill('succeeded'));
+  const fetches = office.read('fetches').length;
+  expect(fetches).toBeLessThanOrEqual(2);
+  await office.add('dev', 'Later', '--repo', 'app');
+  await office.drain();
+  expect(office.read('fetches')).toHaveLength(fetches + 1);
 });
 
 test('done is refused until verify passes, in the checkout that the caller is in', async () => {
