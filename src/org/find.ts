@@ -5,7 +5,7 @@ import { parseFileName } from '../queue/file-names.js';
 import { liveLocations, locator, type Scan, scanStill } from '../queue/locate.js';
 import { SECOND, sleep } from '../sys/clock.js';
 import { Refusal, UsageError } from '../sys/errors.js';
-import { isId, parseName } from '../task/name.js';
+import { isId, parseName, slugify } from '../task/name.js';
 import type { Task } from '../task/task.js';
 import { followDropped } from './dropped.js';
 import type { Workplace } from './workplace.js';
@@ -19,7 +19,10 @@ export class NoSuchTask extends Refusal {}
 export async function findEntry(workplace: Workplace, typed: string): Promise<Entry> {
   const file = path.basename(typed.trim());
   const part = /\.md$/i.test(file) ? parseFileName(file).name : file;
-  const matches = part === '' ? [] : await untilSure(() => scanFor(workplace, part));
+  let matches = part === '' ? [] : await untilSure(() => scanFor(workplace, part));
+  // A dropped file's name lives on as its slug.
+  if (matches.length === 0 && /[\p{L}\p{N}]/u.test(part) && slugify(part) !== part)
+    matches = await untilSure(() => scanFor(workplace, slugify(part)));
   const [first, ...others] = matches;
   if (!first) throw new NoSuchTask(`No task matches "${typed}". See: intray ls`);
   if (others.length === 0) return first;

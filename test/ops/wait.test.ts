@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { TestOffice, until } from '../support/office.js';
 
@@ -12,4 +13,23 @@ test.each([
   await until(() => waiting.output().includes('intray '));
   await office.drain();
   expect(await waiting.ended).toMatchObject({ code: 0, stdout: '新しい\n' });
+});
+
+test('wait does not take another task with the same slug for a dropped file that was deleted', async () => {
+  const office = new TestOffice({ echo: 'echo other' });
+  office.drop('deploy.md', '---\nassignee: echo\n---\nDeploy the site\n');
+  const waiting = office.start(['wait', 'deploy.md']);
+  await until(() => waiting.output().includes('intray '));
+  await office.add('echo', 'deploy');
+  fs.rmSync(`${office.dir('inbox')}/deploy.md`);
+  await office.drain();
+  expect(await waiting.ended).toMatchObject({ code: 1, stdout: '' });
+});
+
+test.each(['My Notes', 'My Notes.md', 'my-notes'])('"%s" finds a dropped file that has been renamed', async (typed) => {
+  const office = new TestOffice({ echo: 'echo read' });
+  office.drop('My Notes.md', '---\nassignee: echo\n---\nRead these\n');
+  await office.drain();
+  expect(await office.run('wait', typed)).toContain('read');
+  expect((await office.try('show', '???')).stderr).toContain('No task matches');
 });
