@@ -59,7 +59,7 @@ test("a new office passes without accounting's CLI, until that role has work", a
   await office.run('init');
   const fresh = await examine(office);
   expect([fresh.code, fresh.about('agents')]).toEqual([0, [expect.stringMatching(/^warning .*for accounting/)]]);
-  office.drop('2027-01-01-090000__accounting__経費.md', '経費を集計する\n');
+  office.drop('経費.md', '---\nassignee: accounting\n---\n経費を集計する\n');
   expect((await examine(office)).about('agents')).toEqual([expect.stringMatching(/^problem .*for accounting/)]);
 });
 

@@ -5,7 +5,7 @@ import { runnersOf } from '../../../org/pauses.js';
 import { optionsOf, variablesOf } from '../../../org/run/agent.js';
 import { inheritedEnvironment, roleEnvironment } from '../../../org/run/environment.js';
 import type { Workplace } from '../../../org/workplace.js';
-import { taskFiles } from '../../../queue/entry.js';
+import { readOutlines } from '../../../queue/outlines.js';
 import { findProgram, notInstalled } from '../../../runners/agent/program.js';
 import { commandRunner } from '../../../runners/command.js';
 import { agentEnvironment } from '../../../runners/environment.js';
@@ -15,14 +15,13 @@ import { SECOND } from '../../../sys/clock.js';
 import { randomToken } from '../../../sys/random.js';
 import { stat } from '../../../sys/read.js';
 import { oneLine, shellQuote } from '../../../sys/text.js';
-import { parseName, slugify } from '../../../task/name.js';
 import { type Diagnosis, type Examination, fine, problem, warning } from './diagnosis.js';
 
 const PATIENCE_S = 20;
 
-export const agents: Examination = ({ office, layout }) => {
+export const agents: Examination = ({ office, queue }) => {
   const hasWork = (role: string): boolean =>
-    taskFiles(layout.inbox).some((file) => parseName(file)?.assignee === slugify(role));
+    [...readOutlines(queue, 'inbox'), ...readOutlines(queue, 'waiting')].some(({ task }) => task?.assignee === role);
   const users = new Map<string, { agent: AgentName; program: string | undefined; roles: Role[] }>();
   for (const role of office.roles().filter(isAgent).flatMap(runnersOf)) {
     const [agent, { program }] = [role.runner as AgentName, optionsOf(office.root, role)];
