@@ -2,7 +2,7 @@
 // succeeds only while it is empty, and breaking it deletes that one name, so two who break it cannot both win.
 import path from 'node:path';
 import { SECOND } from '../sys/clock.js';
-import { tolerating } from '../sys/errors.js';
+import { NO_ROOM, tolerating } from '../sys/errors.js';
 import { formatIdentity, identityOf, livenessOf, parseIdentity } from '../sys/processes/identity.js';
 import { randomToken } from '../sys/random.js';
 import { GONE, list, readText, stat } from '../sys/read.js';
@@ -38,7 +38,7 @@ export function tryLock(lock: string, onLost: () => void = () => {}): Lock | und
   const directory = path.join(lock, name);
   const heartbeat = setInterval(() => {
     if (!stat(directory)) onLost();
-    tolerating([...GONE, 'ENOSPC'], () => writeVolatile(path.join(directory, 'heartbeat'), ''));
+    tolerating([...GONE, ...NO_ROOM], () => writeVolatile(path.join(directory, 'heartbeat'), ''));
   }, HEARTBEAT_MS).unref();
   return {
     directory,

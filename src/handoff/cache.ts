@@ -1,7 +1,7 @@
 // What one process leaves under .run/ to save the next some reading. Any of it may be missing.
 import path from 'node:path';
 import type { Layout } from '../queue/layout.js';
-import { hasCode } from '../sys/errors.js';
+import { hasCode, NO_ROOM } from '../sys/errors.js';
 import { packageVersion } from '../sys/package.js';
 import { randomToken } from '../sys/random.js';
 import { readJson } from '../sys/read.js';
@@ -35,7 +35,7 @@ export class Cache<T> {
       move(draft, this.file);
     } catch (error) {
       // A reader may have no right to write, or no room.
-      if (hasCode(error, 'ENOSPC', 'EDQUOT')) remove(draft);
+      if (hasCode(error, ...NO_ROOM)) remove(draft);
     }
   }
 

@@ -2,7 +2,7 @@
 import type { Logger } from 'pino';
 import { type Health, healthFileOf, type Problem } from '../ops/slack/problems.js';
 import type { Workplace } from '../org/workplace.js';
-import { tolerating } from '../sys/errors.js';
+import { DISK_TROUBLE, tolerating } from '../sys/errors.js';
 import { readText } from '../sys/read.js';
 import { writeVolatile } from '../sys/write.js';
 
@@ -42,6 +42,6 @@ export class HealthReport {
     const distinct = new Map([...this.problems.values()].map((problem) => [problem.text, problem]));
     const health: Health = { desk: queue.openDesk?.name ?? '', problems: [...distinct.values()] };
     const [file, text] = [healthFileOf(layout), JSON.stringify(health)];
-    tolerating(['ENOSPC', 'EDQUOT', 'EIO', 'ENOENT'], () => readText(file) === text || writeVolatile(file, text));
+    tolerating([...DISK_TROUBLE, 'ENOENT'], () => readText(file) === text || writeVolatile(file, text));
   }
 }

@@ -1,6 +1,7 @@
 // A batch ends on the default branch, even if it was cut short after its last entry and a later run has to end it.
+
 import path from 'node:path';
-import { messageOf } from '../../sys/errors.js';
+import { DISK_TROUBLE, messageOf, tolerating } from '../../sys/errors.js';
 import { currentBranch } from '../../sys/git.js';
 import { readText } from '../../sys/read.js';
 import { remove, writeVolatile } from '../../sys/write.js';
@@ -19,7 +20,9 @@ export async function returnToBase({ checkout, recorded, say }: Batch): Promise<
 
 /** Call before a result is recorded: from then on, the queue file no longer shows that the batch has the checkout. */
 export async function noteReturnOwed({ checkout }: Batch): Promise<void> {
-  writeVolatile(noteOf(checkout), await whereIs(checkout));
+  const place = await whereIs(checkout);
+  // The note is not worth the result.
+  tolerating(DISK_TROUBLE, () => writeVolatile(noteOf(checkout), place));
 }
 
 async function whereIs({ root }: Checkout): Promise<string> {

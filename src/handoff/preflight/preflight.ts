@@ -5,7 +5,7 @@ import type { Workplace } from '../../org/workplace.js';
 import { type CommandFailure, type CommandsSpec, describeFailure, runCommands } from '../../runners/commands.js';
 import { awakeTimer } from '../../sys/clock.js';
 import { formatDuration } from '../../sys/duration.js';
-import { hasCode, messageOf, NO_ROOM } from '../../sys/errors.js';
+import { DISK_TROUBLE, hasCode, messageOf, tolerating } from '../../sys/errors.js';
 import { randomToken } from '../../sys/random.js';
 import { removeScratch } from '../../sys/scratch.js';
 import { oneLine, plural } from '../../sys/text.js';
@@ -44,11 +44,12 @@ export async function preflight(
   const trial = { workplace, lane, party, handoff, request };
   const verdict = await tryOut(trial, scratch, AbortSignal.any([signal, overdue.signal]))
     .catch((error: unknown): Verdict => {
-      if (!isLastTry && hasCode(error, ...NO_ROOM, 'EIO')) throw error;
+      if (!isLastTry && hasCode(error, ...DISK_TROUBLE)) throw error;
       return { promotion: `Its preflight could not be run. ${oneLine(messageOf(error), 500)}` };
     })
     .finally(() => {
       timer.cancel();
+      tolerating(DISK_TROUBLE, () => workplace.queue.openDesk?.forgetProcess(recordOf(party)));
       removeScratch(scratch);
     });
   if (signal.aborted) return undefined;
@@ -122,7 +123,11 @@ async function specFor({ workplace, party, handoff, request }: Trial, copy: Copy
     },
     // With the desk's name, whoever recovers the desk ends these processes too.
     mark: `${desk.name}.${take}`,
-    beforeStart: (pid) => desk.recordProcess(`preflight-${party.name}`, pid),
+    beforeStart: (pid) => desk.recordProcess(recordOf(party), pid),
     emit: () => {},
   };
+}
+
+function recordOf(party: Party): string {
+  return `preflight-${party.name}`;
 }
