@@ -29,6 +29,10 @@ test.each([...coreScenarios, ...laneScenarios].map((scenario) => [scenario.name,
     });
     expect(failures).toEqual([]);
     expect(struck).not.toEqual([]);
+    if (name in ALWAYS)
+      expect(struck.map(({ fault, point }) => `${fault} at ${point}`)).toContainEqual(
+        expect.stringMatching(ALWAYS[name]),
+      );
   },
 );
 

@@ -87,6 +87,16 @@ const specs: Spec[] = [
     expected: ['job done succeeded result'],
   },
   {
+    // Renames are then checked by inode, and names by listings.
+    name: 'take and finish, with shared: true',
+    async setUp(office, client) {
+      office.write('_shared/COMPANY.md', '---\nshared: true\n---\n');
+      await add(client, 'worker');
+    },
+    args: ['up', '--drain'],
+    expected: ['job done succeeded result'],
+  },
+  {
     // The third starts in a shell that has served before, and in a slot whose last result is still being synced.
     name: 'three tasks, two at a time',
     async setUp(_, client) {

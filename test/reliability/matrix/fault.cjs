@@ -4,7 +4,7 @@ const fs = require('node:fs');
 
 const plan = JSON.parse(process.env.FAULT_PLAN);
 const { appendFileSync } = fs;
-const WRITES = 'appendFile fchmod fsync futimes mkdir rename rmdir symlink unlink writeFile'.split(' ');
+const WRITES = 'appendFile fchmod fsync futimes mkdir rename rmdir symlink unlink utimes writeFile'.split(' ');
 const READS = ['lstat', 'readFile', 'readdir', 'stat'];
 // Many files alike, of which the first stands for all: the disk guard's reserve, and the links and deletions in a
 // preflight's scratch tree, which has a link for every file in / and /tmp.

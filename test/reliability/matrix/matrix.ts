@@ -1,4 +1,5 @@
 // Runs an operation once to list its filesystem calls, then once more for each call and fault.
+import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -89,7 +90,10 @@ async function attempt({ command }: Scenario, trial: Trial, chosen?: Case): Prom
     }
     // The signal is repeated, since the process may have been slow to stop.
     const wake = () => chosen?.fault === 'false death' && victim.child.kill('SIGCONT');
-    await trial.verify(await until(() => ended ?? void wake()));
+    const end = await until(() => ended ?? void wake());
+    if (command === 'up' && chosen?.fault.startsWith('E') && end.stderr.includes('Up in'))
+      assert.equal(end.code, 0, 'A daemon that is up must outlast a fault of the disk.');
+    await trial.verify(end);
   } catch (error) {
     victim.child.kill('SIGKILL');
     throw new Error(`${error.message}\n${victim.output().slice(-600)}`);
