@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import type { Bench } from '../case.js';
 import { COMMANDS, everydayCommands } from '../harness/commands.js';
 import { bareNode } from '../harness/floors.js';
-import { count, inTurns, median, sample, time } from '../harness/measure.js';
+import { count, inTurns, median, sample, time, until } from '../harness/measure.js';
 import { backlogCommands } from '../peers/backlog.js';
 
 export default async function cli(bench: Bench): Promise<void> {
@@ -29,14 +29,19 @@ async function compare(bench: Bench, tasks: number, better: number): Promise<voi
       bench.record({ ...row, beside: { name: 'floor, `node -e 0`', value: median(ours.node) }, target: { within: 2 } });
   }
   if (tasks < 1000) return;
-  const firstLook = (): Promise<number> => {
-    fs.rmSync(office.path('_shared/.run/outlines-inbox.json'), { force: true });
-    return commands.ls();
-  };
-  bench.record({
-    work: `\`ls\`, ${count(tasks)} tasks that it has not seen before`,
-    unit: 'ms',
-    intray: median(await sample(bench.size(7, 1), firstLook)),
-    beside: { name: 'Backlog.md', value: theirs && median(theirs.ls) },
-  });
+  // A file is outlined only once it is two seconds old.
+  const saved = office.path('_shared/.run/outlines-inbox.json');
+  await until('the outlines to be saved', () => commands.ls().then(() => fs.existsSync(saved)));
+  for (const command of ['ls', 'status'] as const) {
+    const firstLook = (): Promise<number> => {
+      fs.rmSync(saved);
+      return commands[command]();
+    };
+    bench.record({
+      work: `\`${command}\`, ${count(tasks)} tasks that it has not seen before`,
+      unit: 'ms',
+      intray: median(await sample(bench.size(7, 1), firstLook)),
+      beside: { name: 'Backlog.md', value: theirs && median(theirs[command]) },
+    });
+  }
 }

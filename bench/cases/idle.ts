@@ -16,8 +16,7 @@ export default async function idle(bench: Bench): Promise<void> {
       orchestrator: { command: 'true', delegates_to: workers },
       ...Object.fromEntries(workers.map((name) => [name, 'true'])),
     });
-    // The long window holds two ticks, and 0.1% of it is six of the kernel's units.
-    const idling = await watch(bench, (await office.up()).pid, 60);
+    const idling = await watch(bench, (await office.up()).pid);
     const { roles } = await (await office.open()).status();
     assert.equal(roles.filter(({ liveness }) => liveness === 'up').length, ROLES);
     return idling;
@@ -25,7 +24,7 @@ export default async function idle(bench: Bench): Promise<void> {
   const theirs = await bench.part('Paperclip', async () => {
     const { company, restart } = await startPaperclip(bench, ROLES, 'true');
     const server = await restart();
-    const idling = await watch(bench, server.pid, 30);
+    const idling = await watch(bench, server.pid);
     assert.equal((await server.api<unknown[]>('GET', `/companies/${company}/agents`)).length, ROLES);
     return idling;
   });
@@ -63,9 +62,10 @@ export default async function idle(bench: Bench): Promise<void> {
 }
 
 /** Two windows, since V8 spends the first on giving back the memory that the start took. */
-async function watch(bench: Bench, pid: number, seconds: number): Promise<Idling> {
+async function watch(bench: Bench, pid: number): Promise<Idling> {
   await sleep(bench.size(15_000, 2000));
-  const windowMs = bench.size(seconds, 5) * 1000;
+  // It holds two ticks, and 0.1% of it is six of the kernel's units.
+  const windowMs = bench.size(60_000, 5000);
   const first = footprintOf(pid);
   await sleep(windowMs);
   const second = footprintOf(pid);

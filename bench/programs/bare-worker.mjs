@@ -8,13 +8,15 @@ import { serve } from './worker.mjs';
 await serve(async ({ concurrency, command }, handle) => {
   const freeSlots = await Promise.all(Array.from({ length: concurrency }, () => (command ? shell(command) : handle)));
   const ready = new Set(fs.readdirSync('inbox'));
+  let recording = 0;
+  const record = (id, text) => rewriteAndPut(id, text).then(() => recording--);
   const work = async (id, slot) => {
     fs.renameSync(`inbox/${id}`, `doing/${id}`);
     const text = fs.readFileSync(`doing/${id}`, 'utf8');
     await slot(id);
-    const recorded = record(id, text);
-    // Like intray, a command gives up its slot while its result is synced. A handler that does nothing gains nothing by that.
-    if (!command) await recorded;
+    // As in intray, the slot is freed while the result is being synced.
+    if (++recording > concurrency * 3) await record(id, text);
+    else void record(id, text);
     freeSlots.push(slot);
     fill();
   };
@@ -32,7 +34,7 @@ await serve(async ({ concurrency, command }, handle) => {
   fill();
 });
 
-async function record(id, text) {
+async function rewriteAndPut(id, text) {
   await writeSynced(`tmp/${id}`, `${text}Done.\n`);
   fs.renameSync(`tmp/${id}`, `doing/${id}`);
   await moveSynced(`doing/${id}`, `done/${id}`);
