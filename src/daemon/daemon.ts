@@ -7,6 +7,7 @@ import type { Perform } from '../org/run/job.js';
 import type { Workplace } from '../org/workplace.js';
 import { readEntry } from '../queue/entry.js';
 import { SECOND } from '../sys/clock.js';
+import { DISK_TROUBLE, tolerating } from '../sys/errors.js';
 import { prepareShell } from '../sys/processes/spare-shell.js';
 import { DirectoryWatch } from '../sys/watch.js';
 import type { DutyMaker } from './duty.js';
@@ -43,7 +44,7 @@ export class Daemon {
   readonly slots: Slots;
   readonly presence: Presence;
   readonly sharing: Sharing;
-  private readonly errors: ErrorLog;
+  readonly errors: ErrorLog;
   private readonly watches: DirectoryWatch[];
   private readonly answering = new Set<string>();
   private rota: Rota | undefined;
@@ -190,7 +191,7 @@ export class Daemon {
   private async windDown(): Promise<void> {
     await this.slots.close();
     this.sharing.stop();
-    this.presence.show(false);
+    tolerating(DISK_TROUBLE, () => this.presence.show(false));
     clearTimeout(this.pulseTimer);
     clearTimeout(this.spareTimer);
     await Promise.all([this.rota?.stop(), ...this.watches.map((watch) => watch.close())]);

@@ -3,6 +3,7 @@ import { gatherFacts } from '../org/facts.js';
 import { readEntries } from '../queue/entry.js';
 import { scanStill } from '../queue/locate.js';
 import { sleep } from '../sys/clock.js';
+import { DISK_TROUBLE, hasCode, tolerating } from '../sys/errors.js';
 import type { Task } from '../task/task.js';
 import { waitsOf } from '../task/waits/table.js';
 import { retryTime } from '../task/waits/time.js';
@@ -17,12 +18,25 @@ export async function untilDrained(daemon: Daemon): Promise<void> {
   while (!daemon.isStopping) {
     await sleep(LOOK_EVERY_MS);
     if (hasWorkInHand(daemon)) continue;
-    if (!hasWorkToCome(daemon) && (await isSurelyDrained(daemon))) return;
+    if ((await outlookOf(daemon)) === 'drained') return;
     await sleep(LOOK_AGAIN_MS);
   }
 }
 
-export async function isSurelyDrained(daemon: Daemon): Promise<boolean> {
+/** For a daemon with no work in hand. A fault of the disk proves nothing, so it is reported and the daemon looks again. */
+export async function outlookOf(daemon: Daemon): Promise<'work to come' | 'drained' | 'unsure'> {
+  try {
+    if (hasWorkToCome(daemon)) return 'work to come';
+    return (await isSurelyDrained(daemon)) ? 'drained' : 'unsure';
+  } catch (error) {
+    if (!hasCode(error, ...DISK_TROUBLE)) throw error;
+    daemon.errors.report('drain', error);
+    tolerating(DISK_TROUBLE, () => daemon.presence.show(true));
+    return 'unsure';
+  }
+}
+
+async function isSurelyDrained(daemon: Daemon): Promise<boolean> {
   const { layout } = daemon.workplace;
   // From here on a kick starts a new daemon, so work that this last look misses is not left lying.
   daemon.presence.show(false);
@@ -40,7 +54,7 @@ export function hasWorkInHand({ slots, inbox }: Daemon): boolean {
 }
 
 /** A task that another desk has may yet come back. */
-export function hasWorkToCome(daemon: Daemon): boolean {
+function hasWorkToCome(daemon: Daemon): boolean {
   const { queue } = daemon.workplace;
   return (
     readEntries(queue, 'doing').some(({ task, claim }) => claim && task && daemon.served(task.assignee)) ||

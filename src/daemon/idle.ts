@@ -2,7 +2,7 @@
 import { pauseOf } from '../org/pauses.js';
 import { SECOND, sleep } from '../sys/clock.js';
 import type { Daemon } from './daemon.js';
-import { hasWorkInHand, hasWorkToCome, isSurelyDrained } from './drain.js';
+import { hasWorkInHand, outlookOf } from './drain.js';
 
 /** Resolves once the daemon has had nothing to do for `ms`. */
 export async function untilIdle(daemon: Daemon, ms: number): Promise<void> {
@@ -15,8 +15,9 @@ export async function untilIdle(daemon: Daemon, ms: number): Promise<void> {
     await sleep(Math.min(SECOND, ms / 4));
     if (hasWorkInHand(daemon)) onEvent();
     if (performance.now() - busyAt < ms) continue;
-    if (hasWorkToCome(daemon)) onEvent();
-    else if (await isSurelyDrained(daemon)) return;
+    const outlook = await outlookOf(daemon);
+    if (outlook === 'drained') return;
+    if (outlook === 'work to come') onEvent();
   }
 }
 

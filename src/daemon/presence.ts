@@ -14,6 +14,7 @@ export class Presence {
   private watchdog: Watchdog | undefined;
   private roles: string[] = [];
   private shown = true;
+  private isLabelOwed = false;
   private lastPulse = Date.now();
 
   constructor(
@@ -27,7 +28,7 @@ export class Presence {
     const slept = Date.now() - this.lastPulse > LONGEST_PULSE_MS;
     this.lastPulse = Date.now();
     if (this.desk && !this.desk.isOpen) this.lose(this.desk);
-    if (this.desk) return slept ? this.label() : undefined;
+    if (this.desk) return slept || this.isLabelOwed ? this.label() : undefined;
     const desk = await this.workplace.queue.desk();
     if (this.desk) return;
     this.desk = desk;
@@ -74,7 +75,10 @@ export class Presence {
   }
 
   private label(): void {
+    // If the write fails, the next pulse tries again.
+    this.isLabelOwed = true;
     this.desk?.announce(this.shown ? this.roles : []);
+    this.isLabelOwed = false;
   }
 
   private lose(desk: Desk): void {

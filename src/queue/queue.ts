@@ -1,3 +1,4 @@
+import { DISK_TROUBLE, tolerating } from '../sys/errors.js';
 import { Desk } from './desk.js';
 import type { Entry } from './entry.js';
 import { type Layout, type LiveState, layoutOf, prepareLayout } from './layout.js';
@@ -41,11 +42,14 @@ export class Queue {
   /** A file still taken is recovered like that of any desk that is gone. */
   close(): void {
     process.off('exit', this.closeAtExit);
-    this.current?.close();
+    // The work is done, and a desk that stays is cleared away once this process has ended.
+    tolerating(DISK_TROUBLE, () => this.current?.close());
     this.current = undefined;
   }
 
   private async open(): Promise<Desk> {
+    // The old desk's tasks are freed only by its going, so this may not fail in silence.
+    this.current?.close();
     this.close();
     await prepareLayout(this.layout);
     this.current = new Desk(this.layout);

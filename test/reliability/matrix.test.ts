@@ -9,6 +9,7 @@ import { explore } from './matrix/matrix.js';
 
 const ALWAYS: Record<string, RegExp> = {
   'take and finish': /^false death at rename \S+draft\S+ \S+doing/,
+  'fail and run again': /^EIO at readdir .*hasWorkToCome|^ENOSPC at (writeFile \S+roles #2|rmdir \S+DESK #1)/,
   'amend a task that was moved back by hand': /^(kill before|false death) at rename \S+doing\S+ \S+inbox/,
   "delegate: the manager's daemon":
     /^EIO at readFile \S+second.md in \S+(finishOf|releaseTasks)|^kill after at rename \S+first/,
