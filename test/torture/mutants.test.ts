@@ -48,7 +48,7 @@ const MUTANTS: [name: string, file: string, from: RegExp, to: string, catchers: 
     'src/sys/processes/spare-shell.ts',
     /surplus\.destroy\(\)/,
     'void surplus',
-    [{ file: 'test/reliability/soak.test.ts', test: 'left over', saying: /hoard processes/ }],
+    [{ file: 'test/sys/spare-shell.test.ts', test: 'one spare', saying: /hoarded/ }],
   ],
 ];
 
