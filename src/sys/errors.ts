@@ -18,7 +18,15 @@ export function messageOf(error: unknown): string {
 }
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {
-  return codes.includes((error as NodeJS.ErrnoException | undefined)?.code ?? '');
+  return codes.includes(codeOf(error) ?? '');
+}
+
+/** Node has no name for ESTALE and EDQUOT: it calls them "Unknown system error -116" and the like. */
+function codeOf(error: unknown): string | undefined {
+  const { code, errno } = (error ?? {}) as NodeJS.ErrnoException;
+  if (errno === undefined || !/^unknown/i.test(code ?? '')) return code;
+  const names = Object.entries(process.getBuiltinModule('node:os').constants.errno);
+  return names.find(([, number]) => number === -errno)?.[0] ?? code;
 }
 
 /** Runs `action`, and gives undefined when it fails with one of the system's error `codes`. */

@@ -55,7 +55,12 @@ export async function writeDurably(file: string, content: string | Uint8Array, m
 
 /** For hints and scratch files, which a crash may lose or cut short. */
 export function writeVolatile(file: string, content: string, mode?: number): void {
-  fs.writeFileSync(file, content, { mode });
+  fs.writeFileSync(file, bytesOf(content), { mode });
+}
+
+/** Given a path and text, Node aborts the process if `close` fails, which is how NFS reports a full disk. */
+function bytesOf(content: string): Buffer {
+  return Buffer.from(content);
 }
 
 /** Writes over the start of a scratch file, creating it if need be. Truncating would free its block, which is slow. */
@@ -90,11 +95,11 @@ export function openAppender(file: string): { append(content: string | Uint8Arra
 /** Appends to a file that has one writer, creating its directory. Not synced. */
 export function append(file: string, content: string): void {
   try {
-    fs.appendFileSync(file, content);
+    fs.appendFileSync(file, bytesOf(content));
   } catch (error) {
     if (!hasCode(error, 'ENOENT')) throw error;
     makeDirectory(path.dirname(file));
-    fs.appendFileSync(file, content);
+    fs.appendFileSync(file, bytesOf(content));
   }
 }
 
