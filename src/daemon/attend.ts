@@ -24,6 +24,7 @@ export function attend(job: Job, held: Held, shutdown: AbortSignal): Attendance 
   let looking: Promise<void> | undefined;
 
   const look = async (): Promise<void> => {
+    await held.mend();
     const condition = held.condition();
     const messages = messagesFor(job.workplace.layout, job.task);
     if (condition === 'gone' || messages.some(({ event }) => endsRun(event, job))) return stop();

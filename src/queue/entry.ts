@@ -1,8 +1,8 @@
 // Reading task files. A bad file is a value here, not an error, so that it hurts only itself.
 import type { Stats } from 'node:fs';
 import path from 'node:path';
-import { hasCode, messageOf } from '../sys/errors.js';
-import { exactVersionOf, list, readBytes, stat } from '../sys/read.js';
+import { hasCode, messageOf, Refusal } from '../sys/errors.js';
+import { exactVersionOf, isGhost, list, readBytes, stat } from '../sys/read.js';
 import { BadFile } from '../task/format/bad-file.js';
 import { MAX_TASK_BYTES, OWN_ADDITIONS_BYTES } from '../task/limits.js';
 import { type Place, parseTask, type State, type Task, taskTooLarge } from '../task/task.js';
@@ -18,6 +18,9 @@ export type Content =
 /** A file as it was found. `claim` is set while a desk has it. */
 export type Entry = Location & Content & { name: string; claim?: Claim; stats: Stats };
 export type GoodEntry = Entry & { task: Task };
+
+const GHOST =
+  'The file server lists it but cannot open it. Restart the volume: on GlusterFS, "gluster volume stop", then "start".';
 
 const LARGEST_KEPT_BYTES = 16 * 1024;
 
@@ -95,7 +98,8 @@ export function readContent(file: string, place: Place, justSeen?: Stats): (Cont
       );
     }
     const bytes = readBytes(file);
-    return bytes && { stats, task: parseTask(bytes, place) };
+    if (bytes) return { stats, task: parseTask(bytes, place) };
+    return isGhost(file) ? { stats, problem: GHOST, fault: new Refusal(`${file}: ${GHOST}`) } : undefined;
   } catch (error) {
     if (error instanceof BadFile) return { stats, problem: error.message };
     if (hasCode(error, 'EIO'))

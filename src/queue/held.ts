@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { cachesMayLie } from '../sys/caches.js';
 import { tolerating } from '../sys/errors.js';
-import { GONE, readBytes, stat, versionOf } from '../sys/read.js';
+import { GONE, isGhost, readBytes, stat, versionOf } from '../sys/read.js';
 import { move, remove } from '../sys/write.js';
 import { patchFrontmatter } from '../task/format/yaml-edit.js';
 import { type State, type Task, textOf } from '../task/task.js';
@@ -17,6 +17,8 @@ export type Condition = 'intact' | 'changed' | 'gone';
 
 const NFS = 0x6969;
 
+const MOST_MENDINGS = 5;
+
 export class Held {
   readonly path: string;
   /** How many rewrites have landed. */
@@ -24,7 +26,7 @@ export class Held {
   private stats: fs.Stats | undefined;
   private content: string | Uint8Array | undefined;
   /** The file as it was taken. A slow copy goes on writing to it even after a rewrite has replaced it. */
-  private original: { fd: number; version: string } | undefined;
+  private original: { fd: number; inode: number; version: string } | undefined;
 
   constructor(
     private readonly queue: Queue,
@@ -46,6 +48,7 @@ export class Held {
 
   condition(): Condition {
     const now = stat(this.path);
+    if (this.showsReplacedFile(now)) return 'intact';
     if (!now || !this.stats) return 'gone';
     // A touch, or a save that changed nothing, is no reason to throw a run away.
     const isSame = (): boolean =>
@@ -60,7 +63,26 @@ export class Held {
     // A matching take tells recovery to go by `status:`, which is out of date in a file that a person has moved.
     const take = task.header.status === task.state ? this.claim.take : `${this.claim.take}-moved`;
     const document = patchFrontmatter(task.document, { take });
-    return this.replaceWith(textOf({ ...task, document }), () => this.condition());
+    const condition = await this.replaceWith(textOf({ ...task, document }), () => this.condition());
+    if (condition === 'intact') await this.mend();
+    return condition;
+  }
+
+  /** Writes the same text again if the file server has lost track of it. Only the owner can, and only before the put. */
+  async mend(): Promise<void> {
+    const needsMending = (): boolean => cachesMayLie() && this.showsReplacedFile(stat(this.path));
+    try {
+      for (let tries = 0; tries < MOST_MENDINGS && this.content && needsMending(); tries++)
+        await this.replaceWith(this.content, () => this.condition());
+    } catch {
+      // The rewrite itself has landed, and must not seem to have failed.
+    }
+  }
+
+  /** While the original is open, no other file can have its inode. */
+  private showsReplacedFile(now: fs.Stats | undefined): boolean {
+    if (!cachesMayLie() || this.rewrites === 0) return false;
+    return (now !== undefined && now.ino === this.original?.inode && now.ino !== this.stats?.ino) || isGhost(this.path);
   }
 
   /** Text that still arrives in the old file can then be noticed. */
@@ -68,7 +90,7 @@ export class Held {
     // NFS moves an open file aside before it replaces it, which would make a rewrite two steps.
     if (cachesMayLie() && fs.statfsSync(this.queue.layout.doing).type === NFS) return;
     const fd = this.original ? undefined : tolerating(GONE, () => fs.openSync(this.path, 'r'));
-    if (fd !== undefined && this.stats) this.original = { fd, version: versionOf(this.stats) };
+    if (fd !== undefined && this.stats) this.original = { fd, inode: this.stats.ino, version: versionOf(this.stats) };
   }
 
   /** Brings text that arrived in the replaced file back into the task. */
@@ -130,8 +152,9 @@ export class Held {
 
   /** Until a rewrite has replaced it, the original is the file itself. */
   private originalHasChanged(): boolean {
-    if (!this.original) return false;
-    const stats = fs.fstatSync(this.original.fd);
-    return stats.ino !== this.stats?.ino && versionOf(stats) !== this.original.version;
+    const { original } = this;
+    // A file server may forget a replaced file although it is open here.
+    const stats = original && tolerating(GONE, () => fs.fstatSync(original.fd));
+    return !!stats && stats.ino !== this.stats?.ino && versionOf(stats) !== original?.version;
   }
 }

@@ -37,8 +37,19 @@ export function readBytes(file: string): Buffer | undefined {
   return tolerating(GONE, () => fs.readFileSync(file));
 }
 
+/**
+ * A name that the file server lists but cannot open. If a listing overlaps a rename that replaces a file, GlusterFS may
+ * tie the name to the old file again, through every later rename. The new file is whole on its disk.
+ */
+export function isGhost(file: string): boolean {
+  const isUnreadable = (): boolean => readBytes(file) === undefined;
+  // The listing also renews this host's cache, which may have been all that was wrong.
+  return cachesMayLie() && isUnreadable() && isListed(file) && isUnreadable() && isListed(file);
+}
+
+/** By way of bytes: Node's own reading of text aborts the process if `close` fails, as it can on a network mount. */
 export function readText(file: string): string | undefined {
-  return tolerating(GONE, () => fs.readFileSync(file, 'utf8'));
+  return readBytes(file)?.toString();
 }
 
 /** For records that intray itself wrote whole. */

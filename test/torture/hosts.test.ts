@@ -97,6 +97,20 @@ test('two hosts share a role, and each task runs once', async () => {
   expect(new Set(texts('done').map(reportOf))).toEqual(new Set(['a', 'b']));
 });
 
+test('results can be read afterwards, though listings overlapped their rewrites', async () => {
+  const { cluster, a, b, files, tasks } = await twoHosts({ engineer: { script: 'echo "<<result>>"', concurrency: 4 } });
+  await addMany(a, 'engineer', 600);
+  for (const host of [a, b]) await host.sh(`(while :; do ls ${tasks}/doing; done) </dev/null >/dev/null 2>&1 &`);
+  await Promise.all([a.up(), b.up()]);
+  await until(() => files('done').length === 600, 300_000);
+  // Its cache holds nothing, so every answer is the server's.
+  const fresh = await cluster.host('c');
+  const unreadable = await fresh.sh(
+    `for file in ${tasks}/done/*; do sync "$file" && grep -q '<<result>>' "$file" || echo "$file"; done 2>/dev/null`,
+  );
+  expect(unreadable).toBe('');
+});
+
 test('with 2,000 tasks lying in inbox/, the other host still picks up and keeps its heartbeat', async () => {
   const { a, b, lines, tasks } = await twoHosts({ engineer: STARTS, person: { runner: 'none' } });
   await b.sh(`for n in $(seq 1000 2999); do echo text >${tasks}/inbox/2027-01-01-10$n-x__person__t.md; done`);
