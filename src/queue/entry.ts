@@ -1,7 +1,7 @@
 // Reading task files. A bad file is a value here, not an error, so that it hurts only itself.
 import type { Stats } from 'node:fs';
 import path from 'node:path';
-import { hasCode, messageOf, Refusal } from '../sys/errors.js';
+import { hasCode, messageOf, Refusal, tolerating } from '../sys/errors.js';
 import { exactVersionOf, isGhost, list, readBytes, stat } from '../sys/read.js';
 import { BadFile } from '../task/format/bad-file.js';
 import { MAX_TASK_BYTES, OWN_ADDITIONS_BYTES } from '../task/limits.js';
@@ -97,9 +97,11 @@ export function readContent(file: string, place: Place, justSeen?: Stats): (Cont
         "It is a sync tool's conflict copy. Merge it into the original and delete it, or rename it to run it.",
       );
     }
-    const bytes = readBytes(file);
-    if (bytes) return { stats, task: parseTask(bytes, place) };
-    return isGhost(file) ? { stats, problem: GHOST, fault: new Refusal(`${file}: ${GHOST}`) } : undefined;
+    let bytes = tolerating(['ESTALE'], () => readBytes(file));
+    if (!bytes && isGhost(file)) return { stats, problem: GHOST, fault: new Refusal(`${file}: ${GHOST}`) };
+    // It has gone, unless only this host's cache was at fault.
+    bytes ??= readBytes(file);
+    return bytes && { stats, task: parseTask(bytes, place) };
   } catch (error) {
     if (error instanceof BadFile) return { stats, problem: error.message };
     if (hasCode(error, 'EIO'))

@@ -18,11 +18,14 @@ export type Condition = 'intact' | 'changed' | 'gone';
 const NFS = 0x6969;
 
 const MOST_MENDINGS = 5;
+/** A name that goes wrong later than this after our rewrite may hide a person's save. */
+const OUR_DOING_FOR_MS = 2000;
 
 export class Held {
   readonly path: string;
   /** How many rewrites have landed. */
   rewrites = 0;
+  private rewrittenAt = -Infinity;
   private stats: fs.Stats | undefined;
   private content: string | Uint8Array | undefined;
   /** The file as it was taken. A slow copy goes on writing to it even after a rewrite has replaced it. */
@@ -47,8 +50,8 @@ export class Held {
   }
 
   condition(): Condition {
+    if (this.showsReplacedFile()) return this.originalHasChanged() ? 'changed' : 'intact';
     const now = stat(this.path);
-    if (this.showsReplacedFile(now)) return 'intact';
     if (!now || !this.stats) return 'gone';
     // A touch, or a save that changed nothing, is no reason to throw a run away.
     const isSame = (): boolean =>
@@ -70,26 +73,29 @@ export class Held {
 
   /** Writes the same text again if the file server has lost track of it. Only the owner can, and only before the put. */
   async mend(): Promise<void> {
-    const needsMending = (): boolean => cachesMayLie() && this.showsReplacedFile(stat(this.path));
     try {
-      for (let tries = 0; tries < MOST_MENDINGS && this.content && needsMending(); tries++)
-        await this.replaceWith(this.content, () => this.condition());
+      for (let tries = 0; tries < MOST_MENDINGS && this.content && this.showsReplacedFile(); tries++)
+        await this.replaceWith(this.content, () => (this.showsReplacedFile() ? 'intact' : 'changed'));
     } catch {
       // The rewrite itself has landed, and must not seem to have failed.
     }
   }
 
-  /** While the original is open, no other file can have its inode. */
-  private showsReplacedFile(now: fs.Stats | undefined): boolean {
-    if (!cachesMayLie() || this.rewrites === 0) return false;
-    return (now !== undefined && now.ino === this.original?.inode && now.ino !== this.stats?.ino) || isGhost(this.path);
+  private showsReplacedFile(): boolean {
+    if (!cachesMayLie() || performance.now() - this.rewrittenAt > OUR_DOING_FOR_MS) return false;
+    // While the original is open, no other file can have its inode.
+    const { original } = this;
+    return (
+      isGhost(this.path) ||
+      (!!original && original.inode !== this.stats?.ino && stat(this.path)?.ino === original.inode)
+    );
   }
 
   /** Text that still arrives in the old file can then be noticed. */
   private keepOriginal(): void {
     // NFS moves an open file aside before it replaces it, which would make a rewrite two steps.
     if (cachesMayLie() && fs.statfsSync(this.queue.layout.doing).type === NFS) return;
-    const fd = this.original ? undefined : tolerating(GONE, () => fs.openSync(this.path, 'r'));
+    const fd = this.original ? undefined : tolerating([...GONE, 'ESTALE'], () => fs.openSync(this.path, 'r'));
     if (fd !== undefined && this.stats) this.original = { fd, inode: this.stats.ino, version: versionOf(this.stats) };
   }
 
@@ -98,7 +104,7 @@ export class Held {
     const { original } = this;
     if (!original || !this.originalHasChanged()) return;
     const stats = fs.fstatSync(original.fd);
-    if (stats.ino !== stat(this.path)?.ino) {
+    if (this.showsReplacedFile() || stats.ino !== stat(this.path)?.ino) {
       const bytes = Buffer.alloc(stats.size);
       fs.readSync(original.fd, bytes, 0, stats.size, 0);
       await this.replaceWith(bytes, () => (stat(this.path) ? 'intact' : 'gone'));
@@ -147,6 +153,7 @@ export class Held {
     if (!move(draft, this.path)) throw new DeskLost();
     [this.stats, this.content] = [written, content];
     this.rewrites++;
+    this.rewrittenAt = performance.now();
     return condition;
   }
 
@@ -154,7 +161,7 @@ export class Held {
   private originalHasChanged(): boolean {
     const { original } = this;
     // A file server may forget a replaced file although it is open here.
-    const stats = original && tolerating(GONE, () => fs.fstatSync(original.fd));
+    const stats = original && tolerating([...GONE, 'ESTALE'], () => fs.fstatSync(original.fd));
     return !!stats && stats.ino !== this.stats?.ino && versionOf(stats) !== original?.version;
   }
 }

@@ -2,12 +2,22 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { cachesMayLie, isDecisive, revalidate } from './caches.js';
-import { tolerating } from './errors.js';
+import { hasCode, tolerating } from './errors.js';
 
-export const GONE: string[] = ['ENOENT', 'ENOTDIR', 'ESTALE'];
+export const GONE: string[] = ['ENOENT', 'ENOTDIR'];
+
+/** A stale handle counts as gone only if the server no longer lists the name. Otherwise the call is made once more. */
+export function unlessGone<T>(file: string, call: () => T): T | undefined {
+  try {
+    return tolerating(GONE, call);
+  } catch (error) {
+    if (!hasCode(error, 'ESTALE')) throw error;
+    return isListed(file) ? tolerating(GONE, call) : undefined;
+  }
+}
 
 export function list(directory: string): string[] {
-  return tolerating(GONE, () => fs.readdirSync(directory)) ?? [];
+  return unlessGone(directory, () => fs.readdirSync(directory)) ?? [];
 }
 
 export function stat(file: string): fs.Stats | undefined {
@@ -15,13 +25,13 @@ export function stat(file: string): fs.Stats | undefined {
     if (!isListed(file)) return undefined;
     revalidate(file);
   }
-  return tolerating(GONE, () => fs.statSync(file, { throwIfNoEntry: false }));
+  return unlessGone(file, () => fs.statSync(file, { throwIfNoEntry: false }));
 }
 
 /** True for anything that a rename would replace, a dangling link included. */
 export function exists(file: string): boolean {
   if (cachesMayLie()) revalidate(path.dirname(file));
-  const found = tolerating(GONE, () => fs.lstatSync(file, { throwIfNoEntry: false })) !== undefined;
+  const found = unlessGone(file, () => fs.lstatSync(file, { throwIfNoEntry: false })) !== undefined;
   return found && (!cachesMayLie() || isListed(file));
 }
 
@@ -34,7 +44,7 @@ function isListed(file: string): boolean {
 }
 
 export function readBytes(file: string): Buffer | undefined {
-  return tolerating(GONE, () => fs.readFileSync(file));
+  return unlessGone(file, () => fs.readFileSync(file));
 }
 
 /**
@@ -42,7 +52,7 @@ export function readBytes(file: string): Buffer | undefined {
  * tie the name to the old file again, through every later rename. The new file is whole on its disk.
  */
 export function isGhost(file: string): boolean {
-  const isUnreadable = (): boolean => readBytes(file) === undefined;
+  const isUnreadable = (): boolean => tolerating(['ESTALE'], () => readBytes(file)) === undefined;
   // The listing also renews this host's cache, which may have been all that was wrong.
   return cachesMayLie() && isUnreadable() && isListed(file) && isUnreadable() && isListed(file);
 }
@@ -70,7 +80,7 @@ export function exactVersionOf(stats: fs.Stats): string {
 
 /** Up to `length` bytes from `start`; none if the file has gone. */
 export function readRange(file: string, start: number, length: number): Buffer {
-  const fd = tolerating(GONE, () => fs.openSync(file, 'r'));
+  const fd = unlessGone(file, () => fs.openSync(file, 'r'));
   if (fd === undefined) return Buffer.alloc(0);
   try {
     const bytes = Buffer.allocUnsafe(length);

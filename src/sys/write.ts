@@ -4,7 +4,7 @@ import path from 'node:path';
 import { cachesMayLie, isDecisive, revalidate } from './caches.js';
 import { hasCode, tolerating } from './errors.js';
 import { randomToken } from './random.js';
-import { exists, GONE, stat } from './read.js';
+import { exists, GONE, stat, unlessGone } from './read.js';
 import { sync, syncDirectory } from './sync.js';
 
 /** Creates a directory and its missing parents. For directories that need not survive a power cut. */
@@ -121,7 +121,7 @@ export function move(source: string, target: string): boolean {
     rename(source, target);
     return true;
   } catch (error) {
-    if (hasCode(error, ...GONE)) return false;
+    if (hasCode(error, ...GONE) || (hasCode(error, 'ESTALE') && !exists(source))) return false;
     throw error;
   }
 }
@@ -156,7 +156,7 @@ export function moveIfFree(source: string, target: string): 'moved' | 'occupied'
 }
 
 export function remove(file: string): void {
-  tolerating(GONE, () => fs.unlinkSync(file));
+  unlessGone(file, () => fs.unlinkSync(file));
 }
 
 /** Deletes a directory until it is gone, even while another process still writes into it. */

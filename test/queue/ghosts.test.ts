@@ -63,3 +63,47 @@ test('a file that is listed but cannot be opened is a bad file, with a remedy', 
     expect.stringContaining('Restart the volume'),
   ]);
 });
+
+test("a name that goes wrong long after a rewrite may hide a person's save, and is left alone", async () => {
+  const { queue, desk, haunt } = await setUp();
+  const held = take(queue, desk, targetOf(readEntries(queue, 'inbox')[0]), 'run');
+  await held.rewrite(held.read().task);
+  vi.spyOn(performance, 'now').mockReturnValue(performance.now() + 3000);
+  fs.writeFileSync(`${desk.tmp}/saved`, 'Edited\n');
+  fs.renameSync(`${desk.tmp}/saved`, held.path);
+  haunt(held.path);
+  await held.mend();
+  expect(held.condition()).toBe('changed');
+  expect(await fs.promises.readFile(held.path, 'utf8')).toBe('Edited\n');
+});
+
+test('text that arrives in the replaced file is noticed, though the name has gone wrong', async () => {
+  const { queue, desk, haunt } = await setUp();
+  const held = take(queue, desk, targetOf(readEntries(queue, 'inbox')[0]), 'run');
+  const slowCopy = fs.openSync(held.path, 'a');
+  await held.rewrite(held.read().task);
+  fs.writeSync(slowCopy, 'Late\n');
+  haunt(held.path);
+  expect(held.condition()).toBe('changed');
+  await held.restoreLateText();
+  expect(held.read().task.document.body).toContain('Late');
+});
+
+test('one stale handle does not make a file that is still there count as gone', async () => {
+  const { queue, desk } = await setUp();
+  const held = take(queue, desk, targetOf(readEntries(queue, 'inbox')[0]), 'run');
+  const staleOnce = (call) =>
+    vi.spyOn(fs, call).mockImplementationOnce(() => {
+      throw systemError('ESTALE');
+    });
+  staleOnce('readFileSync');
+  expect(held.read().task.title).toBe('Job');
+  staleOnce('statSync');
+  expect(held.condition()).toBe('intact');
+  staleOnce('readdirSync');
+  expect(readEntries(queue, 'doing')).toHaveLength(1);
+  staleOnce('renameSync');
+  await expect(held.put('done')).rejects.toThrow('ESTALE');
+  staleOnce('rmSync');
+  expect(() => desk.close()).toThrow('ESTALE');
+});
