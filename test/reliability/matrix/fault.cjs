@@ -123,7 +123,7 @@ function callers() {
   );
   Error.stackTraceLimit = limit;
   return names
-    .filter((name) => !/^(tolerating|stat|exists|list|read(Bytes|Text|Content|InZone))$/.test(name))
+    .filter((name) => !/^(tolerating|unlessGone|stat|exists|list|read(Bytes|Text|Content|InZone))$/.test(name))
     .slice(0, 3)
     .join('<');
 }
