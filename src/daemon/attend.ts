@@ -60,7 +60,15 @@ export function attend(job: Job, held: Held, shutdown: AbortSignal): Attendance 
   };
 }
 
+export function isCalledOff({ workplace, task }: Job): boolean {
+  return messagesFor(workplace.layout, task).some(({ event }) => callsOff(event));
+}
+
+function callsOff({ type }: TaskEvent): boolean {
+  return type === 'cancel' || type === 'reassign';
+}
+
 /** A manager finishes handing work out before it hears of an amendment; half a plan would be worse. */
 function endsRun(event: TaskEvent, { role }: Job): boolean {
-  return event.type === 'cancel' || event.type === 'reassign' || (event.type === 'amend' && !isManager(role));
+  return callsOff(event) || (event.type === 'amend' && !isManager(role));
 }

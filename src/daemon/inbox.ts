@@ -27,7 +27,6 @@ export type Slip = Head & {
   lane: string;
   crashes: number;
   hasWriter: boolean;
-  inode: number;
 };
 type Known = Slip | { version: string; problem: string; path: string };
 
@@ -154,8 +153,8 @@ export class Inbox {
     // The task's own string may be a slice of its text, which the index would then keep in memory.
     const role = workplace.office.findRole(task.assignee)?.name ?? task.assignee;
     const lane = intakeOf(workplace, task, locate) ? INTAKE : role;
-    // Intake replaces the file, and whatever its writer added afterwards would be lost.
-    if (hasWriter && lane === INTAKE) {
+    // Intake replaces the file, so a writer gets its few seconds first.
+    if (lane === INTAKE && this.settling.wasHurried(stats.ino)) {
       this.settling.holdBack(file, stats);
       return;
     }
@@ -171,7 +170,6 @@ export class Inbox {
       lane,
       crashes,
       hasWriter,
-      inode: stats.ino,
     };
     rememberName(workplace.queue, id, task.name);
     this.known.set(file, slip);

@@ -3,34 +3,35 @@ import type { Role } from '../office/role.js';
 import { conclude } from '../org/apply.js';
 import { recordAbout } from '../org/events.js';
 import { gatherFacts } from '../org/facts.js';
+import { secretsOf } from '../org/run/environment.js';
 import type { Job, Perform } from '../org/run/job.js';
 import { problemOf, routingOf } from '../org/triage.js';
 import type { Workplace } from '../org/workplace.js';
-import { taskFiles } from '../queue/entry.js';
 import type { Held } from '../queue/held.js';
 import { messagesFor } from '../queue/mail.js';
 import { killEarlierRuns, markOf } from '../queue/marks.js';
 import { hasOuttray, heldTasks, wishOf } from '../queue/outtray.js';
 import { openRunLog } from '../queue/run-logs.js';
-import { inodesBeingWritten } from '../queue/stillness.js';
+import { taskCopyOf, withTaskCopy } from '../queue/task-copy.js';
 import { SECOND, sleep } from '../sys/clock.js';
 import { DISK_TROUBLE, hasCode, messageOf, NO_ROOM, tolerating } from '../sys/errors.js';
 import { decide } from '../task/decide.js';
 import { attemptsOf, textOf } from '../task/task.js';
 import type { Finish, Result } from '../task/transitions/finish.js';
-import { attend } from './attend.js';
+import { attend, isCalledOff } from './attend.js';
+import type { OpenFile } from './open-file.js';
 
 export type Assignment = {
   workplace: Workplace;
   held: Held;
   role: Role;
   perform: Perform;
-  /** Set when some program still has the file open for writing. */
-  writtenInode: number | undefined;
-  /** Called when the work is over, and only its result remains to be recorded. */
-  onWorked(): void;
+  /** Set when some program may still have the file open for writing. */
+  openFile: OpenFile | undefined;
 };
 
+const STOPPED: Result = { end: 'stopped' };
+const OUT_OF_RESOURCES = ['EAGAIN', 'ENOMEM', 'EMFILE', 'ENFILE'];
 const MOST_IO_ERRORS = 5;
 
 /** The kernel may give the run's shell this process's core, and it then waits for whatever is done here. */
@@ -49,24 +50,30 @@ export async function runTask(assignment: Assignment, signal: AbortSignal): Prom
     recordAbout(workplace, task, 'started', role.name, started),
   );
   const attendance = attend(job, held, signal);
-  const result = await perform(job, attendance.signal).catch(
-    (error: unknown): Result =>
-      attendance.signal.aborted || hasCode(error, ...NO_ROOM)
-        ? { end: 'stopped' }
-        : { end: 'failed', cause: messageOf(error) },
+  const ending = await withTaskCopy(workplace.layout, held, job, () => perform(job, attendance.signal)).catch(
+    (error: unknown) => (attendance.signal.aborted ? STOPPED : endingOf(error)),
   );
   logStart();
+  await assignment.openFile?.awaitClose(attendance.signal);
   await attendance.end();
   // Neither is worth the result.
   tolerating(DISK_TROUBLE, job.log.close);
   tolerating(DISK_TROUBLE, () => held.desk.forgetProcess(held.claim.take));
-  const { writtenInode } = assignment;
-  while (writtenInode && !signal.aborted && inodesBeingWritten(workplace.layout).has(writtenInode))
-    await sleep(SECOND / 4, signal);
-  // Otherwise the result may wake a task that should have the slot first.
-  if (result.end === 'succeeded' && tolerating(['EIO'], () => taskFiles(workplace.layout.waiting).length === 0))
-    assignment.onWorked();
+  const result = ending.end === 'stopped' && attendance.signal.aborted ? STOPPED : resultOf(job, ending);
   await recordResult(job, held, result, signal);
+}
+
+/** A machine that is out of room, processes or memory is no fault of the task. */
+function endingOf(error: unknown): Result {
+  const couldNotStart = /^spawn/.test((error as NodeJS.ErrnoException | undefined)?.syscall ?? '');
+  const isShortage = hasCode(error, ...NO_ROOM) || (couldNotStart && hasCode(error, ...OUT_OF_RESOURCES));
+  return isShortage ? { end: 'stopped', setback: messageOf(error) } : { end: 'failed', cause: messageOf(error) };
+}
+
+/** For a run that nobody asked to stop. Runners mask their output as it comes; a library handler's is masked here. */
+function resultOf({ supervision: { secrets } }: Job, ending: Result): Result {
+  if (ending.end !== 'stopped') return secrets.maskStrings(ending);
+  return { end: 'stopped', setback: secrets.mask(ending.setback ?? 'The run was cut short. Its log may say why.') };
 }
 
 /** Gives the task as it starts, or puts it down if a second look shows that it should not. */
@@ -86,6 +93,7 @@ async function begin({ workplace, held, role }: Assignment): Promise<Begun | und
 function jobFor({ workplace, held, role }: Assignment, { task, text }: Begun): Job {
   const { layout } = workplace;
   const { take } = held.claim;
+  const [secrets, log] = [secretsOf(role), openRunLog(layout, task, take)];
   const beforeStart = async (pid: number): Promise<void> => {
     held.desk.recordProcess(take, pid);
     // Any earlier run ended in a rewrite, which leaves `take:` behind.
@@ -97,9 +105,10 @@ function jobFor({ workplace, held, role }: Assignment, { task, text }: Begun): J
     task,
     text,
     take,
-    actor: { kind: 'run', role: role.name, file: held.path },
-    supervision: { mark: markOf(layout, held), beforeStart },
-    log: openRunLog(layout, task, take),
+    actor: { kind: 'run', role: role.name, file: taskCopyOf(held) },
+    supervision: { mark: markOf(layout, held), beforeStart, secrets },
+    // A program's bytes are masked as they come. Text is from an agent or a library handler.
+    log: { ...log, write: (text) => log.write(typeof text === 'string' ? secrets.mask(text) : text) },
     learned: {},
   };
 }
@@ -126,7 +135,9 @@ async function recordResult(job: Job, held: Held, result: Result, signal: AbortS
   for (let ioErrors = 0; ; ) {
     const { rewrites } = held;
     try {
-      return void (await conclude(workplace, held, task, { type: 'finish', ...finishOf(job, result) }, role.name));
+      // A cancel that was accepted holds, even if the work was over before the run could be stopped.
+      const finish = finishOf(job, isCalledOff(job) ? STOPPED : result);
+      return void (await conclude(workplace, held, task, { type: 'finish', ...finish }, role.name));
     } catch (error) {
       const mayPass = hasCode(error, ...NO_ROOM) || (hasCode(error, 'EIO') && ++ioErrors <= MOST_IO_ERRORS);
       // Once the result is written, recovery can do the rest.

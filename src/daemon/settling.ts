@@ -18,6 +18,8 @@ export class Settling {
   private readonly unsettled = new Map<string, Sighting>();
   private readonly settled = new Map<string, string>();
   private writers = new Set<number>();
+  /** Let through by a kick since the last look for writers. */
+  private readonly hurried = new Set<number>();
   private lookedAt = -Infinity;
   private timer: NodeJS.Timeout | undefined;
 
@@ -49,7 +51,11 @@ export class Settling {
   }
 
   hasWriter(inode: number): boolean {
-    return this.writers.has(inode);
+    return this.writers.has(inode) || this.hurried.has(inode);
+  }
+
+  wasHurried(inode: number): boolean {
+    return this.hurried.has(inode);
   }
 
   forget(file: string): void {
@@ -64,7 +70,7 @@ export class Settling {
     const due = [...this.unsettled].filter(([file, { since }]) => now - since >= stillFor && only(file));
     // The look takes milliseconds. A file or two that are kicked for go as if open, and are looked at when their runs end.
     const isHurried = stillFor === 0 && due.length <= 2;
-    if (isHurried) for (const [, { inode }] of due) this.writers.add(inode);
+    if (isHurried) for (const [, { inode }] of due) this.hurried.add(inode);
     else if (due.length > 0) this.lookForWriters();
     const passed = due.filter(
       ([, { inode, since }]) => isHurried || !this.writers.has(inode) || now - since >= STILL_WHILE_OPEN_MS,
@@ -93,6 +99,7 @@ export class Settling {
 
   private lookForWriters(): void {
     this.writers = inodesBeingWritten(this.layout);
+    this.hurried.clear();
     this.lookedAt = performance.now();
   }
 }

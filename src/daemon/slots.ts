@@ -1,5 +1,5 @@
 // Fills each role's run slots from the inbox.
-import { isAgent, type Role } from '../office/role.js';
+import type { Role } from '../office/role.js';
 import { apply } from '../org/apply.js';
 import { pauseOf } from '../org/pauses.js';
 import type { Perform } from '../org/run/job.js';
@@ -8,10 +8,10 @@ import type { Workplace } from '../org/workplace.js';
 import { isGood, readEntry } from '../queue/entry.js';
 import { take } from '../queue/take.js';
 import { INTAKE, type Inbox, type Slip } from './inbox.js';
+import { OpenFile } from './open-file.js';
 import { runTask } from './run-task.js';
 
 const INTAKE_AT_ONCE = 16;
-const RECORDING_PER_SLOT = 3;
 
 export type SlotOptions = {
   /** The role's settings, if this daemon serves it. */
@@ -22,7 +22,7 @@ export type SlotOptions = {
   onError(error: unknown): void;
 };
 
-type Occupant = { lane: string; suspect: boolean; hasWorked: boolean; stop: AbortController; done: Promise<void> };
+type Occupant = { lane: string; suspect: boolean; stop: AbortController; done: Promise<void> };
 
 export class Slots {
   private readonly occupants = new Set<Occupant>();
@@ -75,24 +75,13 @@ export class Slots {
     for (const lane of lanes) {
       const role = lane === INTAKE ? undefined : this.runnable(lane);
       const capacity = lane === INTAKE ? INTAKE_AT_ONCE : (role?.concurrency ?? 0);
-      for (let free = this.freeSlots(lane, capacity, role); free > 0; free--) {
+      const occupied = [...this.occupants].filter((other) => other.lane === lane).length;
+      for (let free = capacity - occupied; free > 0; free--) {
         const slip = this.inbox.next(lane, (candidate) => this.mayStart(candidate, role));
         if (!slip) break;
-        this.occupy(slip, isSuspect(slip, role), (signal, onWorked) =>
-          role ? this.run(slip, role, signal, onWorked) : this.takeIn(slip),
-        );
+        this.occupy(slip, isSuspect(slip, role), (signal) => this.handle(slip, role, signal));
       }
     }
-  }
-
-  /** Where runs overlap anyway, the next need not wait for the last one's syncs. An agent's does: a crash would repeat both. */
-  private freeSlots(lane: string, capacity: number, role: Role | undefined): number {
-    const occupants = [...this.occupants].filter((other) => other.lane === lane);
-    const recording =
-      role && capacity > 1 && role.attempts > 1 && !isAgent(role)
-        ? occupants.filter(({ hasWorked }) => hasWorked).length
-        : 0;
-    return capacity - occupants.length + Math.min(recording, capacity * RECORDING_PER_SLOT);
   }
 
   /** A task that kills its daemon takes its neighbours with it, so those on their last attempt go one at a time. */
@@ -100,17 +89,9 @@ export class Slots {
     return !isSuspect(slip, role) || ![...this.occupants].some(({ suspect }) => suspect);
   }
 
-  private occupy(
-    slip: Slip,
-    suspect: boolean,
-    work: (signal: AbortSignal, onWorked: () => void) => Promise<void>,
-  ): void {
+  private occupy(slip: Slip, suspect: boolean, work: (signal: AbortSignal) => Promise<void>): void {
     const stop = new AbortController();
-    const onWorked = (): void => {
-      occupant.hasWorked = true;
-      this.fillSoon();
-    };
-    const done = work(stop.signal, onWorked)
+    const done = work(stop.signal)
       .catch((error: unknown) => {
         this.inbox.setAside(slip.file, error);
         this.options.onError(error);
@@ -121,18 +102,23 @@ export class Slots {
         this.fillSoon();
         this.options.onChange();
       });
-    const occupant = { lane: slip.lane, suspect, hasWorked: false, stop, done };
+    const occupant = { lane: slip.lane, suspect, stop, done };
     this.occupants.add(occupant);
     this.options.onChange();
   }
 
-  private async run(slip: Slip, role: Role, signal: AbortSignal, onWorked: () => void): Promise<void> {
+  private async handle(slip: Slip, role: Role | undefined, signal: AbortSignal): Promise<void> {
+    const openFile = slip.hasWriter ? OpenFile.at(this.workplace, slip.path) : undefined;
+    if (!role) openFile?.giveUp();
+    await (role ? this.run(slip, role, openFile, signal) : this.takeIn(slip)).finally(() => openFile?.release());
+  }
+
+  private async run(slip: Slip, role: Role, openFile: OpenFile | undefined, signal: AbortSignal): Promise<void> {
     const { queue } = this.workplace;
     const target = { state: 'inbox', path: slip.path, name: slip.file.slice(0, -'.md'.length) } as const;
     const held = queue.openDesk && take(queue, queue.openDesk, target, 'run');
     if (!held) return;
-    const writtenInode = slip.hasWriter ? slip.inode : undefined;
-    const run = { workplace: this.workplace, held, role, perform: this.options.perform, writtenInode, onWorked };
+    const run = { workplace: this.workplace, held, role, perform: this.options.perform, openFile };
     await runTask(run, signal).finally(() => held.release());
   }
 

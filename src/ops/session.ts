@@ -2,6 +2,7 @@
 import * as v from 'valibot';
 import { findOffice } from '../office/find.js';
 import { type Actor, actorFromEnvironment, describeActor, ownTask } from '../org/actor.js';
+import { secretsOf } from '../org/run/environment.js';
 import { Workplace } from '../org/workplace.js';
 import { Refusal, UsageError } from '../sys/errors.js';
 import { didYouMean } from '../sys/suggest.js';
@@ -76,7 +77,11 @@ export class Session {
       say: this.options.say ?? (() => {}),
       afterDelivery: (step) => void steps.push(step),
     };
-    const output = (await operation.run(context, parseInput(operation, input))) as OutputOf<Op>;
+    const parsed = parseInput(operation, input);
+    // What a run says to the office is stored and sent on, like the rest of its output.
+    const safe =
+      actor.kind === 'run' ? secretsOf(this.workplace.office.findRole(actor.role)).maskStrings(parsed) : parsed;
+    const output = (await operation.run(context, safe)) as OutputOf<Op>;
     await options.deliver?.(output);
     for (const step of steps) await step();
     return output;

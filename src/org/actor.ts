@@ -1,11 +1,12 @@
 import path from 'node:path';
 import { type GoodEntry, isGood, readEntry } from '../queue/entry.js';
 import { parseFileName } from '../queue/file-names.js';
+import { takenFileOf } from '../queue/task-copy.js';
 import { Refusal } from '../sys/errors.js';
 import { exists } from '../sys/read.js';
 import type { Workplace } from './workplace.js';
 
-export type Run = { kind: 'run'; role: string /** The taken file. */; file: string };
+export type Run = { kind: 'run'; role: string /** The run's copy of its task. */; file: string };
 
 /** Who is acting. `via` is the front door, with the person's name there if it knows one. */
 export type Actor = { kind: 'person'; via: string } | Run | { kind: 'system' };
@@ -27,9 +28,10 @@ export function actorFromEnvironment(root: string | undefined, via: string): Act
 
 /** The run's task and take. Refused once the take is gone: the run no longer speaks for its task. */
 export function ownTask({ queue, layout }: Workplace, run: Run): { entry: GoodEntry; take: string } {
-  const { claim } = parseFileName(path.basename(run.file));
+  const taken = takenFileOf(run.file);
+  const { claim } = parseFileName(taken);
   const standing = claim && exists(path.join(layout.desks, claim.desk, 'tmp'));
-  const entry = standing ? readEntry(queue, { state: 'doing', path: run.file }) : undefined;
+  const entry = standing ? readEntry(queue, { state: 'doing', path: path.join(layout.doing, taken) }) : undefined;
   if (!claim || !entry || !isGood(entry)) throw new Refusal('This run no longer holds its task. Stop working on it.');
   return { entry, take: claim.take };
 }

@@ -1,4 +1,5 @@
-import { describeExit, supervise } from '../sys/processes/supervise.js';
+import { describeExit } from '../sys/processes/supervise.js';
+import { superviseMasked } from '../sys/secrets/output.js';
 import { oneLine } from '../sys/text.js';
 import { MAX_TASK_BYTES } from '../task/limits.js';
 import type { Runner } from './runner.js';
@@ -11,7 +12,7 @@ export const commandRunner: Runner = {
     const stdout: Buffer[] = [];
     let stdoutBytes = 0;
     let stderrTail: Buffer = Buffer.alloc(0);
-    const exit = await supervise(
+    const exit = await superviseMasked(
       {
         ...spec,
         argv: ['/bin/sh', '-c', spec.command ?? ''],

@@ -1,12 +1,13 @@
 // Runs a list of shell commands: a verify, a repository's set-up, a preflight.
-import { describeExit, supervise } from '../sys/processes/supervise.js';
+import { describeExit } from '../sys/processes/supervise.js';
+import { superviseMasked } from '../sys/secrets/output.js';
 import { printable } from '../sys/text.js';
 import type { RunSpec } from './runner.js';
 
 /** Test runners put their summary last. */
 const OUTPUT_TAIL_BYTES = 16 * 1024;
 
-export type CommandsSpec = Pick<RunSpec, 'cwd' | 'env' | 'mark' | 'beforeStart' | 'emit'>;
+export type CommandsSpec = Pick<RunSpec, 'cwd' | 'env' | 'mark' | 'beforeStart' | 'secrets' | 'emit'>;
 export type CommandFailure = { command: string; how: string; output: string };
 
 /** Runs them in order with sh, and gives the first failure. One that `signal` stopped has failed. */
@@ -24,7 +25,7 @@ export async function runCommands(
     spec.emit({ type: 'log', text: `$ ${command}\n` });
     // With -e, a command of several lines fails when any line does.
     const argv = ['/bin/sh', '-ec', command];
-    const exit = await supervise({ ...spec, argv, input: '', onStdout: keep, onStderr: keep }, signal);
+    const exit = await superviseMasked({ ...spec, argv, input: '', onStdout: keep, onStderr: keep }, signal);
     if (signal.aborted) return { command, how: 'was stopped', output: printable(tail.toString()) };
     if (exit.code !== 0) return { command, how: describeExit(exit), output: printable(tail.toString()) };
   }

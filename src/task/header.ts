@@ -88,6 +88,8 @@ const writtenByIntray = {
   delegations: wholeNumber(0),
   /** Runs in a row whose result was dropped because the file changed under them. */
   overtaken: wholeNumber(0),
+  /** Runs in a row that were cut short by the machine, at no cost in attempts. */
+  setbacks: wholeNumber(0),
   limits_extended: wholeNumber(0),
   /** The budget that a person has just extended, and when. */
   budget_extended: text,

@@ -175,7 +175,7 @@ test('deleting a running task stops it and drops its result; its commands are re
   await office.up();
   await until(() => office.text('doing')?.includes('status: doing'));
   const env = { INTRAY_ROLE: 'engineer', INTRAY_OFFICE: office.root, INTRAY_TASK_FILE: office.read('file').trim() };
-  fs.rmSync(env.INTRAY_TASK_FILE);
+  fs.rmSync(path.join(office.dir('doing'), office.files('doing')[0]));
   await until(() => !isAlive(Number(office.read('pid'))));
   expect(await office.start(['ask', 'Hello?'], { env }).ended).toMatchObject({
     code: 1,

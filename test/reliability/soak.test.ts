@@ -84,8 +84,8 @@ test.runIf(process.platform === 'linux')('no task is lost or finished twice, and
   await Promise.all(pauses);
   // Before the last kills, since recovery would clear up after a daemon that had leaked.
   await until(() => leftovers(office.root).length === 0, 15_000);
-  // At rest, a command daemon keeps one shell and its watcher.
-  const atRest = daemons.reduce((sum, _, index) => sum + (isManager(index) ? 1 : 3), 0);
+  // At rest, a command daemon keeps one spare shell: eight small processes.
+  const atRest = daemons.reduce((sum, _, index) => sum + (isManager(index) ? 1 : 9), 0);
   const processes = () => processesOf(office.root);
   await expect
     .poll(() => processes().length, { ...PATIENTLY, message: 'Idle daemons hoard processes' })

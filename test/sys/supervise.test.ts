@@ -20,11 +20,11 @@ async function sh(script, { input = '', env = {}, cwd = '/' } = {}) {
   return { exit, out: Buffer.concat(chunks.out).toString(), err: Buffer.concat(chunks.err).toString() };
 }
 
-test('runs that share a shell share no input, output, environment or directory', async () => {
+test('runs share no shell, input, output, environment or directory', async () => {
   const shells = [];
   await Promise.all(
     [0, 1, 2, 3].map(async (lane) => {
-      for (let turn = 0; turn < 40; turn++) {
+      for (let turn = 0; turn < 10; turn++) {
         const input = `${lane}-${turn}\n`.repeat(turn % 2 ? 1 : 30_000);
         const env = turn % 2 ? {} : { SECRET: 'set' };
         const { out, err } = await sh('cat; echo "$PPID $SECRET $PWD" >&2', {
@@ -38,7 +38,7 @@ test('runs that share a shell share no input, output, environment or directory',
       }
     }),
   );
-  if (process.platform === 'linux') expect(new Set(shells).size).toBeLessThan(shells.length);
+  expect(new Set(shells).size).toBe(shells.length);
 });
 
 test.each([
@@ -65,4 +65,28 @@ test('a process that escapes with no mark cannot write into a later run', async 
   const { out } = await sh('setsid env -i /bin/sh -c "while echo intruder >&2; do /bin/sleep 0.01; done" & echo $!');
   expect(await sh('sleep 0.1')).toMatchObject({ out: '', err: '' });
   await expect.poll(() => isAlive(Number(out))).toBe(false);
+});
+
+test('a run that leaves its output non-blocking takes nothing from the next', async () => {
+  const child = `process.stdout.write('x'); process.kill(process.pid, 'SIGKILL')`;
+  await sh(`"${process.execPath}" -e "${child}"; true`);
+  const input = Array.from({ length: 300_000 }, (_, line) => `${line}\n`).join('');
+  const { exit, out } = await sh('cat; true', { input });
+  expect([exit.code, out === input]).toEqual([0, true]);
+});
+
+test('all three streams are ordinary pipes, which can be opened by name', async () => {
+  const script =
+    'test -p /dev/stdin -a -p /dev/stdout -a -p /dev/stderr && cat /dev/stdin > /dev/stdout; echo b > /dev/stderr';
+  expect(await sh(script, { input: 'a' })).toEqual({ exit: { code: 0, signal: null }, out: 'a', err: 'b\n' });
+});
+
+test('output is whole although the program signals its group, or leaves something that holds the pipe', async () => {
+  const lines = (await sh('trap "" TERM; kill 0; seq 200000')).out;
+  expect(lines.endsWith('\n200000\n')).toBe(true);
+  expect((await sh('env -i /bin/sleep 600 & seq 200000')).out === lines).toBe(true);
+});
+
+test('input that is never read holds nothing up', async () => {
+  expect(await sh('echo done', { input: 'x'.repeat(4_000_000) })).toMatchObject({ exit: { code: 0 }, out: 'done\n' });
 });

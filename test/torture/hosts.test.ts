@@ -245,7 +245,7 @@ test('a host that is cut off for 8 s loses nothing and repeats nothing', async (
 
 test('a line that another host adds just before a run ends is kept, though the cache does not show it', async () => {
   const script = `grep -q 'late line' && { echo whole; exit; }
-    until grep -q 'status: doing' "$INTRAY_TASK_FILE"; do sleep 0.1; done
+    until grep -q 'status: doing' "$INTRAY_OFFICE/_shared/tasks/doing/$INTRAY_TASK"*; do sleep 0.1; done
     echo "$INTRAY_TASK" >>"$SCRATCH/started"; until [ -e "$SCRATCH/$INTRAY_TASK" ]; do sleep 0.01; done`;
   const { a, b, lines, texts, tasks } = await twoHosts({ engineer: script });
   await a.up();

@@ -43,13 +43,6 @@ const MUTANTS: [name: string, file: string, from: RegExp, to: string, catchers: 
     'read _ <&3; exec sleep 120;',
     [{ file: 'test/reliability/soak.test.ts', test: 'left over', saying: /hoard processes|outlive their daemon/ }],
   ],
-  [
-    'the thinning of spare shells',
-    'src/sys/processes/spare-shell.ts',
-    /surplus\.destroy\(\)/,
-    'void surplus',
-    [{ file: 'test/sys/spare-shell.test.ts', test: 'one spare', saying: /hoarded/ }],
-  ],
 ];
 
 test.each(MUTANTS)('the tests pass with %s, and fail without', async (name, file, from, to, catchers) => {

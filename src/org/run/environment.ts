@@ -3,6 +3,7 @@ import type { Role } from '../../office/role.js';
 import { OFFICE_TOKENS } from '../../sys/office-tokens.js';
 import { binDirectory } from '../../sys/package.js';
 import { MARK_VARIABLE } from '../../sys/processes/marks.js';
+import { Secrets } from '../../sys/secrets/mask.js';
 import { attemptsOf } from '../../task/task.js';
 import type { Workplace } from '../workplace.js';
 import type { Job } from './job.js';
@@ -40,4 +41,9 @@ export function runEnvironment({ workplace, role, task, actor }: Job): Environme
     INTRAY_ATTEMPT: String(attemptsOf(task) + 1),
     INTRAY_ROUND: String((task.header.rounds ?? 0) + 1),
   };
+}
+
+/** What must not show in the output of the role's runs. */
+export function secretsOf(role: Role | undefined): Secrets {
+  return new Secrets(process.env, [role?.api_key_env, role?.fallback?.api_key_env]);
 }

@@ -2,6 +2,7 @@ import type { Role } from '../../office/role.js';
 import type { RunLog } from '../../queue/run-logs.js';
 import type { RunEnd, Usage } from '../../runners/runner.js';
 import type { Supervision } from '../../sys/processes/supervise.js';
+import type { Secrets } from '../../sys/secrets/mask.js';
 import type { Header } from '../../task/header.js';
 import type { Task } from '../../task/task.js';
 import type { Result } from '../../task/transitions/finish.js';
@@ -19,7 +20,7 @@ export type Job = {
   actor: Run;
   take: string;
   /** Pass this to everything that starts a process for the run. */
-  supervision: Supervision;
+  supervision: Supervision & { secrets: Secrets };
   log: RunLog;
   /** Keys for the task's frontmatter. They are saved during the run, and however it ends. */
   learned: Header;

@@ -22,9 +22,6 @@ export const ps: ProcessTable = {
     return !state || state.startsWith('Z') ? undefined : started.join('_');
   },
 
-  checkpoint: () => undefined,
-  mayHaveLeft: () => true,
-
   withVariable(name) {
     // `e` appends each process's environment to its command line.
     const rows = output('ps', 'axeww', '-o', 'pid=', '-o', 'command=');

@@ -1,12 +1,12 @@
 // The one way to run a program on a user's behalf. Nothing that it starts outlives the call.
 import { constants } from 'node:os';
-import { SECOND, within } from '../clock.js';
+import { awakeTimer, SECOND, within } from '../clock.js';
 import { Refusal } from '../errors.js';
 import { stat } from '../read.js';
+import type { Secrets } from '../secrets/mask.js';
 import { killMarked, MARK_VARIABLE, marked, send } from './marks.js';
-import { type Exit, type Output, type Program, shellGroups } from './shell.js';
-import { keepShell, takeShell } from './spare-shell.js';
-import { processTable } from './table.js';
+import type { Exit, Output, Program, Shell } from './shell.js';
+import { takeShell } from './spare-shell.js';
 import { guardGroup } from './watchdog.js';
 
 export type Supervision = {
@@ -14,6 +14,8 @@ export type Supervision = {
   mark: string;
   /** Called with the process group's id before the program runs. A throw means that it never does. */
   beforeStart?: (pid: number) => Promise<void> | void;
+  /** For those that store or send on what the program prints. By default, the secrets of this process. */
+  secrets?: Secrets;
 };
 
 export type ProcessSpec = Program & Supervision & Output;
@@ -22,6 +24,8 @@ export type ProcessSpec = Program & Supervision & Output;
 const STOP_GRACE_MS = 2 * SECOND;
 /** How long output may trail the program's exit. A server that it left behind holds the pipes for ever. */
 const OUTPUT_GRACE_MS = 250;
+/** Reached only if something that is neither marked nor heeds SIGTERM holds the pipes. */
+const LAST_OUTPUT_MS = 5 * SECOND;
 
 /** Runs the program to its end, or until `signal` aborts. A throw from an output handler stops it too. */
 export async function supervise(spec: ProcessSpec, signal: AbortSignal): Promise<Exit> {
@@ -29,7 +33,6 @@ export async function supervise(spec: ProcessSpec, signal: AbortSignal): Promise
   const shell = await takeShell();
   const isOurs = (mark: string): boolean => mark === spec.mark;
   const faults: unknown[] = [];
-  let isSpent = true;
   let stop = (): void => {};
   const stopped = new Promise<undefined>((resolve) => {
     stop = () => resolve(undefined);
@@ -48,25 +51,21 @@ export async function supervise(spec: ProcessSpec, signal: AbortSignal): Promise
   try {
     await spec.beforeStart?.(shell.pid);
     if (signal.aborted) return { code: null, signal: 'SIGTERM' };
-    const since = processTable.checkpoint();
     const output = { onStdout: guarded(spec.onStdout), onStderr: guarded(spec.onStderr) };
     const exited = shell.run({ ...spec, env: { ...spec.env, [MARK_VARIABLE]: spec.mark } }, output);
     const finished = await Promise.race([exited, stopped]);
-    isSpent = finished?.code !== 0 || !since || processTable.mayHaveLeft(since, shell.pid, shellGroups);
-    if (!isSpent) shell.flush();
-    else {
-      const drained = shell.retire();
-      if (finished) await within(OUTPUT_GRACE_MS, drained);
-      else {
-        // Tools in a session of their own get the same chance to clean up.
-        for (const pid of [-shell.pid, ...marked(isOurs)]) send(pid, 'SIGTERM');
-        await within(STOP_GRACE_MS, Promise.all([exited, drained]));
-      }
-      unguard();
-      shell.kill();
-      await killMarked(isOurs);
-      await within(SECOND, drained);
+    if (finished) await within(OUTPUT_GRACE_MS, shell.drained);
+    shell.signal('SIGTERM');
+    if (!finished) {
+      // Tools in a session of their own get the same chance to clean up.
+      for (const pid of marked(isOurs)) send(pid, 'SIGTERM');
+      await within(STOP_GRACE_MS, Promise.all([exited, shell.drained]));
     }
+    // Killing the group also ends the copying of output, so a program that finished is first heard out.
+    if (finished) await killMarked(isOurs).then(() => lastOutput(shell, stopped));
+    unguard();
+    shell.signal('SIGKILL');
+    if (!finished) await killMarked(isOurs).then(() => within(SECOND, shell.drained));
     if (faults.length > 0) throw faults[0];
     const exit = await exited;
     // A machine that powers off signals every process, and this one may not have heard yet.
@@ -75,9 +74,16 @@ export async function supervise(spec: ProcessSpec, signal: AbortSignal): Promise
   } finally {
     signal.removeEventListener('abort', stop);
     unguard();
-    if (isSpent) shell.destroy();
-    else keepShell(shell);
+    shell.destroy();
   }
+}
+
+/** Time for which the machine sleeps does not count: giving up too soon would cut a report short. */
+async function lastOutput(shell: Shell, stopped: Promise<unknown>): Promise<void> {
+  await new Promise((resolve) => {
+    const timer = awakeTimer(LAST_OUTPUT_MS, () => resolve(undefined));
+    void Promise.race([shell.drained, stopped]).then(timer.cancel).then(resolve);
+  });
 }
 
 export function describeExit(exit: Exit): string {

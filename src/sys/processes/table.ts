@@ -7,16 +7,10 @@ export type ProcessTable = {
   scope(): { boot: string; pidNamespace: string };
   /** Tells a process from a later one with its id. Undefined when it is gone or a zombie. */
   startOf(pid: number): string | undefined;
-  /** A point in time for `mayHaveLeft`, where the system can tell which processes began after it. */
-  checkpoint(): Checkpoint | undefined;
-  /** False only if nothing that the group has started since is alive. `otherGroups` are known not to come from it. */
-  mayHaveLeft(since: Checkpoint, group: number, otherGroups: ReadonlySet<number>): boolean;
   /** Each live process that has the environment variable, with its value. */
   withVariable(name: string): Map<number, string>;
   /** The inodes of files under `directory` that some process has open for writing. */
   inodesBeingWritten(directory: string): Set<number>;
 };
-
-export type Checkpoint = { lastPid: number; at: number };
 
 export const processTable: ProcessTable = process.platform === 'linux' ? procfs : ps;

@@ -1,4 +1,4 @@
-import { HOUR } from '../../sys/clock.js';
+import { HOUR, MINUTE, SECOND } from '../../sys/clock.js';
 import { oneLine } from '../../sys/text.js';
 import { formatTime } from '../../sys/zone.js';
 import type { Facts } from '../facts.js';
@@ -13,8 +13,8 @@ export type Result =
   /** A `final` failure is not retried. */
   | { end: 'failed'; cause: string; report?: string; final?: boolean }
   | { end: 'rejected'; cause: string; report?: string }
-  /** Cut short through no fault of the task, so it costs no attempt. */
-  | { end: 'stopped' };
+  /** Cut short through no fault of the task, so it costs no attempt. `setback` says why, if nobody asked for it. */
+  | { end: 'stopped'; setback?: string };
 
 /** What a run asked for while it ran. */
 export type Requests = { subtasks?: string[]; question?: string; limitReached?: string };
@@ -30,6 +30,7 @@ export type Finish = Requests & {
 };
 
 const BACKOFF_FACTOR = 4;
+const LONGEST_SETBACK_MS = 5 * MINUTE;
 const MAX_OVERTAKEN = 3;
 const MAX_QUESTION_LENGTH = 2000;
 
@@ -37,12 +38,22 @@ const MAX_QUESTION_LENGTH = 2000;
 export const finish: Transition<Finish> = (task, event, facts) => {
   refuseIfEnded(task);
   const change = consequence(task, event, facts);
-  return { ...change, log: event.log, set: { ...event.learned, overtaken: undefined, ...change.set } };
+  return {
+    ...change,
+    log: event.log,
+    set: { ...event.learned, overtaken: undefined, setbacks: undefined, ...change.set },
+  };
 };
 
 function consequence(task: Task, event: Finish, facts: Facts): Change {
   const { result } = event;
-  if (result.end === 'stopped') return event.overtaken ? rerun(task) : { to: 'inbox' };
+  if (result.end === 'stopped') {
+    if (event.overtaken) return rerun(task);
+    // A pause or a budget holds the task back already, and says why.
+    return result.setback && !facts.pause && !facts.overdraft
+      ? postponed(task, result.setback, facts)
+      : { to: 'inbox' };
+  }
   const attempts = attemptsOf(task) + 1;
   const final = result.end === 'rejected' || (result.end === 'failed' && result.final === true);
   const isByHand = event.log === undefined;
@@ -67,7 +78,14 @@ function consequence(task: Task, event: Finish, facts: Facts): Change {
   return { to: 'queue', set };
 }
 
-/** A run that writes to its own task would otherwise go round for ever. */
+/** With no attempt spent, only a growing gap keeps a lasting cause from running the task without end. */
+function postponed({ header, zone }: Task, cause: string, facts: Facts): Change {
+  const setbacks = (header.setbacks ?? 0) + 1;
+  const retryAt = facts.now + Math.min(LONGEST_SETBACK_MS, SECOND * 2 ** (setbacks - 1));
+  return { to: 'queue', set: { setbacks, last_error: oneLine(cause, 500), retry_at: formatTime(retryAt, zone, true) } };
+}
+
+/** A program that keeps writing to a task would otherwise have it run for ever. */
 function rerun({ header }: Task): Change {
   const overtaken = (header.overtaken ?? 0) + 1;
   if (overtaken < MAX_OVERTAKEN) return { to: 'inbox', set: { overtaken } };

@@ -97,7 +97,7 @@ const specs: Spec[] = [
     expected: ['job done succeeded result'],
   },
   {
-    // The third starts in a shell that has served before, and in a slot whose last result is still being synced.
+    // The third starts beside another run, or another's recording.
     name: 'three tasks, two at a time',
     async setUp(_, client) {
       for (const title of ['a', 'b', 'c']) await add(client, 'pair', title);

@@ -1,0 +1,37 @@
+// Which environment variables hold secrets.
+import fs from 'node:fs';
+
+export type Environment = Record<string, string | undefined>;
+
+/** A shorter value, such as "true" or "postgres", would be found in ordinary text. */
+const SHORTEST_SECRET = 12;
+
+const SECRET_NAME =
+  /(KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL)S?(_|\d*$)|(^|_)(PASS|PW|AUTH|PAT|DSN|WEBHOOK|COOKIE)(_|$)|._PWD$|_HEADERS$/i;
+/** These say something about a secret, or where it is. */
+const ABOUT_A_SECRET =
+  /_(FILE|PATH|DIR|SOCK|NAME|USER|USERNAME|EMAIL|DOMAIN|HOST|METHOD|TYPE|ENV)$|PUBLIC|^GIT_CONFIG_KEY_/i;
+const PASSWORD_IN_URL = /:\/\/[^\s/:@]*:([^\s/]+)@/;
+
+/** Each secret in every form in which it is likely to be printed, with its variable. `named` hold one whatever they are called. */
+export function secretValues(env: Environment, named: readonly (string | undefined)[]): Map<string, string> {
+  const values = new Map<string, string>();
+  for (const [name, value = ''] of Object.entries(env)) {
+    if (value.length < SHORTEST_SECRET) continue;
+    const isSecret = named.includes(name) || (SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name) && !isPath(value));
+    const secrets = [...(isSecret ? value.split('\n') : []), PASSWORD_IN_URL.exec(value)?.[1] ?? ''];
+    for (const secret of secrets.map((line) => line.trim()).filter(({ length }) => length >= SHORTEST_SECRET)) {
+      for (const form of formsOf(secret)) values.set(form, name);
+    }
+  }
+  return values;
+}
+
+function isPath(value: string): boolean {
+  return value.startsWith('/') && fs.existsSync(value);
+}
+
+/** As it is, in JSON, in an address, and as bash quotes it under `set -x`. */
+function formsOf(secret: string): string[] {
+  return [secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret), secret.replaceAll("'", "'\\''")];
+}
