@@ -45,6 +45,30 @@ test('bare links, flow style, and a first key that goes', async () => {
   expect(flow).toBe(`# mine\r\ntasks: [ { effort: s, url: "${A}" }, { url: ${B}, pr: 3 } ] # all\r\n`);
 });
 
+test.for([undefined, 2, '\t'])('a file in JSON, indented by %j, stays so', async (indent) => {
+  const print = (...tasks: unknown[]) => `${JSON.stringify({ note: '今夜 #1: a', tasks }, undefined, indent)}\n`;
+  const text = print({ url: A, effort: 's', pr: 3, reason: 'old' }, B);
+  expect(readEntries(text).map(({ fields }) => fields)).toEqual([
+    { url: A, effort: 's', pr: '3', reason: 'old' },
+    { url: B },
+  ]);
+  const edited = await edit(await edit(text, 0, { reason: undefined }), 1, { status: 'failed', reason: 'a: "b"' });
+  expect(edited).toBe(print({ url: A, effort: 's', pr: 3 }, { url: B, status: 'failed', reason: 'a: "b"' }));
+});
+
+test.for([
+  `{tasks: [{url: "${A}", effort: s}, ${B}]}`,
+  `\uFEFF# mine\r\n---\r\n{\r\n  tasks: [\r\n    {url: ${A}, effort: s}, # small\r\n    ${B},\r\n  ],\r\n}\r\n`,
+  `tasks: [\n  {"url": "${A}", "effort": "s"},\n  {"url": "${B}"}\n]\n`,
+])('a file in flow style is read and edited (%#)', async (text) => {
+  const edited = await edit(await edit(text, 1, { reason: 'a, b: {c}' }), 0, { pr: 3 });
+  expect(load(edited).tasks).toEqual([
+    { url: A, effort: 's', pr: 3 },
+    { url: B, reason: 'a, b: {c}' },
+  ]);
+  expect(edited.match(/# \w+/g)).toEqual(text.match(/# \w+/g));
+});
+
 test('any reason is stored as text, and no other entry changes', async () => {
   const reasons = fc.string({
     unit: fc.oneof(fc.constantFrom(...'\n\r"\':#-|&*[{ \\'), fc.string({ unit: 'binary', maxLength: 1 })),

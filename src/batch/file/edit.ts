@@ -17,7 +17,8 @@ export async function editEntry(text: string, count: number, entry: Entry, chang
     if (says(`tasks:\n${item}`, 0, wanted))
       return bom + lines.slice(0, start).join('') + item + lines.slice(end).join('');
   }
-  const printed = await editDocument(body.replaceAll('\r\n', '\n'), entry.index, change);
+  const whole = body.replaceAll('\r\n', '\n');
+  const printed = editJson(whole, entry.index, change) ?? (await editDocument(whole, entry.index, change));
   if (printed && says(printed, entry.index, wanted)) return bom + printed.replaceAll('\n', eol);
   throw new BadQueue(`Entry ${entry.index + 1} cannot be updated safely. Write it as "- url: <link>", one key a line.`);
 }
@@ -68,6 +69,19 @@ function editItem([first = '', ...rest]: string[], change: Change, eol: '\n' | '
   const indent = second?.slice(0, indentOf(second)) ?? dash.replace('-', ' ');
   const mapping = `${indent}${parseKeyLine(content) ? '' : 'url: '}${content}${rest.join('')}`;
   return patch(mapping).replace(/^[^\S\r\n]*(?=[^\s#])/m, dash);
+}
+
+/** A file in JSON stays JSON, for the program that wrote it. Undefined for any other. */
+function editJson(text: string, index: number, change: Change): string | undefined {
+  let data: { tasks?: (string | object)[] };
+  try {
+    data = JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+  const item = data.tasks?.[index];
+  data.tasks?.splice(index, 1, { ...(typeof item === 'string' ? { url: item } : item), ...change });
+  return `${JSON.stringify(data, undefined, /\n([ \t]+)\S/.exec(text)?.[1])}\n`;
 }
 
 /** For `[...]` and `{...}`. The library keeps comments and key order, but not spacing, and is many times slower. */
