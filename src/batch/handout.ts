@@ -19,8 +19,13 @@ export function forgetHandout({ state }: Places): void {
   remove(path.join(state, NOTE));
 }
 
+export function entryHandedOut(queue: Queue): GoodEntry | undefined {
+  const { key } = readNote(queue);
+  return key ? entryFor(queue, key) : undefined;
+}
+
 export function entryMeantBy(queue: Queue, index: number): GoodEntry {
-  const [, noted, key] = /^(\d+) (\S+)\n/.exec(readText(path.join(queue.state, NOTE)) ?? '') ?? [];
+  const { noted, key } = readNote(queue);
   if (key && Number(noted) === index) {
     const entry = entryFor(queue, key);
     if (entry) return entry;
@@ -33,4 +38,9 @@ export function entryMeantBy(queue: Queue, index: number): GoodEntry {
   if (!entry) throw new Refusal(`There is no index ${index}: the queue has ${entries.length}, counted from 0.`);
   if (!isGood(entry)) throw new Refusal(`Index ${index} cannot be used. ${entry.problem}`);
   return entry;
+}
+
+function readNote({ state }: Places): { noted?: string; key?: string } {
+  const [, noted, key] = /^(\d+) (\S+)\n/.exec(readText(path.join(state, NOTE)) ?? '') ?? [];
+  return { noted, key };
 }

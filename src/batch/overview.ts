@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { type Entry, problemsOf, type Status } from './file/entries.js';
 import type { Queue } from './file/store.js';
+import { asideFolder, namesSetAside } from './forge/set-aside.js';
 import { forgeWillRefuse } from './issue-link.js';
 import { type Holder, holderOf } from './lock.js';
 import type { Places } from './places.js';
@@ -26,7 +27,7 @@ export function overviewOf(queue: Queue): Overview {
     running,
     tasks,
     errors: problemsOf(entries),
-    warnings: warningsOf(entries),
+    warnings: [...warningsOf(entries), ...(running ? [] : leftAside(queue))],
   };
 }
 
@@ -44,6 +45,13 @@ export function resultOf({ issue, fields, status, problem }: Entry): Result {
 
 export function warningsOf(entries: readonly Entry[]): string[] {
   return entries.flatMap(({ issue, status }) => (issue && !isFinished(status) && forgeWillRefuse(issue)) || []);
+}
+
+function leftAside({ specs }: Places): string[] {
+  return namesSetAside(specs).map(
+    (name) =>
+      `The workspace ${name} is set aside in ${asideFolder(specs)}. "intray batch run" or queue_report brings it back.`,
+  );
 }
 
 export function isFinished(status: Status | undefined): boolean {

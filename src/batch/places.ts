@@ -6,6 +6,8 @@ import { exists, GONE } from '../sys/read.js';
 import { makeDirectory } from '../sys/write.js';
 
 export const DEFAULT_QUEUE = '.specs/queue.yaml';
+/** In the git directory, for as long as a batch has the checkout. */
+export const CHECKOUT_LOCK = 'intray-batch.lock';
 
 /** Everything that belongs to one queue file. */
 export type Places = {

@@ -1,8 +1,9 @@
 // Starting and finishing an entry: the same for the tools and for `batch run`.
-import { formatTime } from '../sys/zone.js';
+import { formatTime, parseTime } from '../sys/zone.js';
 import { type Change, type Effort, type GoodEntry, isGood } from './file/entries.js';
 import type { Queue, Update } from './file/store.js';
 import { verdictOf } from './forge/state.js';
+import { remedyFor } from './forge/unattended.js';
 import { findWorkspace, type Workspace } from './forge/workspace.js';
 
 export type Start = {
@@ -49,13 +50,21 @@ export function start(queue: Queue, asWritten: GoodEntry): Update<Start> {
 /** What to record, given the entry's workspace. Recording it again changes nothing. */
 export function finish({ fields, status: before }: GoodEntry, workspace: Workspace | undefined): Change {
   const { status, reason } = verdictOf(workspace?.state);
+  const remedy = workspace && remedyFor(workspace.name, workspace.state);
   return {
     status,
     workspace: workspace?.name ?? fields.workspace,
     branch: workspace?.state.branch ?? fields.branch,
-    reason,
+    reason: [reason, remedy].filter(Boolean).join('. ') || undefined,
     finished_at: (status === before && fields.finished_at) || now(),
   };
+}
+
+/** To resume at a human gate tells forge that the person's task is done. Only their own retry may say that. */
+export function hasReachedGate({ status, fields }: GoodEntry, workspace: Workspace | undefined): boolean {
+  if (status !== 'in_progress' || !workspace?.state.gate) return false;
+  const reachedAt = workspace.state.updatedAt ?? workspace.writtenAt;
+  return reachedAt >= (parseTime(fields.started_at ?? '', undefined) ?? 0);
 }
 
 /** An entry in progress whose link was changed to another issue has not started on that one. */

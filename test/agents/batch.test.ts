@@ -2,10 +2,13 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, type TestContext, test } from 'vitest';
-import { forgeScript, link, queueOf, Scene } from '../batch/scene.js';
+import { forgeScript, link, queueOf, Scene, stateOf } from '../batch/scene.js';
 import { intrayBin, start } from '../support/office.js';
 import { programs, stage, usageLimit } from './harness.js';
 import type { ModelRequest, Step } from './model-server.js';
+
+const besideForge = (name: string) => path.join(path.dirname(forgeScript), name);
+const forgeServer = { command: process.execPath, args: [besideForge('forge-server.mjs')], alwaysLoad: true };
 
 async function setUp(context: TestContext, queue: string) {
   const { env, home, model, root } = await stage(context);
@@ -25,6 +28,8 @@ async function setUp(context: TestContext, queue: string) {
     );
     scene.put('shop/plugin/.claude-plugin/plugin.json', JSON.stringify({ name: 'claude-forge' }));
     scene.put('shop/plugin/.mcp.json', JSON.stringify({ mcpServers: { 'forge-state': server } }));
+    const stop = { type: 'command', command: `sh '${besideForge('stop-hook.sh')}'` };
+    scene.put('shop/plugin/hooks/hooks.json', JSON.stringify({ hooks: { Stop: [{ hooks: [stop] }] } }));
     scene.put(
       'shop/plugin/skills/forge/SKILL.md',
       '---\nname: forge\ndescription: Runs it\n---\nPIPELINE-FOR($ARGUMENTS)\n',
@@ -44,6 +49,85 @@ function playForge({ text }: ModelRequest): Step {
   if (text.includes('"tool_result"')) return { text: 'The pipeline has ended.' };
   return { shell: `sh '${forgeScript}' ${/PIPELINE-FOR\((.*?)\)/.exec(text)?.[1]}` };
 }
+
+const forgeTool = (name: string, input: object): Step => ({
+  tool: `mcp__plugin_claude-forge_forge-state__${name}`,
+  input,
+});
+
+/** A model that follows the plugin's skill, and so asks or polls for whatever its instructions do not answer. */
+function followSkill({ body, text }: ModelRequest, told = JSON.stringify(body.system)): Step {
+  const [first = '', , effort] = /PIPELINE-FOR\((.*?)\)/.exec(text)?.[1].split(' ') ?? [];
+  const outputs = body.messages
+    .flatMap(({ content }) => content)
+    .filter(({ type }) => type === 'tool_result')
+    .map(({ content }) => JSON.parse(/^{.*}/.exec(content[0].text)?.[0] ?? '{}'));
+  const workspace = first.startsWith('.specs/') ? first : outputs.find(({ ready }) => ready)?.workspace;
+  const { type, name, needs_user_confirmation: asked } = outputs.at(-1) ?? {};
+  const ask = { tool: 'AskUserQuestion', input: { questions: [{ question: `What about ${name ?? 'effort'}?` }] } };
+  const init = { source_url: first, flags: { effort_override: effort?.at(-1) } };
+  const held = /delete its state.json: [^"]*?(\.specs\/[^/]+)/.exec(JSON.stringify(body.messages.at(-1)));
+  if (held) return { shell: `rm ${held[1]}/state.json` };
+  if (asked && !told.includes('detected_effort')) return ask;
+  if (asked)
+    return forgeTool('pipeline_init_with_context', { ...init, user_confirmation: { effort: asked.detected_effort } });
+  if (!workspace) return forgeTool('pipeline_init_with_context', init);
+  if (type === 'done') return { text: 'The pipeline has ended.' };
+  // With nobody to ask, it waits.
+  if (type === 'human_gate') return { shell: 'sleep 500' };
+  if (name === 'post-to-source')
+    return told.includes('phase_complete') ? forgeTool('phase_complete', { workspace, phase: name }) : ask;
+  const isAnswered = type === 'checkpoint' && new RegExp(`${name}.*?user_response \\\\"proceed`).test(told);
+  return forgeTool('pipeline_next_action', { workspace, ...(isAnswered && { user_response: 'proceed' }) });
+}
+
+test('every effort passes the checkpoints, a human gate ends its entry, and no workspace is given up', async (context) => {
+  const { scene, model, installForge } = await setUp(context, `${queueOf(1, 2, 3)}    effort: L\n`);
+  await installForge(forgeServer);
+  const mine = stateOf('phase-3', 'in_progress');
+  scene.put('my app/.specs/mine/state.json', mine);
+  scene.put('gates', '1');
+  model.play((request) => followSkill(request));
+  const { stderr } = await scene.batch('run');
+  expect(
+    scene.tasks.map(({ status, pr, reason }) => [status, pr, reason]),
+    stderr,
+  ).toEqual([
+    ['failed', undefined, expect.stringContaining('must do task 2 (Rotate the key)')],
+    ['completed', 102, undefined],
+    ['completed', 103, undefined],
+  ]);
+  expect(scene.get('my app/.specs/mine/state.json')).toBe(mine);
+  const tools = model.requests[0]?.body.tools.map(({ name }) => name.split('forge-state__')[1]).filter(Boolean);
+  expect(tools.sort()).toEqual(['phase_complete', 'pipeline_init_with_context', 'pipeline_next_action']);
+
+  scene.queue = scene.queue.replace('    status: failed\n', '');
+  await scene.batch('run');
+  expect(scene.tasks[0]).toMatchObject({ status: 'completed', pr: 101 });
+
+  // Outside a batch, the same hook and model do cost the owner that workspace.
+  const options = { cwd: scene.repo, env: scene.env, input: 'Hello' };
+  model.play((request) =>
+    /Stop hook/.test(JSON.stringify(request.body.messages.at(-1))) ? followSkill(request) : { text: 'Hello.' },
+  );
+  await start([programs.claude, '-p', '--allowedTools', 'Bash'], options).ended;
+  expect(scene.get('my app/.specs/mine/state.json')).toBe('');
+});
+
+test('a model that polls or asks in spite of its instructions is ended before the first poll is over', async (context) => {
+  const { scene, model, installForge } = await setUp(context, queueOf(1, 2));
+  await installForge(forgeServer);
+  model.play((request) => followSkill(request, request.text.includes(link(1)) ? 'detected_effort' : ''));
+  const { stderr } = await scene.batch('run');
+  expect(
+    scene.tasks.map(({ reason }) => reason),
+    stderr,
+  ).toEqual([
+    expect.stringMatching(/^checkpoint-a: .*did not pass it/),
+    expect.stringMatching(/^setup: the agent asked a person "What about effort\?"/),
+  ]);
+  expect(model.requests.some(({ text }) => text.includes('still_waiting\\":true'))).toBe(false);
+});
 
 test('a batch is killed in a tool, resumes, waits out a usage limit and goes past a failure', async (context) => {
   const { scene, model, installForge } = await setUp(context, `${queueOf(1, 2, 3)}    effort: l\n`);

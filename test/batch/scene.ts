@@ -6,6 +6,8 @@ import { load } from 'js-yaml';
 import { intrayBin, start, temporaryDirectory, until } from '../support/office.js';
 
 export const forgeScript = path.join(import.meta.dirname, 'forge.sh');
+export const stateOf = (currentPhase: string, currentPhaseStatus: string, more = {}) =>
+  JSON.stringify({ currentPhase, currentPhaseStatus, timestamps: { lastUpdated: '2026-01-01T00:00:00Z' }, ...more });
 export const link = (id: number | string, repo = 'app') => `https://github.com/acme/${repo}/issues/${id}`;
 export const queueOf = (...ids: number[]) => `tasks:\n${ids.map((id) => `  - url: ${link(id)}\n`).join('')}`;
 
@@ -14,7 +16,9 @@ const CLAUDE = `
 if [ "$2" = /context ]; then cat "$FORGE_SCENE/init" || echo '{"slash_commands":["claude-forge:forge"]}'; exit; fi
 arguments=$(sed 's|.*"content":"/forge \\([^"]*\\)".*|\\1|')
 env > "$FORGE_SCENE/env"
-[ -e "$FORGE_SCENE/say" ] || sh '${forgeScript}' $arguments >&2
+export FORGE_INSTRUCTIONS=/dev/null
+for one; do [ "$last" != --append-system-prompt-file ] || FORGE_INSTRUCTIONS=$one; last=$one; done
+[ -e "$FORGE_SCENE/say" ] || sh '${forgeScript}' $arguments 3>&1 >&2
 if [ -e "$FORGE_SCENE/say" ]; then cat "$FORGE_SCENE/say"; rm "$FORGE_SCENE/say"; exit; fi
 echo '{"type":"result","subtype":"success","is_error":false,"result":"Over to you."}'`;
 

@@ -5,12 +5,12 @@ import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { load } from 'js-yaml';
 import { expect, onTestFinished, test } from 'vitest';
 import { intrayBin, temporaryDirectory } from '../support/office.js';
-import { link, queueOf } from './scene.js';
+import { link, queueOf, Scene, stateOf } from './scene.js';
 
 /** There is no office, and no program on the PATH. */
-async function connect(cwd = temporaryDirectory()) {
+async function connect(cwd = temporaryDirectory(), more = {}) {
   const client = new Client({ name: 'test', version: '1' });
-  const env = { PATH: process.platform === 'linux' ? '/nowhere' : '/bin:/usr/sbin', TZ: 'UTC' };
+  const env = { PATH: process.platform === 'linux' ? '/nowhere' : '/bin:/usr/sbin', TZ: 'UTC', ...more };
   await client.connect(new StdioClientTransport({ command: process.execPath, args: [intrayBin, 'mcp'], cwd, env }));
   onTestFinished(() => client.close());
   const file = path.join(cwd, '.specs/queue.yaml');
@@ -51,7 +51,8 @@ test('the five tools take a queue from creation to its summary', async () => {
     errors: [],
   });
 
-  const first = { has_next: true, index: 0, url: link(42), effort: 'S', workspace_slug: '42' };
+  const instructions = expect.stringMatching(/checkpoint-b: .*"proceed"/);
+  const first = { has_next: true, instructions, index: 0, url: link(42), effort: 'S', workspace_slug: '42' };
   const forge_arguments = `${link(42)} --auto --effort=S`;
   expect(await call('queue_next')).toEqual({ ...first, resuming: false, forge_arguments });
   const started = read();
@@ -137,4 +138,67 @@ test('four servers that update at once lose nothing, starting from a lock whose 
   const servers = await Promise.all([1, 2, 3, 4].map(() => connect(cwd)));
   await Promise.all(ids.map((pr, index) => servers[index % 4].call('queue_update_pr', { index, pr })));
   expect(load(read()).tasks.map(({ pr }) => pr)).toEqual(ids);
+});
+
+const visibleIn = (cwd: string) => fs.readdirSync(path.join(cwd, '.specs')).filter((name) => !/^\.|yaml$/.test(name));
+
+test("other unfinished workspaces are out of the hook's sight from queue_next to queue_report", async () => {
+  const { call, cwd, read, write } = await connect();
+  const [first, second] = [1, 2].map((id) => `${today()}-${id}-work`);
+  write(queueOf(1, 2));
+  write(stateOf('phase-3', 'in_progress'), 'mine/state.json');
+  await call('queue_next');
+  expect(visibleIn(cwd)).toEqual([]);
+  write(stateOf('phase-5', 'failed'), `${first}/state.json`);
+  await call('queue_report', { index: 0 });
+  expect(visibleIn(cwd)).toEqual([first, 'mine']);
+
+  await call('queue_next');
+  write(stateOf('phase-1', 'pending'), `${second}/state.json`);
+  expect(await call('queue_report', { index: 0 })).toMatchObject({ status: 'failed', workspace: first });
+  expect(visibleIn(cwd)).toEqual([second]);
+  // The caller is lost before its report, and the first entry is retried through another server.
+  write(read().replace('    status: failed\n', ''));
+  expect(await (await connect(cwd)).call('queue_next')).toMatchObject({ forge_arguments: `.specs/${first}` });
+  expect(visibleIn(cwd)).toEqual([first]);
+});
+
+test('queue_next fails an entry that has reached a human gate, and only a retry resumes it', async () => {
+  const { call, read, write } = await connect();
+  write(`${queueOf(1)}    status: in_progress\n    started_at: 2025-12-31T00:00:00Z\n`);
+  write(stateOf('phase-5', 'awaiting_human', { pendingHumanGate: '2' }), '20260101-1-work/state.json');
+  expect((await call('queue_next')).summary.results).toMatchObject([
+    { status: 'failed', reason: expect.stringContaining('must do task 2') },
+  ]);
+  write(read().replace('    status: failed\n', ''));
+  for (const _ of [1, 2]) expect(await call('queue_next')).toMatchObject({ workspace: '20260101-1-work' });
+});
+
+test('setting a workspace aside changes nothing for git, whichever branch holds it', async () => {
+  const scene = new Scene(queueOf(1));
+  const { call, write } = await connect(scene.repo, scene.env);
+  write(stateOf('phase-3', 'in_progress'), 'mine/state.json');
+  scene.sh('git add .specs/mine && git commit -qm Mine && git switch -qc earlier');
+  write(stateOf('phase-5', 'failed'), 'earlier/state.json');
+  scene.sh('git add .specs/earlier && git commit -qm Earlier');
+  await call('queue_next');
+  expect(scene.sh('git switch -q main; git status --short -uall')).toBe('?? .specs/queue.yaml');
+  expect(visibleIn(scene.repo)).toEqual([]);
+  await call('queue_report', { index: 0 });
+  expect(scene.sh('git switch -q earlier; git status --short -uall')).toBe('?? .specs/queue.yaml');
+  expect(visibleIn(scene.repo)).toEqual(['earlier', 'mine']);
+});
+
+test('the tools move no workspace in a checkout that a batch holds', async () => {
+  const scene = new Scene(queueOf(1));
+  const { call, write } = await connect(scene.repo, scene.env);
+  write(stateOf('phase-3', 'in_progress'), 'mine/state.json');
+  write(queueOf(2), 'other.yaml');
+  scene.put('plan-1', 'begin; gate tools; succeed');
+  const run = scene.start('run');
+  await scene.at('tools');
+  await call('queue_next', { queue_path: '.specs/other.yaml' });
+  expect(visibleIn(scene.repo)).toEqual([`${today()}-1-work`]);
+  scene.put('gate-tools', '');
+  expect((await run.ended).code).toBe(0);
 });

@@ -7,8 +7,8 @@ import type { Queue } from '../file/store.js';
 import { type Issue, parseIssueLink } from '../issue-link.js';
 import { type ForgeState, parseState, verdictOf } from './state.js';
 
-export type Workspace = { name: string; state: ForgeState };
-type Candidate = Workspace & { day: string; writtenAt: number; origin: 'this issue' | 'another' | 'unknown' };
+export type Workspace = { name: string; state: ForgeState; writtenAt: number };
+type Candidate = Workspace & { day: string; origin: 'this issue' | 'another' | 'unknown' };
 
 const NAME = /^\d{8}-[\w.-]+$/;
 const MAX_SLUG_LENGTH = 60;

@@ -12,33 +12,46 @@ import { UsageError } from '../../sys/errors.js';
 import { digest } from '../../sys/hash.js';
 import { supervise } from '../../sys/processes/supervise.js';
 import { openAppender } from '../../sys/write.js';
+import { UNATTENDED } from '../forge/unattended.js';
+import type { Workspace } from '../forge/workspace.js';
 import type { Issue } from '../issue-link.js';
 import { inState, type Places } from '../places.js';
 import type { Batch } from './batch.js';
 import type { Checkout } from './checkout.js';
+import { WaitingWatch } from './waiting.js';
 
-const FORGE_TOOLS = [
-  ...'Bash Read Write Edit Glob Grep Agent Skill'.split(' '),
-  'mcp__plugin_claude-forge_forge-state__*',
-];
+const FORGE_SERVER = 'mcp__plugin_claude-forge_forge-state';
+const FORGE_TOOLS = [...'Bash Read Write Edit Glob Grep Agent Skill'.split(' '), `${FORGE_SERVER}__*`];
 const FORGE_VARIABLES = /^(GH|GITHUB|JIRA|ATLASSIAN|LINEAR|FORGE)_/;
 const START_PATIENCE_MS = 2 * MINUTE;
 
 /** Unless the model has `answered`, the run cost nothing, and its failure says nothing about the issue. */
-export type ForgeEnd = RunEnd & { answered: boolean };
+export type ForgeEnd = RunEnd & { answered: boolean; question?: string };
 
-export async function runForge(batch: Batch, issue: Issue, forgeArguments: string): Promise<ForgeEnd> {
+export async function runForge(
+  batch: Batch,
+  issue: Issue,
+  forgeArguments: string,
+  findWorkspace: () => Workspace | undefined,
+): Promise<ForgeEnd> {
   const { places, settings, signal, spent } = batch;
   let answered = false;
   const prompt = `/forge ${forgeArguments}`;
   const log = openAppender(logOf(places, issue));
+  const waiting = new WaitingWatch(findWorkspace);
   const spec: RunSpec = {
     ...surroundingsOf(batch),
     prompt,
     model: settings.model,
+    instructions: UNATTENDED,
+    // Forge's stop hook tells the model to abandon a workspace that a retry would need.
+    args: ['--disallowedTools', `${FORGE_SERVER}__abandon`],
     trusted: { allowedTools: [...FORGE_TOOLS, ...settings.allow] },
     emit(event) {
-      if (event.type === 'log') log.append(event.text);
+      if (event.type === 'log') {
+        log.append(event.text);
+        waiting.heard(Buffer.from(event.text).toString());
+      }
       if (event.type === 'conversation') answered = true;
       if (event.type !== 'usage') return;
       spent.tokens += event.usage.tokens ?? 0;
@@ -49,11 +62,16 @@ export async function runForge(batch: Batch, issue: Issue, forgeArguments: strin
   const timer = awakeTimer(settings.timeout, () => deadline.abort());
   try {
     log.append(`--- ${new Date().toISOString()} ${prompt}\n`);
-    const end = await runners.claude.run(spec, AbortSignal.any([signal, deadline.signal]));
-    if (end.end !== 'stopped' || signal.aborted) return { ...end, answered };
-    return { end: 'failed', cause: `It timed out after ${formatDuration(settings.timeout)}.`, final: true, answered };
+    const end = await runners.claude.run(spec, AbortSignal.any([signal, deadline.signal, waiting.signal]));
+    const { question } = waiting;
+    if (end.end !== 'stopped' || signal.aborted) return { ...end, answered, question };
+    const cause = waiting.signal.aborted
+      ? 'The run was ended, since it could not go on without a person.'
+      : `It timed out after ${formatDuration(settings.timeout)}.`;
+    return { end: 'failed', cause, final: true, answered, question };
   } finally {
     timer.cancel();
+    waiting.close();
     log.close();
   }
 }

@@ -10,6 +10,8 @@ export type Settings = {
   /** For one run of the agent, in milliseconds. */
   timeout: number;
   model?: string;
+  /** Ends the batch after one entry's result. */
+  one?: boolean;
   /** More variables for the agent, and more tools that it may use. */
   env: string[];
   allow: string[];

@@ -5,10 +5,11 @@ import { Refusal, UsageError } from '../../sys/errors.js';
 import { killMarked } from '../../sys/processes/marks.js';
 import { type Change, type GoodEntry, isOpen, problemsOf } from '../file/entries.js';
 import { readQueue } from '../file/store.js';
+import { bringBack } from '../forge/set-aside.js';
 import { forgetHandout } from '../handout.js';
 import { holderOf, type Lock, STALE_MS, tryLock } from '../lock.js';
 import { type Overview, overviewOf, RUN_LOCK, warningsOf } from '../overview.js';
-import { inState } from '../places.js';
+import { CHECKOUT_LOCK, inState } from '../places.js';
 import { markOf, requireClaude } from './agent.js';
 import { type Batch, updatePatiently } from './batch.js';
 import { openCheckout } from './checkout.js';
@@ -33,9 +34,10 @@ export async function runBatch(given: Pick<Batch, 'places' | 'settings' | 'signa
   const locks: Lock[] = [];
   try {
     locks.push(lock(inState(places, RUN_LOCK), places.file, () => lost.abort()));
-    locks.push(lock(path.join(checkout.gitDirectory, 'intray-batch.lock'), checkout.root, () => lost.abort()));
+    locks.push(lock(path.join(checkout.gitDirectory, CHECKOUT_LOCK), checkout.root, () => lost.abort()));
     forgetHandout(places);
     await killMarked((mark) => mark === markOf(checkout));
+    await bringBack(places.specs);
     for (const warning of warningsOf(entries)) say(warning);
     await workThrough(batch)
       .finally(() => lowerShield(checkout))
@@ -55,6 +57,7 @@ async function workThrough(batch: Batch): Promise<void> {
     const setback = await workOn(batch, entry, earlier);
     setbacks.set(entry.issue.key, setback ? [...earlier, setback] : []);
     if (setback) await waitOut(batch, setback, earlier);
+    if (batch.settings.one && batch.recorded.size > 0) break;
   }
   if (!signal.aborted) await returnToBase(batch);
 }

@@ -5,11 +5,11 @@ import { messageOf } from '../../sys/errors.js';
 import { currentBranch } from '../../sys/git.js';
 import { oneLine } from '../../sys/text.js';
 import { type Change, type GoodEntry, isOpen } from '../file/entries.js';
-import { verdictOf } from '../forge/state.js';
+import { bringBack, setAside } from '../forge/set-aside.js';
 import { findWorkspace, type Workspace } from '../forge/workspace.js';
 import { pullRequestOf } from '../search/github.js';
-import { entryFor, finish, type Start, sinceLinkChanged, start } from '../steps.js';
-import { logOf, requireForge, runForge } from './agent.js';
+import { entryFor, finish, hasReachedGate, type Start, sinceLinkChanged, start } from '../steps.js';
+import { type ForgeEnd, logOf, requireForge, runForge } from './agent.js';
 import { type Batch, readPatiently, updatePatiently } from './batch.js';
 import { startAfresh, switchTo, tipOf, uncommitted } from './checkout.js';
 import { noteReturnOwed } from './return.js';
@@ -39,10 +39,10 @@ export async function workOn(batch: Batch, planned: GoodEntry, earlier: Setback[
   const [began, baseBefore] = [Date.now(), await tipOf(checkout, checkout.base)];
   await raiseShield(checkout, started.workspace);
   await keepSpareCopy(batch);
-  const end = isCompleted(findWorkspace(queue, entry))
-    ? undefined
-    : await runForge(batch, issue, started.forge_arguments);
-  const workspace = findWorkspace(queue, entry);
+  const find = (): Workspace | undefined => findWorkspace(queue, entry);
+  const isOver = isCompleted(find()) || hasReachedGate(planned, find());
+  const end = isOver ? undefined : await runAlone(batch, entry, started, find);
+  const workspace = find();
   const setback = end && !isCompleted(workspace) ? setbackOf(end, earlier) : undefined;
   if (end?.end === 'stopped' || setback) {
     if (workspace) await noteProgress(batch, entry, workspace);
@@ -50,6 +50,8 @@ export async function workOn(batch: Batch, planned: GoodEntry, earlier: Setback[
   }
 
   const result = await conclude(batch, entry, workspace, baseBefore);
+  if (result.status === 'failed' && end?.question !== undefined)
+    result.reason = `${workspace?.state.phase ?? 'setup'}: the agent asked a person "${end.question}". Answer in the issue, then delete the entry's status`;
   const { status, pr, reason } = result;
   // The look-up was cut short. The next run makes it again, with no agent.
   if (signal.aborted && status === 'completed' && !pr) return;
@@ -60,6 +62,21 @@ export async function workOn(batch: Batch, planned: GoodEntry, earlier: Setback[
   const lastWords = end.end === 'succeeded' ? end.report && `The agent's last words: ${end.report}` : end.cause;
   if (lastWords) say(`  ${oneLine(lastWords, 400)}`);
   say(`  Log: ${path.relative('.', logOf(batch.places, issue))}`);
+}
+
+/** With no other unfinished workspace in forge's sight. */
+async function runAlone(
+  batch: Batch,
+  { issue }: GoodEntry,
+  { workspace, forge_arguments }: Start,
+  find: () => Workspace | undefined,
+): Promise<ForgeEnd> {
+  try {
+    await setAside(batch.places.specs, workspace);
+    return await runForge(batch, issue, forge_arguments, find);
+  } finally {
+    await bringBack(batch.places.specs);
+  }
 }
 
 /** Work that was begun goes on where it is, with no pull. `hasWaited`: the batch has held the checkout since its last run. */
@@ -82,7 +99,7 @@ async function goToBranch(batch: Batch, entry: GoodEntry, hasWaited: boolean): P
 }
 
 function isCompleted(workspace: Workspace | undefined): boolean {
-  return verdictOf(workspace?.state).status === 'completed';
+  return workspace?.state.phase === 'completed';
 }
 
 /** So that the work is found again, even if a person switches branches before the batch resumes. */
@@ -104,7 +121,9 @@ async function conclude(
   const wasUnpushed = branch !== undefined && (await isUnpushed(checkout, branch));
   const savedOn = await saveLeftovers(checkout, entry.issue, baseBefore);
   if (result.status === 'completed' && (wasUnpushed || leftWork))
-    result.reason = `${wasUnpushed ? branch : savedOn} has commits that are not pushed`;
+    result.reason = [`${wasUnpushed ? branch : savedOn} has commits that are not pushed`, result.reason]
+      .filter(Boolean)
+      .join('. ');
   if (savedOn) say(`  What the run left behind is committed on ${savedOn}.`);
   if (savedOn && (result.status === 'failed' || !branch)) result.branch = savedOn;
   if (!branch) return result;

@@ -14,6 +14,7 @@ export const command: Command = {
   configure(run) {
     run
       .argument('[file]', FILE_HELP)
+      .option('--one', 'stop after one entry')
       .option('--timeout <duration>', 'how long one run of the agent may take', '4h')
       .option('--model <name>', "the model (default: Claude Code's own)")
       .option('--env <name>', 'a variable to pass on to the agent; may be repeated', repeated)
@@ -26,12 +27,12 @@ export const command: Command = {
   async run(_session, values) {
     const timeout = parseDuration(String(values.timeout));
     if (!timeout) throw new UsageError(`--timeout is "${values.timeout}". Write it as 90m or 4h.`);
-    const { model, env = [], allow = [] } = values as Partial<Settings>;
+    const { model, one, env = [], allow = [] } = values as Partial<Settings>;
     const stopper = new AbortController();
     for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => stopper.abort());
     const summary = await runBatch({
       places: placesOf(values.file as string | undefined),
-      settings: { timeout, model, env, allow },
+      settings: { timeout, model, one, env, allow },
       signal: stopper.signal,
       // A terminal that has gone must not cost an entry its result.
       say: (message) => tolerating(['EPIPE', 'EIO', 'EBADF'], () => say(message)),

@@ -1,10 +1,13 @@
 import * as v from 'valibot';
 import { isOpen } from '../../batch/file/entries.js';
-import { updateQueue } from '../../batch/file/store.js';
+import { type Queue, type Update, updateQueue } from '../../batch/file/store.js';
+import { bringBack, setAside } from '../../batch/forge/set-aside.js';
+import { UNATTENDED } from '../../batch/forge/unattended.js';
+import { findWorkspace } from '../../batch/forge/workspace.js';
 import { forgetHandout, noteHandout } from '../../batch/handout.js';
 import { countsOf, type Result, resultOf, runningBatch } from '../../batch/overview.js';
 import { placesOf } from '../../batch/places.js';
-import { type Start, start } from '../../batch/steps.js';
+import { finish, hasReachedGate, type Start, start } from '../../batch/steps.js';
 import { Refusal } from '../../sys/errors.js';
 import { operation, people } from '../operation.js';
 import { queuePath } from './fields.js';
@@ -14,23 +17,32 @@ type End = { has_next: false; summary: { total: number; completed: number; faile
 export const queueNext = operation({
   name: 'queue_next',
   summary:
-    'Take the first entry of a queue file that is pending or in progress, and give the arguments for /forge. When none is left, give a summary',
+    'Take the first entry of a queue file that is pending or in progress, and give the arguments and the system instructions for /forge. Other unfinished workspaces are set aside until queue_report. When none is left, give a summary',
   input: v.strictObject({ queue_path: queuePath }),
   allowed: people,
-  async run(_context, { queue_path }): Promise<Start | End> {
+  async run(_context, { queue_path }): Promise<(Start & { instructions: string }) | End> {
     const places = placesOf(queue_path);
     if (runningBatch(places)) throw new Refusal(`"intray batch run" is working through ${places.file}. Let it finish.`);
-    return updateQueue<Start | End>(places, (queue) => {
-      const entry = queue.entries.find(isOpen);
-      if (entry) {
-        noteHandout(queue, entry);
-        return start(queue, entry);
-      }
-      forgetHandout(queue);
-      const { total, completed, failed } = countsOf(queue.entries);
-      return {
-        result: { has_next: false, summary: { total, completed, failed, results: queue.entries.map(resultOf) } },
-      };
-    });
+    await bringBack(places.specs);
+    for (;;) {
+      const next = await updateQueue(places, takeNext);
+      if (next === 'failed at a gate') continue;
+      if (!next.has_next) return next;
+      await setAside(places.specs, next.workspace, { maySwitch: true });
+      return { ...next, instructions: UNATTENDED };
+    }
   },
 });
+
+function takeNext(queue: Queue): Update<Start | End | 'failed at a gate'> {
+  const entry = queue.entries.find(isOpen);
+  if (!entry) {
+    forgetHandout(queue);
+    const { total, completed, failed } = countsOf(queue.entries);
+    return { result: { has_next: false, summary: { total, completed, failed, results: queue.entries.map(resultOf) } } };
+  }
+  const workspace = entry.status === 'in_progress' ? findWorkspace(queue, entry) : undefined;
+  if (hasReachedGate(entry, workspace)) return { entry, change: finish(entry, workspace), result: 'failed at a gate' };
+  noteHandout(queue, entry);
+  return start(queue, entry);
+}

@@ -1,8 +1,9 @@
 import * as v from 'valibot';
 import { isOpen } from '../../batch/file/entries.js';
-import { updateQueue } from '../../batch/file/store.js';
+import { type Queue, readQueue, type Update, updateQueue } from '../../batch/file/store.js';
+import { bringBack, setAside } from '../../batch/forge/set-aside.js';
 import { findWorkspace, givenWorkspace } from '../../batch/forge/workspace.js';
-import { entryMeantBy } from '../../batch/handout.js';
+import { entryHandedOut, entryMeantBy } from '../../batch/handout.js';
 import { isFinished } from '../../batch/overview.js';
 import { placesOf } from '../../batch/places.js';
 import { finish } from '../../batch/steps.js';
@@ -21,24 +22,37 @@ export const queueReport = operation({
     workspace: v.nullish(described(v.string(), "the workspace's name or path; leave it out to have it found")),
   }),
   allowed: people,
-  run: (_context, { queue_path, index, workspace: given }): Promise<Reported> =>
-    updateQueue(placesOf(queue_path), (queue) => {
-      const entry = entryMeantBy(queue, index);
-      const { url } = entry.issue;
-      const named = given ? givenWorkspace(queue, entry, given) : undefined;
-      if (named === 'another') throw new Refusal(`${given} is not the workspace of ${url}, as its request.md shows.`);
-      const workspace = named ?? findWorkspace(queue, entry);
-      if (!workspace && entry.status === 'pending') throw new Refusal(`${url} has not been started. Call queue_next.`);
-      // A workspace that is committed goes with its branch, and that must not undo a result.
-      const change = workspace || !isFinished(entry.status) ? finish(entry, workspace) : {};
-      const after = { ...entry.fields, status: entry.status, ...change } as Partial<Reported>;
-      const remaining = queue.entries.filter((other) => other !== entry && isOpen(other)).length;
-      const result = {
-        status: String(after.status),
-        branch: after.branch ?? null,
-        workspace: after.workspace ?? null,
-        remaining,
-      };
-      return { entry, change, result };
-    }),
+  async run(_context, { queue_path, index, workspace }): Promise<Reported> {
+    const places = placesOf(queue_path);
+    await bringBack(places.specs);
+    try {
+      return await updateQueue(places, (queue) => report(queue, index, workspace));
+    } finally {
+      // The report may have been refused, or been for an earlier entry than the one that is running.
+      const queue = readQueue(places);
+      const running = entryHandedOut(queue);
+      if (running?.status === 'in_progress')
+        await setAside(places.specs, findWorkspace(queue, running)?.name, { maySwitch: true });
+    }
+  },
 });
+
+function report(queue: Queue, index: number, given: string | null | undefined): Update<Reported> {
+  const entry = entryMeantBy(queue, index);
+  const { url } = entry.issue;
+  const named = given ? givenWorkspace(queue, entry, given) : undefined;
+  if (named === 'another') throw new Refusal(`${given} is not the workspace of ${url}, as its request.md shows.`);
+  const workspace = named ?? findWorkspace(queue, entry);
+  if (!workspace && entry.status === 'pending') throw new Refusal(`${url} has not been started. Call queue_next.`);
+  // A workspace that is committed goes with its branch, and that must not undo a result.
+  const change = workspace || !isFinished(entry.status) ? finish(entry, workspace) : {};
+  const after = { ...entry.fields, status: entry.status, ...change } as Partial<Reported>;
+  const remaining = queue.entries.filter((other) => other !== entry && isOpen(other)).length;
+  const result = {
+    status: String(after.status),
+    branch: after.branch ?? null,
+    workspace: after.workspace ?? null,
+    remaining,
+  };
+  return { entry, change, result };
+}
