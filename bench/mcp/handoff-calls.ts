@@ -44,7 +44,7 @@ async function stock(scene: Scene): Promise<void> {
   await run(['git', 'init', '--quiet', 'repo'], { cwd: office.root });
   const author = ['-c', 'user.name=bench', '-c', 'user.email=bench@example.com'];
   await run(['git', ...author, 'commit', '--allow-empty', '-m', 'Start'], { cwd: office.path('repo') });
-  office.write('repos.yaml', 'repos:\n  up: {path: repo}\n  down: {path: repo, depends_on: [up]}\n');
+  office.write('repos.yaml', 'repos:\n  up: {path: repo}\n  down: {path: repo, depends_on: [up], apply: "true"}\n');
   for (let index = 0; index < tasks / 4; index++) {
     const text = `---\nfrom: up\ntrigger: {kind: release, ref: 1.${index}}\n---\n# 再実行 ${index}\n`;
     office.write(`state/cross-repo-handoffs/${address(index).replace('/', '/queue/')}.md`, text);

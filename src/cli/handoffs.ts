@@ -12,8 +12,8 @@ const STYLE_OF: Partial<Record<HandoffSummary['state'], Style>> = {
   superseded: 'dim',
 };
 
-export function handoffStateCell({ state }: HandoffSummary): Cell {
-  return [state, STYLE_OF[state]];
+export function handoffStateCell({ state, check }: HandoffSummary): Cell {
+  return [check === 'waived' ? `${state} (waived)` : state, STYLE_OF[state]];
 }
 
 export function printHandoffs(handoffs: HandoffSummary[], page: Page): void {

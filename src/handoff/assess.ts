@@ -6,7 +6,7 @@ import { isEdited, type Links, linksOf } from './links.js';
 import { type Disposition, isFinal, reasonFrom } from './receipt.js';
 import type { Parties } from './repos.js';
 
-/** `ready`: mechanical, and due its preflight. */
+/** `ready`: due a preflight, because it is mechanical or because its task has succeeded. */
 export type State = Disposition | 'ready';
 
 /** There is a `remedy` when only a person can move it on. */
@@ -92,6 +92,13 @@ function standingOf(
   }
   if (bad || !request) return { state: 'blocked', reason: bad?.problem ?? '', remedy: `correct ${bad?.file}` };
   if (fault && (isEdited(item) || !receipt?.approved_at)) return { state: 'blocked', ...fault };
+  if (receipt?.check === 'due') return { state: 'ready', reason: 'Its task succeeded, and the work is being checked.' };
+  if (receipt?.check === 'failed') {
+    const remedy =
+      `take the change up and commit, then there: intray handoff done ${address}; ` +
+      `or try afresh: intray handoff approve ${address}; or close it as it is: intray handoff waive ${address} REASON`;
+    return { state: 'blocked', reason: `The change is not shown to be taken up. ${receipt.check_problem}`, remedy };
+  }
   if (receipt?.task_problem) {
     const remedy = `intray handoff approve ${address} to try afresh, or close it with handoff done or handoff reject`;
     return { state: 'blocked', reason: receipt.task_problem, remedy };

@@ -3,24 +3,25 @@ import type { Workplace } from '../org/workplace.js';
 import { Refusal } from '../sys/errors.js';
 import { commitOf } from '../sys/git.js';
 import type { Handoff } from './assess.js';
-import { approvalHashOf, findHandoff, isOpen, readLane } from './lane.js';
+import { checked } from './closing.js';
+import { approvalHashOf, findHandoff, isOpen, isStuck, readLane } from './lane.js';
 import { isEdited } from './links.js';
+import { preflight } from './preflight/preflight.js';
 import { asReceiver, type Change, type Receiver } from './receiver.js';
 import { followTasks, settle } from './settle.js';
-import { importWorkingCopy, stopTask } from './task.js';
-import { workLeftIn } from './work.js';
+import { importWorkingCopy, openTaskOf, stopTask } from './task.js';
+import { inPreflightTurn } from './turns.js';
 
 export type Approval = { hash?: string /** No task is made. */; byHand?: boolean };
 
 export function approveHandoff(workplace: Workplace, id: string, approval: Approval, by: string): Promise<Handoff> {
   return decide(workplace, id, by, async ({ party }, handoff) => {
-    const { address, state, reason, receipt } = handoff;
-    const isStuck = receipt?.task_problem !== undefined && !isEdited(handoff) && !handoff.bad;
-    if (state !== 'awaiting_approval' && !isStuck)
+    const { address, state, reason } = handoff;
+    if (state !== 'awaiting_approval' && !isStuck(handoff))
       throw new Refusal(`${address} is not waiting for approval. ${reason}`);
-    if (approval.hash !== undefined && approval.hash !== approvalHashOf(handoff)) {
-      throw new Refusal(`${address} has changed since you saw it. Read it again: intray handoff show ${address}`);
-    }
+    refuseIfChanged(handoff, approval.hash);
+    const open = await openTaskOf(workplace, handoff);
+    if (open) throw new Refusal(`${address} still has a task at work: ${open.task.id}. Let that end first.`);
     const role = approval.byHand ? undefined : party.role;
     await importWorkingCopy(party, handoff);
     return {
@@ -31,6 +32,8 @@ export function approveHandoff(workplace: Workplace, id: string, approval: Appro
       role,
       task: undefined,
       task_problem: undefined,
+      task_succeeded: undefined,
+      check: 'owed',
     };
   });
 }
@@ -42,25 +45,69 @@ export function rejectHandoff(workplace: Workplace, id: string, reason: string, 
   });
 }
 
-/** `directory` is where the work was done: the checkout, or a worktree of it. */
+export type Closing = {
+  note: string;
+  /** Where the work was done: the checkout, or a worktree of it. */
+  directory: string;
+  signal: AbortSignal;
+};
+
+/** Checks the HEAD of `directory`. The handoff is then done, or else blocked. */
 export async function closeHandoff(
   workplace: Workplace,
-  id: string,
-  { note, directory }: { note: string; directory: string },
+  address: string,
+  closing: Closing,
   by: string,
 ): Promise<Handoff> {
-  const closed = await decide(workplace, id, by, async ({ party }, handoff) => {
-    refuseUnlessClosable(handoff);
-    const left = directory === party.path ? {} : await workLeftIn(directory, party, handoff.receipt);
-    return { ...closedWith(handoff, note), ...left, commit: await commitOf(directory, 'HEAD'), disposition: 'done' };
-  });
+  const { note, directory, signal } = closing;
+  const close = async (): Promise<Handoff> => {
+    const lane = readLane(workplace);
+    const seen = findHandoff(lane, address);
+    refuseUnlessClosable(seen);
+    const work = { directory, commit: await commitOf(directory, 'HEAD') };
+    const verdict = await preflight(workplace, lane, seen, { signal, isLastTry: false, work });
+    if (!verdict) throw new Refusal(`${address} is still open: its check was stopped.`);
+    return decide(workplace, address, by, async ({ party }, handoff) => {
+      refuseUnlessClosable(handoff);
+      const change = await checked(party, handoff, work, verdict);
+      if (change.check === 'passed') return { ...change, ...closedWith(handoff, note, change.evidence) };
+      if (handoff.receipt?.check !== 'due') return change;
+      // The task's own work may yet pass.
+      const next = `Its task's work is still to be checked: intray handoff drain ${handoff.to}`;
+      throw new Refusal(`${address} is not done. ${change.check_problem} ${next}`);
+    });
+  };
+  const handoff = await inPreflightTurn(workplace, findHandoff(readLane(workplace), address).to, close, signal);
   // After the receipt: a crash in between must not leave a cancelled task to be read as the outcome.
-  await stopTask(workplace, closed, 'Its handoff was done by hand.', by);
-  return closed;
+  if (!isOpen(handoff)) await stopTask(workplace, handoff, 'Its handoff was done by hand.', by);
+  return handoff;
+}
+
+export type Waiver = { reason: string; hash?: string };
+
+/** Only a check that has failed can be waived, so that the person knows what they let through. */
+export async function waiveHandoff(workplace: Workplace, id: string, waiver: Waiver, by: string): Promise<Handoff> {
+  const waived = await decide(workplace, id, by, async (_, handoff) => {
+    const { address, receipt } = handoff;
+    refuseUnlessClosable(handoff);
+    if (receipt?.check !== 'failed') {
+      throw new Refusal(`${address} has no failed check to waive. First try: intray handoff done ${address}`);
+    }
+    refuseIfChanged(handoff, waiver.hash);
+    return {
+      ...closedWith(handoff, waiver.reason),
+      disposition: 'done',
+      check: 'waived',
+      waived_by: by,
+      moved: undefined,
+    };
+  });
+  await stopTask(workplace, waived, 'Its handoff was closed with a waiver.', by);
+  return waived;
 }
 
 /** Past this, the request is as a person approved it, and its own commands may run. */
-export function refuseUnlessClosable(handoff: Handoff): void {
+function refuseUnlessClosable(handoff: Handoff): void {
   const { address, receipt, state, reason, bad } = handoff;
   refuseIfEnded(handoff);
   if (isEdited(handoff) || bad) throw new Refusal(`${address} is blocked. ${reason}`);
@@ -69,15 +116,21 @@ export function refuseUnlessClosable(handoff: Handoff): void {
   throw new Refusal(`${address} has not been approved. ${state === 'awaiting_approval' ? first : reason}`);
 }
 
+function refuseIfChanged(handoff: Handoff, hash: string | undefined): void {
+  if (hash === undefined || hash === approvalHashOf(handoff)) return;
+  const { address } = handoff;
+  throw new Refusal(`${address} has changed since you saw it. Read it again: intray handoff show ${address}`);
+}
+
 function refuseIfEnded(handoff: Handoff): void {
   if (!isOpen(handoff))
     throw new Refusal(`${handoff.address} has already ended as ${handoff.state}. ${handoff.reason}`);
 }
 
 /** The reason is one line, so a longer note is kept whole in the body. */
-function closedWith({ receipt, hash }: Handoff, note: string): Change {
+function closedWith({ receipt, hash }: Handoff, note: string, before: string | undefined = receipt?.evidence): Change {
   const isLong = note.length > 500 || note.trim().includes('\n');
-  const evidence = [receipt?.evidence, isLong && note].filter(Boolean).join('\n\n');
+  const evidence = [before, isLong && note].filter(Boolean).join('\n\n');
   return { reason: note, evidence, request_hash: hash, task_problem: undefined, preflights_begun: undefined };
 }
 

@@ -5,6 +5,7 @@ import { digest } from '../sys/hash.js';
 import { referenceFrom } from './address.js';
 import { assess, type Handoff } from './assess.js';
 import { readLedger } from './ledger.js';
+import { isEdited } from './links.js';
 import { isFinal } from './receipt.js';
 import { type Parties, partiesOf } from './repos.js';
 
@@ -27,6 +28,13 @@ export function handoffsTo({ handoffs }: Lane, to: string): Handoff[] {
 
 export const isOpen = ({ state }: Handoff): boolean => !isFinal(state);
 
+/** Approved work came to nothing, and a person may approve it again. */
+export function isStuck(handoff: Handoff): boolean {
+  const { state, receipt, bad } = handoff;
+  const hasFailed = receipt?.task_problem !== undefined || receipt?.check === 'failed';
+  return state === 'blocked' && hasFailed && !isEdited(handoff) && !bad;
+}
+
 /** Takes an address, an id, or any unambiguous part of either. */
 export function findHandoff({ handoffs }: Lane, typed: string): Handoff {
   const reference = referenceFrom(typed);
@@ -41,7 +49,8 @@ export function findHandoff({ handoffs }: Lane, typed: string): Handoff {
   throw new UsageError(`"${typed}" matches ${others.length + 1} handoffs. Give one address:${listed.join('')}`);
 }
 
-/** An approval covers the request and the evidence that the person saw. */
+/** An approval or a waiver covers the request and the evidence that the person saw. */
 export function approvalHashOf({ hash, receipt }: Handoff): string {
-  return digest(JSON.stringify([hash, receipt?.promotion, receipt?.evidence, receipt?.diff]));
+  const failure = receipt?.check_problem ? [receipt.check_problem] : [];
+  return digest(JSON.stringify([hash, receipt?.promotion, receipt?.evidence, receipt?.diff, ...failure]));
 }

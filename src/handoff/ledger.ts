@@ -4,6 +4,7 @@ import type { Workplace } from '../org/workplace.js';
 import { isTaskFile, isTemporaryFile } from '../queue/file-names.js';
 import { list } from '../sys/read.js';
 import { addressOf, laneOf, type Name, queueOf, receiptsOf } from './address.js';
+import { isJunk } from './junk.js';
 import { type FileTimes, Readings } from './readings.js';
 import { parseReceipt, type Receipt } from './receipt.js';
 import { parseRequest, type Request } from './request.js';
@@ -69,6 +70,6 @@ function itemsTo(root: string, to: string, readings: Readings): Item[] {
 
 /** A request saved under another extension is listed too, so that it is reported. */
 function filesById(directory: string): Map<string, string> {
-  const files = list(directory).filter((file) => isTaskFile(file) || !isTemporaryFile(file));
+  const files = list(directory).filter((file) => isTaskFile(file) || !(isTemporaryFile(file) || isJunk(file)));
   return new Map(files.map((file) => [file.replace(/\.md$/i, '').normalize('NFC'), `${directory}/${file}`]));
 }

@@ -1,6 +1,7 @@
 // receipts/<chain_id>.md: written only by the receiver.
 import * as v from 'valibot';
 import { oneLine } from '../sys/text.js';
+import { BadFile } from '../task/format/bad-file.js';
 import { splitDocument } from '../task/format/document.js';
 import { choice, text, texts, validate, wholeNumber } from '../task/format/values.js';
 import { readFrontmatter } from '../task/format/yaml-read.js';
@@ -9,6 +10,12 @@ import { formatFile } from './request.js';
 const FINAL = ['done', 'rejected', 'abandoned', 'superseded'] as const;
 export const DISPOSITIONS = [...FINAL, 'blocked', 'awaiting_approval', 'in_progress'] as const;
 export type Disposition = (typeof DISPOSITIONS)[number];
+
+/**
+ * Whether the change has been shown to be taken up. `owed`: nobody says so yet. `due`: its task says so, and the
+ * preflight is to be run on that work. Receipts of earlier versions have none.
+ */
+const CHECKS = ['owed', 'due', 'failed', 'passed', 'waived'] as const;
 
 export const isFinal = (state: string | undefined): boolean => FINAL.some((final) => final === state);
 
@@ -34,12 +41,18 @@ const header = v.object(
         role: text,
         task: text,
         task_problem: text,
+        /** When the task succeeded, so that each success is checked once. */
+        task_succeeded: text,
+        check: choice(CHECKS),
+        /** Why the check failed. A waiver keeps it. */
+        check_problem: text,
+        waived_by: text,
         /** Where the work was left. */
         branch: text,
         commit: text,
-        /** Files that changed, or were going to, and that no commit brings to the checkout. */
+        /** Files that changed, and that no commit brings to the checkout. */
         moved: texts,
-        /** The worktree that holds some of them. */
+        /** The worktree that holds them. */
         left_in: text,
         updated: text,
       }),
@@ -55,6 +68,9 @@ const DIFF_HEADING = '\n## Diff\n\n';
 export function parseReceipt(content: string): Receipt {
   const document = splitDocument(content);
   const keys = validate(header, readFrontmatter(document));
+  if (keys.disposition === 'done' && keys.check && keys.check !== 'passed' && keys.check !== 'waived') {
+    throw new BadFile('It was set to done with no check. Set it back to "blocked", then use: intray handoff done');
+  }
   const body = document.body.replaceAll('\r\n', '\n');
   // No line of a diff can pass for the heading, and the diff comes last.
   const at = body.lastIndexOf(DIFF_HEADING);
@@ -65,6 +81,12 @@ export function parseReceipt(content: string): Receipt {
 export function formatReceipt(id: string, { evidence, diff, disposition, reason, ...keys }: Receipt): string {
   const body = [evidence, diff && DIFF_HEADING.trimStart() + fenced(diff, 'diff')].filter(Boolean).join('\n\n');
   return formatFile({ chain_id: id, disposition, reason, ...keys }, body);
+}
+
+/** Ends `evidence` with this section, in place of an earlier one and all after it, so that retries do not pile up. */
+export function withSection(evidence: string | undefined, heading: string, content: string | undefined): string {
+  const [before = ''] = `\n${evidence ?? ''}`.split(`\n## ${heading}\n`);
+  return [before.trim(), content && `## ${heading}\n\n${content}`].filter(Boolean).join('\n\n');
 }
 
 export function fenced(content: string, language: string = ''): string {

@@ -59,6 +59,7 @@ async function writeReceipt(workplace: Workplace, handoff: Handoff, change: Chan
   const before = handoff.receipt;
   const receipt: Receipt = {
     disposition: 'in_progress',
+    check: 'owed',
     ...before,
     request_hash: before?.request_hash ?? handoff.hash,
     ...change,

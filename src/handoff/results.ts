@@ -1,6 +1,7 @@
 // Files that no commit holds: a repository's `results`, and work in progress.
 import path from 'node:path';
 import { tryGit } from '../sys/git.js';
+import { isJunk } from './junk.js';
 
 /** Plainly, a star crosses folders; as a glob, a double star may also be no folder at all. */
 export function pathspecsOf(pattern: string): string[] {
@@ -11,7 +12,9 @@ export function pathspecsOf(pattern: string): string[] {
 export async function looseResults(directory: string, patterns: string[]): Promise<string[]> {
   if (patterns.length === 0) return [];
   const listed = await tryGit(directory, ['ls-files', '-z', '--others', '--', ...patterns.flatMap(pathspecsOf)]);
-  return namesIn(listed ?? '').map((file) => path.join(directory, file));
+  return namesIn(listed ?? '')
+    .filter((file) => !isJunk(file))
+    .map((file) => path.join(directory, file));
 }
 
 /** Those that are not as in `commit`, or are new and not ignored, relative to `directory`. */
@@ -20,7 +23,7 @@ export async function differingFiles(directory: string, commit: string): Promise
     tryGit(directory, ['ls-files', '-z', '--modified', '--others', '--exclude-standard']),
     tryGit(directory, ['diff-index', '-z', '--cached', '--name-only', '--relative', commit, '--']),
   ]);
-  return [...new Set(lists.flatMap((listed) => namesIn(listed ?? '')))].sort();
+  return [...new Set(lists.flatMap((listed) => namesIn(listed ?? '')))].filter((file) => !isJunk(file)).sort();
 }
 
 export function namesIn(output: string): string[] {

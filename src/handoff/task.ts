@@ -1,9 +1,10 @@
-// An approved handoff becomes a task, and the task's outcome becomes its receipt.
+// An approved handoff becomes a task, and the task's outcome goes into its receipt.
 import path from 'node:path';
 import { tasksWithId } from '../org/find.js';
 import { steer } from '../org/steer.js';
 import { submitOnce } from '../org/submit.js';
 import type { Workplace } from '../org/workplace.js';
+import type { GoodEntry } from '../queue/entry.js';
 import type { Locator } from '../queue/locate.js';
 import { UsageError } from '../sys/errors.js';
 import { commitOf, tryGit } from '../sys/git.js';
@@ -18,11 +19,13 @@ import { MAX_QUOTED_REPORT_BYTES } from '../task/limits.js';
 import { bodyOf, type Task } from '../task/task.js';
 import type { Handoff } from './assess.js';
 import { isEdited } from './links.js';
-import { fenced } from './receipt.js';
+import { fenced, withSection } from './receipt.js';
 import type { Change, Receiver } from './receiver.js';
 import { applyFor, dependantsOf, type Party } from './repos.js';
 import { type Request, triggerOf } from './request.js';
-import { workLeftIn } from './work.js';
+
+/** The work is under way again, so what was found of it no longer holds. */
+const UNCHECKED: Change = { check: 'owed', task_succeeded: undefined, preflights_begun: undefined };
 
 const WORDS = {
   en: {
@@ -30,6 +33,8 @@ const WORDS = {
     copy: 'Working copy',
     apply: 'Commands that make the change',
     preflight: 'Preflight',
+    closing:
+      'Commit your work, and leave the results in place. The handoff closes only if the same commands, run again on your commit, pass and change nothing.',
     passOn: "If this repository's behaviour or results change, or if in doubt, use handoff_send to tell",
   },
   ja: {
@@ -37,6 +42,8 @@ const WORDS = {
     copy: '作業用コピー',
     apply: '変更を適用するコマンド',
     preflight: '事前確認',
+    closing:
+      '作業はコミットし、結果のファイルは残してください。そのコミットで同じコマンドをもう一度実行し、成功して何も変わらない場合にのみ、引き継ぎは完了します。',
     passOn: 'このリポジトリの動作や結果が変わった場合（迷った場合も）、handoff_send で知らせる相手',
   },
 };
@@ -60,27 +67,39 @@ export async function followTask(receiver: Receiver, handoff: Handoff, locate: L
   // A task that is moving, or whose file is bad, is the queue's business for now.
   if (entry ? !entry.task : !still) return undefined;
   const task = entry?.task;
-  if (task?.outcome && task.outcome !== 'failed') return closing(workplace, party, handoff, task);
+  if (task?.outcome === 'succeeded') {
+    // One that was moved to done/ by hand has no time.
+    const task_succeeded = task.header.finished_at ?? 'by hand';
+    if (task_succeeded === receipt.task_succeeded) return undefined;
+    const due: Change = { ...UNCHECKED, check: 'due', check_problem: undefined, task_succeeded };
+    const result = await resultOf(workplace, party, handoff, task);
+    // With no branch, its work can only be in the checkout.
+    return { ...result, ...due, commit: result.commit ?? (await commitOf(party.path, 'HEAD')) };
+  }
+  if (task?.outcome && task.outcome !== 'failed') {
+    const disposition = task.outcome === 'rejected' ? 'rejected' : 'abandoned';
+    const reason = `Its task ${task.id} was ${task.outcome}. ${task.header.outcome_reason ?? ''}`;
+    return { ...(await resultOf(workplace, party, handoff, task)), disposition, reason };
+  }
+  // The receipt has all that is needed of a task that succeeded.
+  if (!task && receipt.task_succeeded) return undefined;
   const failure = task?.outcome && `Its task ${task.id} failed. ${task.header.outcome_reason ?? ''}`.trim();
   const task_problem = task ? failure : `Its task ${receipt.task} is gone.`;
-  return task_problem === receipt.task_problem ? undefined : { task_problem };
+  return task_problem === receipt.task_problem && !receipt.task_succeeded ? undefined : { ...UNCHECKED, task_problem };
 }
 
-async function closing({ office }: Workplace, party: Party, { receipt }: Handoff, task: Task): Promise<Change> {
-  const { branch, worktree, outcome_reason = '' } = task.header;
+/** The task's report, and where it left its work. */
+async function resultOf({ office }: Workplace, party: Party, { receipt }: Handoff, task: Task): Promise<Change> {
+  const { branch, worktree } = task.header;
   const report = cutToBytes(reportOf(bodyOf(task)), MAX_QUOTED_REPORT_BYTES);
-  const section = report && `## ${phrases[office.company.wording].report}\n\n${finished(report, '\n')}`;
   const prefix = worktree && (await tryGit(party.path, ['rev-parse', '--show-prefix']));
-  const left = worktree ? await workLeftIn(path.resolve(worktree, prefix ?? ''), party, receipt) : {};
-  const ended = task.outcome === 'succeeded' ? 'succeeded.' : `was ${task.outcome}. ${outcome_reason}`;
+  const tip = branch && (await commitOf(party.path, `refs/heads/${branch}`));
   return {
-    disposition: task.outcome === 'succeeded' ? 'done' : task.outcome === 'rejected' ? 'rejected' : 'abandoned',
-    reason: `Its task ${task.id} ${ended}`,
     task_problem: undefined,
-    branch,
-    commit: branch && (await commitOf(party.path, `refs/heads/${branch}`)),
-    ...left,
-    evidence: [receipt?.evidence, section].filter(Boolean).join('\n\n'),
+    branch: tip && branch,
+    commit: tip,
+    left_in: worktree && exists(worktree) ? path.resolve(worktree, prefix ?? '') : undefined,
+    evidence: withSection(receipt?.evidence, phrases[office.company.wording].report, report && finished(report, '\n')),
   };
 }
 
@@ -96,8 +115,10 @@ function draftFor({ workplace, party, lane }: Receiver, handoff: Handoff, reques
     finished(request.body, '\n').trimEnd(),
     apply.length > 0 && `### ${words.apply}\n\n${fenced(apply.join('\n'), 'sh')}`,
     receipt?.promotion && `### ${words.preflight}\n\n${receipt.promotion}`,
+    receipt?.check_problem,
     receipt?.evidence,
     receipt?.diff && fenced(receipt.diff, 'diff'),
+    words.closing,
     dependants.length > 0 && `${words.passOn}: ${dependants.join(', ')}`,
   ];
   return {
@@ -105,6 +126,8 @@ function draftFor({ workplace, party, lane }: Receiver, handoff: Handoff, reques
     title: request.title,
     body: parts.filter(Boolean).join('\n\n'),
     repo: party.name,
+    // An earlier task's work is carried on.
+    branch: receipt?.branch,
     verify: request.verify.length > 0 ? request.verify : undefined,
     extra: { handoff: address },
   };
@@ -121,7 +144,12 @@ export async function importWorkingCopy(party: Party, handoff: Handoff): Promise
 }
 
 /** Cancels the task of a handoff that is being closed some other way. */
-export async function stopTask(workplace: Workplace, { receipt }: Handoff, reason: string, by: string): Promise<void> {
+export async function stopTask(workplace: Workplace, handoff: Handoff, reason: string, by: string): Promise<void> {
+  const entry = await openTaskOf(workplace, handoff);
+  if (entry) await steer(workplace, entry, { type: 'cancel', reason }, by);
+}
+
+export async function openTaskOf(workplace: Workplace, { receipt }: Handoff): Promise<GoodEntry | undefined> {
   const [entry] = receipt?.task ? await tasksWithId(workplace, receipt.task) : [];
-  if (entry && !entry.task.outcome) await steer(workplace, entry, { type: 'cancel', reason }, by);
+  return entry?.task.outcome ? undefined : entry;
 }

@@ -23,3 +23,13 @@ export async function inTurn<T>(
   }
   throw new Refusal('It was stopped while it waited for its turn.');
 }
+
+/** A repository has one folder for its copy, so its preflights run one at a time. */
+export function inPreflightTurn<T>(
+  workplace: Workplace,
+  to: string,
+  action: () => Promise<T>,
+  signal: AbortSignal,
+): Promise<T> {
+  return inTurn(workplace, `preflights.${to}`, action, signal);
+}

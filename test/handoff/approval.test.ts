@@ -85,8 +85,8 @@ test('an interactive receiver is briefed, and closes it only after approval', as
   await lab.run('handoff', 'approve', address, '--by-hand');
   expect(lab.files('inbox')).toEqual([]);
   expect((await inAnalysis('brief')).stdout).toContain(`Working copy: ${lab.analysis}/plans/`);
-  expect((await inAnalysis('done', address)).stderr).toMatch(/verify failed/);
-  fs.writeFileSync(`${lab.analysis}/checked`, '');
+  expect((await inAnalysis('done', address)).stderr).toMatch(/"test -e checked" exited with code 1/);
+  lab.commit(lab.analysis, { checked: '' });
   await inAnalysis('done', address, 'Reran');
   expect(lab.receipt(address)).toMatchObject({ disposition: 'done', reason: 'Reran' });
 });
@@ -129,7 +129,8 @@ test("a person's word goes by where the task is now, not by a receipt that lags"
   expect(lab.files('inbox')).toHaveLength(1);
   await lab.run('claim', 'analyst');
   await lab.run('done', task);
-  expect((await lab.try('reject', address)).stderr).toMatch(/already ended as done/);
+  expect((await lab.try('approve', address)).stderr).toMatch(/Its task succeeded, and the work is being checked/);
+  expect((await lab.drained(address)).disposition).toBe('done');
 });
 
 test('an approval whose task cannot be made blocks only itself', async () => {

@@ -60,8 +60,8 @@ test("a release that the sender's checkout has never heard of cannot pass", asyn
   expect((await lab.drained(address)).promotion).toMatch(/checkout of library has no tag 2\.0/);
 });
 
-async function chain(lab: Lab, send: 'send' | 'mechanical' = 'send') {
-  const first = await lab[send]('library', 'New method');
+async function chain(lab: Lab) {
+  const first = await lab.send('library', 'New method');
   return [first, await lab.mechanical('analysis', 'Rebuild', '--depends-on', first)];
 }
 
@@ -88,17 +88,14 @@ test('work that a task did not commit cannot pass for no change', async () => {
   expect((await lab.drained(await lab.mechanical('analysis', 'Late', '--depends-on', first))).disposition).toBe('done');
 });
 
-test.each([
-  ['in a task', 'send', 'mkdir out; echo 4.3 > out/mean.txt; echo Reran'],
-  ['in a preflight', 'mechanical', 'echo Agreed'],
-] as const)('a result that moved %s is not renewed by a write to another', async (_, send, script) => {
-  const lab = new Lab({}, script);
+test('a result that moved in a task is renewed neither by a write to another, nor by one before it closed', async () => {
+  const lab = new Lab({}, 'sh run.sh; echo Reran');
   lab.commit(lab.library, { 'mean.sh': 'echo 4.3\n' });
-  const [first, second] = await chain(lab, send);
-  await lab.drained(first);
+  const [first, second] = await chain(lab);
   await lab.run('approve', first);
-  put(lab.analysis, { 'out/.DS_Store': '' });
+  put(lab.analysis, { 'out/notes.txt': '', 'out/mean.txt': '4.1\n' });
   await lab.drain();
+  expect(lab.receipt(first).disposition).toBe('done');
   expect(lab.receipt(second).promotion).toMatch(/out\/mean\.txt in the checkout of analysis has not been made again/);
 });
 

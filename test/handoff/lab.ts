@@ -36,7 +36,7 @@ export function everythingIn(directory: string) {
   });
 }
 
-const RERUN = 'cd "$INTRAY_OFFICE"; cat > task.txt; echo Reran it';
+const RERUN = 'sh run.sh; cd "$INTRAY_OFFICE"; cat > task.txt; echo Reran it';
 
 export class Lab extends TestOffice {
   readonly home = temporaryDirectory();

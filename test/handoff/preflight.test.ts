@@ -48,6 +48,7 @@ describe('library → analysis → paper', () => {
 
 test("results that moved only in a task's worktree cannot pass for no change", async () => {
   const lab = new Lab({}, 'mkdir out; echo 4.3 > out/mean.txt; echo Reran');
+  lab.commit(lab.library, { 'mean.sh': 'echo 4.3\n' });
   const first = await lab.send('library', 'New method');
   const early = await lab.mechanical('analysis', 'Early', '--depends-on', first);
   await lab.run('approve', first);

@@ -1,4 +1,5 @@
-// What the commands changed: tracked files against the commit, and `results` against the checkout's own.
+// What the commands changed: tracked files against the commit, and `results` against those of the checkout,
+// or of the worktree where the work was done.
 // The copy starts with no results, so that a build that skips what exists cannot pass by doing nothing.
 import fs from 'node:fs';
 import path from 'node:path';
@@ -7,6 +8,7 @@ import { git } from '../../sys/git.js';
 import { readRange, stat } from '../../sys/read.js';
 import { printable } from '../../sys/text.js';
 import { writeVolatile } from '../../sys/write.js';
+import { isJunk } from '../junk.js';
 import { namesIn, pathspecsOf } from '../results.js';
 import type { Copy } from './copy.js';
 
@@ -16,16 +18,12 @@ export type Snapshot = {
   tree: string;
   /** By the pattern that names them. */
   results: Map<string, string[]>;
-  /** Those of them that no commit holds. */
-  untracked: Set<string>;
   /** Submodules with changes inside, which a tree does not show. */
   dirty: string[];
 };
 
 export type Difference = {
   changed: string[];
-  /** Those of them that are results and in no commit, relative to the repository's `path`. */
-  moved: string[];
   /** Results that are links to something that is not compared. */
   linked: string[];
   /** Results that the checkout has and the copy lacks. */
@@ -37,18 +35,19 @@ export type Difference = {
   isCut: boolean;
 };
 
-export function snapshotCheckout(copy: Copy, patterns: string[]): Promise<Snapshot> {
-  return snapshot(copy, 'original', patterns);
+/** `top` is that of the working tree whose results the commands must make again. */
+export function snapshotBefore(copy: Copy, top: string, patterns: string[]): Promise<Snapshot> {
+  return snapshot(copy, top, patterns);
 }
 
 export async function compare(copy: Copy, before: Snapshot, patterns: string[]): Promise<Difference> {
-  const after = await snapshot(copy, 'top', patterns);
+  const after = await snapshot(copy, copy.top, patterns);
   const unmatched = patterns.filter((pattern) => [before, after].every(({ results }) => !results.get(pattern)?.length));
   const [had, has] = [before, after].map(({ results }) => new Set([...results.values()].flat()));
   const linked = linksOut(copy.top, [...(has ?? [])]);
   if (after.tree === before.tree) {
     const summary = printable(after.dirty.map((name) => `${name}: changed inside`).join('\n'));
-    return { changed: after.dirty, moved: [], linked, notRemade: [], unmatched, summary, diff: '', isCut: false };
+    return { changed: after.dirty, linked, notRemade: [], unmatched, summary, diff: '', isCut: false };
   }
 
   const diffTree = (...options: string[]): Promise<string> =>
@@ -69,7 +68,6 @@ export async function compare(copy: Copy, before: Snapshot, patterns: string[]):
   await diffTree('--patch', `--output=${patch}`);
   return {
     changed: [...new Set([...files.filter((file) => !isMissing(file)), ...after.dirty])],
-    moved: files.filter((file) => after.untracked.has(file)).map((file) => path.relative(copy.prefix, file)),
     linked,
     notRemade: files.filter(isMissing),
     unmatched,
@@ -91,31 +89,34 @@ function linksOut(top: string, results: string[]): string[] {
 }
 
 /** It uses the copy's objects and an index of its own: the checkout is only read, and what the commands staged is moot. */
-async function snapshot(copy: Copy, side: 'original' | 'top', patterns: string[]): Promise<Snapshot> {
+async function snapshot(copy: Copy, top: string, patterns: string[]): Promise<Snapshot> {
+  const isCopy = top === copy.top;
   const env = {
     GIT_DIR: path.join(copy.top, '.git'),
-    GIT_WORK_TREE: copy[side],
-    GIT_INDEX_FILE: path.join(copy.scratch, `index-${side}`),
+    GIT_WORK_TREE: top,
+    GIT_INDEX_FILE: path.join(copy.scratch, isCopy ? 'index-after' : 'index-before'),
   };
-  const run = (...args: string[]): Promise<string> => git(copy[side], args, { env });
+  const run = (...args: string[]): Promise<string> => git(top, args, { env });
   await run('read-tree', copy.commit);
   const results = new Map<string, string[]>();
   const untracked = new Set<string>();
   for (const pattern of patterns) {
     const specs = pathspecsOf(path.posix.join(copy.prefix, pattern));
-    const listed = namesIn(await run('ls-files', '-z', '-t', '--cached', '--others', '--', ...specs));
+    const listed = namesIn(await run('ls-files', '-z', '-t', '--cached', '--others', '--', ...specs)).filter(
+      (entry) => !isJunk(entry.slice(2)),
+    );
     results.set(
       pattern,
       listed.map((entry) => entry.slice(2)),
     );
     for (const entry of listed) if (entry.startsWith('?')) untracked.add(entry.slice(2));
   }
-  if (side === 'top') await run('add', '--all');
+  if (isCopy) await run('add', '--all');
   if (untracked.size > 0) {
     const listing = path.join(copy.scratch, 'results');
     writeVolatile(listing, [...untracked].join('\0'));
     await run('--literal-pathspecs', 'add', '--force', `--pathspec-from-file=${listing}`, '--pathspec-file-nul');
   }
-  const dirty = side === 'top' ? namesIn(await run('diff-files', '-z', '--name-only', '--ignore-submodules=none')) : [];
-  return { tree: await run('write-tree'), results, untracked, dirty };
+  const dirty = isCopy ? namesIn(await run('diff-files', '-z', '--name-only', '--ignore-submodules=none')) : [];
+  return { tree: await run('write-tree'), results, dirty };
 }

@@ -24,7 +24,13 @@ export type Copy = {
   scratch: string;
 };
 
-export async function makeCopy(party: Party, parties: Parties, scratch: string, signal: AbortSignal): Promise<Copy> {
+export async function makeCopy(
+  party: Party,
+  revision: string,
+  parties: Parties,
+  scratch: string,
+  signal: AbortSignal,
+): Promise<Copy> {
   const where = [
     'rev-parse',
     '--path-format=absolute',
@@ -34,8 +40,8 @@ export async function makeCopy(party: Party, parties: Parties, scratch: string, 
     '--show-prefix',
   ];
   const [original = '', excludes = '', prefix = ''] = (await git(party.path, where)).split('\n');
-  const commit = await commitOf(original, 'HEAD');
-  if (!commit) throw new Refusal(`${party.path} has no commit yet.`);
+  const commit = await commitOf(original, revision);
+  if (!commit) throw new Refusal(`${party.path} has no commit ${revision === 'HEAD' ? 'yet' : revision}.`);
   const top = mirrorSurroundings(original, path.join(scratch, 'tree'));
   await git(scratch, ['clone', '--quiet', '--shared', '--no-checkout', '--origin', 'origin', original, top], {
     signal,

@@ -12,8 +12,15 @@ import type { Request } from '../request.js';
 
 const BLIND = 'A preflight could not have seen the change';
 
-/** A request may choose among the repository's `apply` commands, but cannot drop any of its `verify`. */
-export function commandsFor(party: Party, request: Request): { commands: string[]; refusal?: string } {
+/**
+ * A request may choose among the repository's `apply` commands, but cannot drop any of its `verify`.
+ * Commands of its own run only once a person has approved it.
+ */
+export function commandsFor(
+  party: Party,
+  request: Request,
+  isApproved: boolean,
+): { commands: string[]; refusal?: string } {
   const unlisted = (asked: string[], listed: string[]): string[] =>
     asked.filter((command) => !listed.some((own) => own.trim() === command.trim()));
   const [foreign] = [
@@ -23,7 +30,7 @@ export function commandsFor(party: Party, request: Request): { commands: string[
   const apply = applyFor(party, request);
   const verify = [...party.verify, ...unlisted(request.verify, party.verify)];
   const commands = [...party.setup, ...apply, ...verify];
-  if (foreign !== undefined) {
+  if (foreign !== undefined && !isApproved) {
     return {
       commands,
       refusal: `It asks for "${oneLine(foreign)}", which ${party.name} does not list. Nothing was run.`,
@@ -31,21 +38,27 @@ export function commandsFor(party: Party, request: Request): { commands: string[
   }
   if (apply.length > 0 || (party.tracks_upstream && verify.length > 0)) return { commands };
   const lacking = party.tracks_upstream ? 'no "apply" or "verify"' : 'no "apply"';
-  return { commands, refusal: `${BLIND}: the request and ${party.name} have ${lacking}.` };
+  return { commands, refusal: `${BLIND}: the request and ${party.name} have ${lacking} (see repos.yaml).` };
 }
 
 /** A rerun against a checkout that does not have the change yet would pass, and mean nothing. */
 export async function whyBlind(lane: Lane, handoff: Handoff, request: Request): Promise<string | undefined> {
   let lack = await lacksTrigger(lane.parties.get(request.from), request);
-  for (const { to, receipt, address } of doneUpstream(lane, handoff)) {
+  for (const { to, receipt, address } of doneUpstream(lane, handoff, 'all')) {
     const party = lane.parties.get(to);
     lack ??= (await lacksCommit(party, receipt?.commit)) ?? lacksMoved(party, receipt, address);
   }
   return lack && `${BLIND}: ${lack}.`;
 }
 
-/** All that it waited for, however indirectly. */
-function doneUpstream({ handoffs }: Lane, handoff: Handoff): Handoff[] {
+/** What a waived request was to change may still be as it was, so the next one in line needs a person too. */
+export function whyUnproven(lane: Lane, handoff: Handoff): string | undefined {
+  const waived = doneUpstream(lane, handoff, 'direct').find(({ receipt }) => receipt?.check === 'waived');
+  return waived && `${BLIND}: the check of ${waived.address} was waived (${oneLine(waived.reason, 200)}).`;
+}
+
+/** What it waited for, following corrections. */
+function doneUpstream({ handoffs }: Lane, handoff: Handoff, reach: 'direct' | 'all'): Handoff[] {
   const done: Handoff[] = [];
   // A set visits what is added to it meanwhile.
   const addresses = new Set(handoff.depends_on);
@@ -53,7 +66,8 @@ function doneUpstream({ handoffs }: Lane, handoff: Handoff): Handoff[] {
     const other = handoffs.get(address) as Handoff;
     const isReplaced = other.superseded_by.length > 0;
     if (other.state === 'done' && !isReplaced) done.push(other);
-    for (const next of isReplaced ? other.superseded_by : other.depends_on) addresses.add(next);
+    const further = reach === 'all' ? other.depends_on : [];
+    for (const next of isReplaced ? other.superseded_by : further) addresses.add(next);
   }
   return done;
 }
@@ -77,9 +91,11 @@ async function lacksCommit(party: Party | undefined, commit: string | undefined)
 /** What was going to move, or was left in a worktree, must since have been written in the checkout. */
 function lacksMoved(party: Party | undefined, receipt: Receipt | undefined, address: string): string | undefined {
   if (!party || !receipt?.approved_at || !stat(party.path)) return undefined;
-  const approved = Date.parse(receipt.approved_at);
-  const old = receipt.moved?.find((file) => (stat(path.join(party.path, file))?.ctimeMs ?? 0) <= approved);
+  // A check lists the files that were still out of date when it passed. Earlier versions listed those foreseen.
+  const [time, event] = receipt.check ? [receipt.updated, 'closed'] : [receipt.approved_at, 'approved'];
+  const since = Date.parse(time ?? receipt.approved_at);
+  const old = receipt.moved?.find((file) => (stat(path.join(party.path, file))?.ctimeMs ?? 0) <= since);
   return (
-    old && `${oneLine(old)} in the checkout of ${party.name} has not been made again since ${address} was approved`
+    old && `${oneLine(old)} in the checkout of ${party.name} has not been made again since ${address} was ${event}`
   );
 }

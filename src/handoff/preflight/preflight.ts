@@ -1,4 +1,5 @@
-// Tries a mechanical request in a throwaway copy. It passes only if every command does, and nothing changes.
+// Tries a request in a throwaway copy: a mechanical one before anyone is asked, and an approved one on the work that
+// is to close it. It passes only if every command does, and nothing changes.
 import path from 'node:path';
 import { inheritedEnvironment } from '../../org/run/environment.js';
 import type { Workplace } from '../../org/workplace.js';
@@ -14,16 +15,18 @@ import type { Lane } from '../lane.js';
 import { fenced } from '../receipt.js';
 import { limitsOf, type Party } from '../repos.js';
 import type { Request } from '../request.js';
-import { movedFrom } from '../work.js';
-import { compare, type Difference, snapshotCheckout } from './compare.js';
+import { resultsHomeOf, type Work } from '../work.js';
+import { compare, type Difference, snapshotBefore } from './compare.js';
 import { type Copy, makeCopy } from './copy.js';
-import { commandsFor, whyBlind } from './gate.js';
+import { commandsFor, whyBlind, whyUnproven } from './gate.js';
 import { watchNeighbours } from './neighbours.js';
 
 /** It has passed unless there is a `promotion`, which says why not. */
-export type Verdict = { promotion?: string; evidence?: string; diff?: string; moved?: string[] };
+export type Verdict = { promotion?: string; evidence?: string; diff?: string };
 
-type Trial = { workplace: Workplace; lane: Lane; party: Party; handoff: Handoff; request: Request };
+type Trial = { workplace: Workplace; lane: Lane; party: Party; handoff: Handoff; request: Request; work?: Work };
+
+type Options = { signal: AbortSignal; isLastTry: boolean /** What is to close an approved request. */; work?: Work };
 
 /**
  * Undefined if `signal` stopped it. Only one may run for a repository at a time.
@@ -33,7 +36,7 @@ export async function preflight(
   workplace: Workplace,
   lane: Lane,
   handoff: Handoff,
-  { signal, isLastTry }: { signal: AbortSignal; isLastTry: boolean },
+  { signal, isLastTry, work }: Options,
 ): Promise<Verdict | undefined> {
   const [party, request] = [lane.parties.get(handoff.to) as Party, handoff.request as Request];
   const scratch = path.join(workplace.layout.run, 'preflights', party.name);
@@ -41,7 +44,7 @@ export async function preflight(
   removeScratch(scratch);
   const overdue = new AbortController();
   const timer = awakeTimer(timeout, () => overdue.abort());
-  const trial = { workplace, lane, party, handoff, request };
+  const trial = { workplace, lane, party, handoff, request, work };
   const verdict = await tryOut(trial, scratch, AbortSignal.any([signal, overdue.signal]))
     .catch((error: unknown): Verdict => {
       if (!isLastTry && hasCode(error, ...DISK_TROUBLE)) throw error;
@@ -58,16 +61,20 @@ export async function preflight(
 }
 
 async function tryOut(trial: Trial, scratch: string, signal: AbortSignal): Promise<Verdict> {
-  const { workplace, lane, party, handoff, request } = trial;
-  const { commands, refusal } = commandsFor(party, request);
+  const { workplace, lane, party, handoff, request, work } = trial;
+  const { commands, refusal } = commandsFor(party, request, work !== undefined);
   if (refusal) return { promotion: refusal };
   // First, so that no checkout can lose the change between being asked for it and being used.
   const changedNeighbours = await watchNeighbours(workplace.layout.root, lane.parties);
-  const blindness = await whyBlind(lane, handoff, request);
+  const blindness = (await whyBlind(lane, handoff, request)) ?? (work ? undefined : whyUnproven(lane, handoff));
   if (blindness) return { promotion: blindness };
 
-  const copy = await makeCopy(party, lane.parties, scratch, signal);
-  const before = await snapshotCheckout(copy, party.results);
+  const copy = await makeCopy(party, work?.commit ?? 'HEAD', lane.parties, scratch, signal);
+  const before = await snapshotBefore(
+    copy,
+    (work && (await resultsHomeOf(work, party))) ?? copy.original,
+    party.results,
+  );
   const failure = await runCommands(commands, await specFor(trial, copy), signal);
   const difference = await compare(copy, before, party.results);
   const ran = failure ? commands.slice(0, commands.indexOf(failure.command) + 1) : commands;
@@ -81,7 +88,6 @@ async function tryOut(trial: Trial, scratch: string, signal: AbortSignal): Promi
     promotion: promotionFor(failure, difference, await changedNeighbours()),
     evidence: evidence.filter(Boolean).join('\n\n'),
     diff: difference.diff || undefined,
-    moved: movedFrom(difference.moved),
   };
 }
 
@@ -91,8 +97,6 @@ function promotionFor(
   neighbours: string[],
 ): string | undefined {
   const { changed, linked, notRemade, unmatched } = difference;
-  const some = (files: string[]): string =>
-    oneLine(files.slice(0, 3).join(', '), 300) + (files.length > 3 ? ', …' : '');
   const reasons = [
     failure && `"${oneLine(failure.command)}" ${failure.how}.`,
     changed.length > 0 && `The preflight changed ${plural(changed.length, 'file')}: ${some(changed)}.`,
@@ -102,6 +106,10 @@ function promotionFor(
     neighbours.length > 0 && `The checkout of ${some(neighbours)} changed while it ran.`,
   ];
   return reasons.filter(Boolean).join(' ') || undefined;
+}
+
+export function some(files: string[]): string {
+  return oneLine(files.slice(0, 3).join(', '), 300) + (files.length > 3 ? ', …' : '');
 }
 
 async function specFor({ workplace, party, handoff, request }: Trial, copy: Copy): Promise<CommandsSpec> {

@@ -10,6 +10,7 @@ export const handoff: Feature = {
       'handoff approve': () => import('../../cli/commands/handoff-approve.js'),
       'handoff reject': () => import('../../cli/commands/handoff-reject.js'),
       'handoff done': () => import('../../cli/commands/handoff-done.js'),
+      'handoff waive': () => import('../../cli/commands/handoff-waive.js'),
       'handoff brief': () => import('../../cli/commands/handoff-brief.js'),
       'handoff graph': () => import('../../cli/commands/handoff-graph.js'),
     },

@@ -2,9 +2,9 @@ import * as v from 'valibot';
 import { drain } from '../../handoff/drain.js';
 import { handoffsTo, readLane } from '../../handoff/lane.js';
 import { isFinal } from '../../handoff/receipt.js';
-import { startHeartbeat } from '../../queue/heartbeat.js';
 import { operation, people, words } from '../operation.js';
 import { callersRepo } from './caller.js';
+import { withHeartbeat } from './heartbeat.js';
 import { type HandoffSummary, summaryOf } from './views.js';
 
 export const handoffDrain = operation({
@@ -18,10 +18,8 @@ export const handoffDrain = operation({
     const { name } = await callersRepo(context, repo, 'repo');
     const closed = handoffsTo(readLane(workplace), name).filter(({ receipt }) => isFinal(receipt?.disposition));
     const closedBefore = new Set(closed.map(({ address }) => address));
-    // Other machines take a silent desk for dead. A daemon's desk is beating already.
-    const stopHeartbeat = await startHeartbeat(await workplace.queue.desk(), () => {}).catch(() => undefined);
-    await drain(workplace, name, { signal, onPreflight: ({ address }) => say(`Preflight of ${address}`) }).finally(
-      stopHeartbeat,
+    await withHeartbeat(workplace, () =>
+      drain(workplace, name, { signal, onPreflight: ({ address }) => say(`Preflight of ${address}`) }),
     );
     return handoffsTo(readLane(workplace), name)
       .filter(({ address }) => !closedBefore.has(address))

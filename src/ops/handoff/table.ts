@@ -7,6 +7,7 @@ import { handoffLs } from './ls.js';
 import { handoffReject } from './reject.js';
 import { handoffSend } from './send.js';
 import { handoffShow } from './show.js';
+import { handoffWaive } from './waive.js';
 
 export const handoffOperations = {
   handoffSend,
@@ -16,6 +17,7 @@ export const handoffOperations = {
   handoffApprove,
   handoffReject,
   handoffDone,
+  handoffWaive,
   handoffBrief,
   handoffGraph,
 };

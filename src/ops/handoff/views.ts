@@ -1,7 +1,7 @@
 // Handoffs as callers see them.
 import type * as v from 'valibot';
 import type { Handoff, State } from '../../handoff/assess.js';
-import type { Disposition } from '../../handoff/receipt.js';
+import type { Disposition, Receipt } from '../../handoff/receipt.js';
 import type { Request } from '../../handoff/request.js';
 import { words } from '../operation.js';
 import type { Steered } from '../steering.js';
@@ -17,6 +17,8 @@ export type HandoffSummary = Partial<Pick<Request, 'from' | 'trigger' | 'class' 
   /** What its receipt says; null if the receiver has not looked at it. */
   disposition: Disposition | null;
   promoted: boolean;
+  /** Whether the change has been shown to be taken up. */
+  check?: Receipt['check'];
   reason: string;
   /** Set when only a person can move it on. */
   remedy?: string;
@@ -41,6 +43,7 @@ export function summaryOf(handoff: Handoff): HandoffSummary {
     disposition: receipt?.disposition ?? null,
     class: request?.class,
     promoted: receipt?.promoted_to !== undefined,
+    check: receipt?.check,
     reason,
     remedy,
     trigger: request?.trigger,

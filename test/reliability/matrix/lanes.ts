@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { openOffice } from '../../../src/main/library.js';
 import { queueOf, Scene } from '../../batch/scene.js';
-import { Lab } from '../../handoff/lab.js';
+import { Lab, put } from '../../handoff/lab.js';
 import { scene } from '../../slack/scene.js';
 import { frontmatterOf, intrayBin, start, TestOffice, until } from '../../support/office.js';
 import { drainHere, tasksIn } from '../inspect.js';
@@ -157,6 +157,35 @@ export const laneScenarios: Scenario[] = [
     (office) => {
       const { disposition, task } = frontmatterOf(onlyFileIn(office, 'analysis/receipts'));
       assert.deepEqual([disposition, ...tasksIn(office.root).map(({ keys }) => keys.id)], ['in_progress', task]);
+    },
+  ),
+  handoff(
+    'handoff drain: a task that changed nothing',
+    async (lab) => {
+      const address = await sent(lab);
+      await lab.drained(address);
+      await lab.run('approve', address);
+      const [file] = lab.files('inbox');
+      fs.renameSync(`${lab.dir('inbox')}/${file}`, `${lab.dir('done')}/${file}`);
+      return ['handoff', 'drain', 'analysis'];
+    },
+    (office) => {
+      const { disposition, check } = frontmatterOf(onlyFileIn(office, 'analysis/receipts'));
+      assert.deepEqual([disposition, check], ['blocked', 'failed']);
+    },
+  ),
+  handoff(
+    'handoff done',
+    async (lab) => {
+      const address = await sent(lab);
+      await lab.drained(address);
+      await lab.run('handoff', 'approve', address, '--by-hand');
+      put(lab.analysis, { 'out/mean.txt': '4.3\n' });
+      return ['handoff', 'done', address];
+    },
+    (office) => {
+      const { disposition, check } = frontmatterOf(onlyFileIn(office, 'analysis/receipts'));
+      assert.deepEqual([disposition, check], ['done', 'passed']);
     },
   ),
   batch,

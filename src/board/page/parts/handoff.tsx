@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import type { Need } from '../../../ops/board/overview.js';
+import type { HandoffDetail } from '../../../ops/handoff/show.js';
 import { MINUTE } from '../../../sys/clock.js';
 import { printable } from '../../../sys/text.js';
 import { useRead } from '../live.js';
@@ -12,7 +13,11 @@ import { Markdown } from './markdown.js';
 export function HandoffDecision({ need, id }: { need: Need; id: string }): JSX.Element {
   const { value: handoff, error } = useRead('handoffShow', { id }, { on: need.key, every: MINUTE });
   if (!handoff) return error ? <Problem text={error} /> : <p class="cause">{printable(need.text)}</p>;
-  const { title, from, to, reason, body, diff, evidence, hash } = handoff;
+  return <HandoffPanel handoff={handoff} />;
+}
+
+export function HandoffPanel({ handoff }: { handoff: HandoffDetail }): JSX.Element {
+  const { id, title, from, to, reason, remedy, stuck, body, diff, evidence, hash } = handoff;
   const request = body.replace(`# ${title}\n`, '').trim();
   return (
     <>
@@ -26,8 +31,9 @@ export function HandoffDecision({ need, id }: { need: Need; id: string }): JSX.E
         <summary>Evidence and commands</summary>
         <Markdown text={evidence} />
       </details>
+      {stuck && remedy && <p class="remedy">{printable(remedy)}</p>}
       <div class="actions">
-        <Approve id={id} hash={hash} label="Approve" />
+        <Approve id={id} hash={hash} label={stuck ? 'Try afresh' : 'Approve'} />
         <Reject id={id} />
       </div>
     </>

@@ -8,7 +8,7 @@ import { sentence, withoutHeading } from '../format.js';
 import { type Renewal, useRead } from '../live.js';
 import { Answer, Approve, Cancel, FileAway, Kick, Reject, Resume, Retry } from './actions.js';
 import { Ago, Facts, Problem, Title } from './basics.js';
-import { HandoffDecision } from './handoff.js';
+import { HandoffDecision, HandoffPanel } from './handoff.js';
 import { Markdown } from './markdown.js';
 
 /** `id` is that of the task, for a kind that is about one. */
@@ -123,7 +123,8 @@ function wholeBodyOf({ text, request }: TaskDetail): string {
 }
 
 function BlockedHandoff({ need, id }: Props): JSX.Element {
-  if (need.remedy.startsWith('intray handoff approve')) return <HandoffDecision need={need} id={id} />;
+  const { value: handoff } = useRead('handoffShow', { id }, { on: need.key, every: MINUTE });
+  if (handoff?.stuck) return <HandoffPanel handoff={handoff} />;
   return (
     <Plain need={need}>
       <Reject id={id} />
