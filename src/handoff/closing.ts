@@ -6,7 +6,6 @@ import { type Receipt, reasonFrom, withSection } from './receipt.js';
 import type { Change } from './receiver.js';
 import type { Party } from './repos.js';
 import { differingFiles } from './results.js';
-import { workingCopyOf } from './task.js';
 import { type Work, workLeftIn } from './work.js';
 
 const HEADING = 'Closing check';
@@ -25,9 +24,9 @@ export async function checked(party: Party, handoff: Handoff, work: Work, verdic
     const left = await workLeftIn(work.directory, party);
     return { ...common, ...left, branch: work.branch, disposition: 'done', check: 'passed', check_problem: undefined };
   }
-  const loose = (await differingFiles(work.directory, 'HEAD')).filter(
-    (file) => path.join(party.path, file) !== workingCopyOf(party, handoff),
-  );
+  // Working copies of requests are intray's own doing.
+  const plans = party.plan_dir && path.join(party.plan_dir, '/');
+  const loose = (await differingFiles(work.directory, 'HEAD')).filter((file) => !plans || !file.startsWith(plans));
   const check_problem = reasonFrom(
     [
       work.commit && `At ${work.commit.slice(0, 10)}:`,
