@@ -1,9 +1,11 @@
 import { oneLine } from '../sys/text.js';
 import { formatTime } from '../sys/zone.js';
+import { BadFile } from './format/bad-file.js';
 import { addReport, addSection } from './format/body.js';
 import { type Language, phrases } from './format/phrases.js';
 import { type Patch, patchFrontmatter } from './format/yaml-edit.js';
 import type { Header } from './header.js';
+import { misplacedConditions } from './misplaced.js';
 import { formatName, newId, slugify } from './name.js';
 import { checkLimits, type Task, taskFrom, textOf } from './task.js';
 
@@ -15,7 +17,7 @@ export type Draft = Header & {
   extra?: Patch;
 };
 
-/** A new task for inbox/. The body is only ever text: nothing in it is read as frontmatter. */
+/** A new task for inbox/. The body sets no key, except that one which asks for approval is held for it. */
 export function createTask(draft: Draft, at: { now: number; zone: string | undefined; language: Language }): Task {
   const { id = newId(at.now, at.zone), assignee, from, priority = 'normal', title, body: text, extra, ...keys } = draft;
   const words = phrases[at.language];
@@ -30,6 +32,7 @@ export function createTask(draft: Draft, at: { now: number; zone: string | undef
       ...{ id, assignee, from, priority, status: 'inbox', title: line },
       ...(keys as Patch),
       ...extra,
+      ...conditionsFor(draft, body.text),
       created_at: formatTime(at.now, at.zone),
       report_heading: body.reportHeading > 1 ? body.reportHeading : undefined,
     },
@@ -41,4 +44,17 @@ export function createTask(draft: Draft, at: { now: number; zone: string | undef
   });
   checkLimits(task, Buffer.byteLength(textOf(task)));
   return task;
+}
+
+function conditionsFor(draft: Draft, whole: string): Patch {
+  // A long title leads the request, and would make a header at the top of the body look like a quotation.
+  const asked = [whole, draft.body ?? ''].flatMap((text) => misplacedConditions(text, true));
+  const unmet = asked.find(({ condition }) => condition !== 'approval' && draft[condition] === undefined);
+  if (unmet) {
+    throw new BadFile(
+      `"${unmet.line}" in the text would not hold the task. Give it as an option, ` +
+        `--${unmet.condition.replace('_', '-')}. If it is only an example, begin its line with ">".`,
+    );
+  }
+  return asked.some(({ condition }) => condition === 'approval') ? { approval: 'required' } : {};
 }

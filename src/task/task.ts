@@ -1,13 +1,14 @@
-import { isSlipFor } from '../sys/suggest.js';
 import { oneLine } from '../sys/text.js';
 import { parseTime } from '../sys/zone.js';
+import { asksForApproval, refuseIgnoredKeys } from './conditions.js';
 import { BadFile } from './format/bad-file.js';
 import { type Body, titleOf } from './format/body.js';
 import { type Document, decodeDocument, joinDocument } from './format/document.js';
 import { roleName, validate } from './format/values.js';
 import { type Data, frontmatterTooLarge, readFrontmatter } from './format/yaml-read.js';
-import { type Header, headerSchema, headerSchemaFor, type Outcome, type Priority } from './header.js';
+import { type Header, headerSchemaFor, type Outcome, type Priority } from './header.js';
 import { MAX_FRONTMATTER_BYTES, MAX_TASK_BYTES, OWN_ADDITIONS_BYTES } from './limits.js';
+import { refuseMisplacedConditions } from './misplaced.js';
 import { isId, isPlainId, parseName } from './name.js';
 
 export const STATES = ['inbox', 'doing', 'waiting', 'done', 'archive'] as const;
@@ -40,19 +41,14 @@ export function parseTask(bytes: Uint8Array, place: Place): Task {
   if (!document.frontmatter.trim() && !document.body.trim()) throw new BadFile('It is empty. Write the request in it.');
   const task = taskFrom(document, place);
   if (task.header.take === undefined) checkLimits(task, bytes.length);
-  if (!hasEnded(place.state) && task.header.take === undefined) refuseMisspeltConditions(task.data);
+  if (!hasEnded(place.state) && task.header.take === undefined) checkConditions(task);
   return task;
 }
 
-/** Ignoring one of these would run the task too soon, unchecked or by the wrong role. */
-const CONDITIONS = ['approval', 'not_before', 'after', 'assignee', 'budget', 'verify'];
-const OTHER_WORDS = ['assigned', 'assigner', 'alter', 'widget'];
-
-function refuseMisspeltConditions(data: Data): void {
-  for (const key of Object.keys(data).filter((name) => !(name in headerSchema.entries || OTHER_WORDS.includes(name)))) {
-    const meant = CONDITIONS.find((condition) => !(condition in data) && isSlipFor(key, condition));
-    if (meant) throw new BadFile(`"${key}" would be ignored. Did you mean "${meant}"? If not, give it another name.`);
-  }
+/** Refuses a new task that would start although its file asks otherwise. */
+export function checkConditions({ data, document, header }: Task): void {
+  refuseIgnoredKeys(data);
+  refuseMisplacedConditions(document, header);
 }
 
 export function checkLimits(task: Task, bytes: number): void {
@@ -66,7 +62,8 @@ export function taskTooLarge(): BadFile {
 
 export function taskFrom(document: Document, place: Place): Task {
   const data = readFrontmatter(document, MAX_FRONTMATTER_BYTES + OWN_ADDITIONS_BYTES);
-  return taskOf(document, place, validate(headerSchemaFor(data), data), data);
+  const header = validate(headerSchemaFor(data), data);
+  return taskOf(document, place, asksForApproval(data) ? { ...header, approval: 'required' } : header, data);
 }
 
 export function taskOf(document: Document, { name, state, zone }: Place, header: Header, data: Data): Task {

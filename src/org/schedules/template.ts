@@ -4,7 +4,7 @@ import { BadFile } from '../../task/format/bad-file.js';
 import { patchFrontmatter } from '../../task/format/yaml-edit.js';
 import { headerSchema, KEYS_FOR_PEOPLE } from '../../task/header.js';
 import { formatName, newId, slugify } from '../../task/name.js';
-import { checkLimits, type Task, taskFrom, textOf } from '../../task/task.js';
+import { checkConditions, checkLimits, type Task, taskFrom, textOf } from '../../task/task.js';
 import { parseTimetable, type Timetable } from './cron.js';
 
 export type Template = {
@@ -26,6 +26,7 @@ export function templateFrom(model: Task, changedAt: number): Template {
   if (model.header.parent) throw new BadFile('A recurring task cannot have a parent. Take the "parent" line out.');
   const sample = taskFor(template, changedAt, changedAt);
   checkLimits(sample, Buffer.byteLength(textOf(sample)));
+  checkConditions(sample);
   return template;
 }
 

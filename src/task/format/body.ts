@@ -1,6 +1,6 @@
 // A body is the request, then the sections that intray adds, then the report under its heading.
 import { finished, type Heading, headingsOf } from './markdown.js';
-import { phrases } from './phrases.js';
+import { type Phrases, phrases } from './phrases.js';
 
 /** `reportHeading` counts from 1: a request may quote Report headings ahead of the real one. */
 export type Body = { text: string; reportHeading: number; eol: string };
@@ -9,9 +9,10 @@ export type Section = { heading: string; text: string };
 /** Written only when older text follows a report; otherwise the report runs to the end of the file. */
 const END_OF_REPORT = '<!-- end of report -->';
 
-const namesOf = (key: 'request' | 'report'): Set<string> =>
-  new Set(Object.values(phrases).map((words) => words[key].toLowerCase()));
+const namesOf = (...keys: (keyof Phrases)[]): Set<string> =>
+  new Set(Object.values(phrases).flatMap((words) => keys.map((key) => words[key].toLowerCase())));
 const [REQUEST, REPORT] = [namesOf('request'), namesOf('report')];
+const FROM_RUNS = namesOf('report', 'subtaskReports', 'earlierWork', 'progress', 'question');
 const nameOf = (heading: Heading): string => heading.text.toLowerCase().replace(/ ?[:：]$/, '');
 
 function reportHeadings(text: string): Heading[] {
@@ -25,6 +26,14 @@ function findReport(body: Body): Heading | undefined {
 /** Everything ahead of the report. */
 export function requestOf(body: Body): string {
   return body.text.slice(0, findReport(body)?.start);
+}
+
+/** What was asked for, up to the first section that holds a run's words. */
+export function ownTextOf(text: string): string {
+  return text.slice(
+    0,
+    headingsOf(text).find((heading) => heading.level === 2 && FROM_RUNS.has(nameOf(heading)))?.start,
+  );
 }
 
 /** The latest report. */
