@@ -15,6 +15,8 @@ const reposFile = v.object({
   repos: v.optional(v.record(v.string(), repoSettings, 'It must give each repository a name and a path.'), {}),
 });
 
+export const REPO_KEYS: string[] = Object.keys(repoSettings.entries);
+
 export type Repo = {
   name: string;
   /** Absolute. */
@@ -32,12 +34,15 @@ export type Repo = {
 export function parseRepos(root: string, bytes: Uint8Array): Map<string, Repo> {
   const file = readYaml(decodeText(bytes));
   const { repos } = validate(reposFile, file);
-  const stray = Object.keys(repoSettings.entries).find((key) => key in file);
+  const stray = REPO_KEYS.find((key) => key in file);
   if (stray) throw new BadFile(`"${stray}" belongs to one repository. Indent it under that one's name, in "repos:".`);
+  const [other] = Object.keys(file);
+  if (other && !('repos' in file))
+    throw new BadFile(`There is no setting "${other}". The repositories go under a line "repos:", indented.`);
   return new Map(
     Object.entries(repos).map(([name, data]) => {
       // A misspelt `verify` would let unchecked work succeed.
-      refuseMisspeltKeys(data, Object.keys(repoSettings.entries));
+      refuseMisspeltKeys(data, REPO_KEYS);
       const { verify, setup, base } = data;
       return [name, { name, path: resolveFrom(root, data.path), verify, setup, base: base ?? undefined, data }];
     }),

@@ -4,11 +4,12 @@ import { stat } from '../../sys/read.js';
 import { roleName } from '../../task/format/values.js';
 import { ORCHESTRATOR } from '../../task/task.js';
 import type { Check, Finding } from './finding.js';
+import { ignoredSettings } from './ignored-settings.js';
 
 export const readableSettings: Check = ({ office }) =>
   office.settingsFiles().flatMap((file): Finding[] => {
     const { problem } = file.read();
-    return problem ? [{ level: 'settings', file: file.path, text: problem }] : [];
+    return problem ? [{ level: 'settings', file: file.path, text: problem }] : ignoredSettings(office, file);
   });
 
 export const roleReferences: Check = ({ office }) =>

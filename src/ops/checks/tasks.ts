@@ -1,6 +1,7 @@
 import { backlogOf, badAmong, survey } from '../../org/survey.js';
 import { readEntries } from '../../queue/entry.js';
 import { nearest } from '../../sys/suggest.js';
+import { conditionNamedBy } from '../../task/conditions.js';
 import { headerSchema, KEYS_FOR_PEOPLE } from '../../task/header.js';
 import type { Check, Finding } from './finding.js';
 
@@ -15,7 +16,8 @@ export const taskFiles: Check = (workplace) => {
   ];
   const slips = inbox.flatMap(({ task, path }) =>
     Object.keys(task?.data ?? {}).flatMap((key): Finding[] => {
-      const meant = key in headerSchema.entries ? undefined : nearest(key, KEYS_FOR_PEOPLE);
+      const meant =
+        key in headerSchema.entries || conditionNamedBy(key) === 'approval' ? undefined : nearest(key, KEYS_FOR_PEOPLE);
       return meant ? [{ level: 'warning', file: path, text: `"${key}" is ignored. Did you mean "${meant}"?` }] : [];
     }),
   );

@@ -1,6 +1,7 @@
 // The `keep:` section of COMPANY.md. A mistake in it stops the pruning, and nothing else.
 import * as v from 'valibot';
 import type { Office } from '../../office/office.js';
+import { refuseMisspeltKeys } from '../../office/settings-file.js';
 import { parseDuration } from '../../sys/duration.js';
 import { messageOf } from '../../sys/errors.js';
 import { parseSize } from '../../sys/size.js';
@@ -30,6 +31,7 @@ export type Keep = v.InferOutput<typeof keepSettings>;
 
 export function keepOf(office: Office): { keep?: Keep; problem?: string } {
   try {
+    refuseMisspeltKeys(office.company.data, ['keep']);
     return validate(v.object({ keep: v.optional(keepSettings, {}) }), office.company.data);
   } catch (error) {
     return { problem: messageOf(error) };

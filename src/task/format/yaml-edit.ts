@@ -1,5 +1,7 @@
-// Sets keys line by line, so that comments, order, spelling and every other key stay byte for byte.
+// Sets keys in place, so that comments, order, spelling and every other key stay byte for byte.
+import { BadFile } from './bad-file.js';
 import type { Document } from './document.js';
+import { type Flow, type FlowEntry, flowMappingStart, scanFlow } from './yaml-flow.js';
 import { canonicalKey, indentOf, isBlankOrComment, parseKeyLine, quote, splitComment } from './yaml-lines.js';
 
 export type Value = string | number | boolean | readonly Value[] | { readonly [key: string]: Value | undefined };
@@ -8,6 +10,50 @@ export type Value = string | number | boolean | readonly Value[] | { readonly [k
 export type Patch = { readonly [key: string]: Value | undefined };
 
 export function patchFrontmatter(document: Document, patch: Patch): Document {
+  const brace = flowMappingStart(document.frontmatter);
+  return brace === undefined ? patchLines(document, patch) : patchFlow(document, brace, patch);
+}
+
+function patchFlow(document: Document, brace: number, patch: Patch): Document {
+  let text = document.frontmatter;
+  for (const [key, value] of Object.entries(patch)) {
+    const flow = scanFlow(text, brace);
+    if (!flow) throw new BadFile('Its frontmatter opens a "{" that is never closed. Add the "}".');
+    const entry = flow.entries.find((candidate) => canonicalKey(candidate.key) === key);
+    if (value === undefined) text = entry ? withoutEntry(text, entry) : text;
+    else if (!entry) text = withNewEntry(text, flow, `${key}: ${formatValue(value)}`, document.eol);
+    else {
+      const head = text.slice(0, entry.valueStart ?? entry.end) + (entry.colon === undefined ? ':' : '');
+      text = head.replace(/:$/, ': ') + formatValue(value) + text.slice(entry.end);
+    }
+  }
+  return { ...document, frontmatter: text };
+}
+
+function withoutEntry(text: string, { start, end, comma }: FlowEntry): string {
+  const before = text.slice(0, start);
+  const after = comma === undefined ? text.slice(end) : text.slice(end, comma) + text.slice(comma + 1);
+  const lineStart = before.lastIndexOf('\n') + 1;
+  const hadOwnLine = before.slice(lineStart).trim() === '' && /^[ \t]*\r?\n/.test(after);
+  if (hadOwnLine) return before.slice(0, lineStart) + after.slice(after.indexOf('\n') + 1);
+  // A comment must keep a space ahead of it.
+  return /^[ \t]*#/.test(after) ? before + after : before + after.replace(/^[ \t]+/, '');
+}
+
+/** It gets a line of its own where the closing brace has one. */
+function withNewEntry(text: string, { entries, close }: Flow, entry: string, eol: string): string {
+  const last = entries.at(-1);
+  const comma = last && last.comma === undefined ? ',' : '';
+  const [end, closeLine] = [last?.end ?? close, text.lastIndexOf('\n', close) + 1];
+  if (!last || closeLine <= (last.comma ?? end)) {
+    const at = last?.comma === undefined ? end : last.comma + 1;
+    return `${text.slice(0, at)}${comma}${last ? ' ' : ''}${entry}${text.slice(at)}`;
+  }
+  const indent = /^[ \t]*/.exec(text.slice(text.lastIndexOf('\n', last.start) + 1))?.[0];
+  return text.slice(0, end) + comma + text.slice(end, closeLine) + indent + entry + eol + text.slice(closeLine);
+}
+
+function patchLines(document: Document, patch: Patch): Document {
   const lines = document.frontmatter.match(/[^\n]*\n/g) ?? ([] as string[]);
   const indent = /^[^\S\r\n]*/.exec(lines.find((line) => !isBlankOrComment(line)) ?? '')?.[0] ?? '';
   const unwritten = new Map(Object.entries(patch));

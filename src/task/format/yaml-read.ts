@@ -1,15 +1,28 @@
 // Every scalar is read as the text that was typed, so `010` and `10:30` stay what they are.
 import matter from 'gray-matter';
-import { FAILSAFE_SCHEMA, load, type State, YAMLException } from 'js-yaml';
+import { FAILSAFE_SCHEMA, load, type State, Type, YAMLException } from 'js-yaml';
+import { oneLine } from '../../sys/text.js';
 import { MAX_FRONTMATTER_BYTES } from '../limits.js';
 import { BadFile } from './bad-file.js';
 import type { Document } from './document.js';
-import { isBlankOrComment, parseKeyLine } from './yaml-lines.js';
+import { flowMappingStart } from './yaml-flow.js';
+import { canonicalKey, isBlankOrComment, parseKeyLine } from './yaml-lines.js';
 import { repairYaml } from './yaml-repair.js';
 
 export type Data = Record<string, unknown>;
 
 const NO_ALIASES = 'YAML anchors and aliases (&name, *name) are not allowed. Write the value out, or put it in quotes.';
+
+/** Inside brackets, where no line is repaired, a bare `null` is no value either. */
+const SCHEMA = FAILSAFE_SCHEMA.extend({
+  implicit: [
+    new Type('tag:yaml.org,2002:null', {
+      kind: 'scalar',
+      resolve: (text) => /^(?:~|null)$/i.test(text),
+      construct: () => null,
+    }),
+  ],
+});
 
 export function readFrontmatter({ opening, frontmatter }: Document, maxBytes: number = MAX_FRONTMATTER_BYTES): Data {
   if (Buffer.byteLength(frontmatter) > maxBytes) throw frontmatterTooLarge();
@@ -57,16 +70,32 @@ export function readYaml(text: string, firstLine: number = 1): Data {
     throw new BadFile(`Line ${firstLine + broken} holds a bare CR. Save the file with LF or CRLF line ends.`);
   const first = lines.findIndex((line) => !isBlankOrComment(line) && line.trim() !== '---');
   if (first < 0) return {};
-  if (!parseKeyLine(lines[first] ?? '')) throw fault(first, 'a key was expected');
+  const whole = lines.join('\n');
+  const isFlow = flowMappingStart(whole) !== undefined;
+  if (!isFlow && !parseKeyLine(lines[first] ?? '')) throw fault(first, 'a key was expected');
   try {
-    const { yaml, keys } = repairYaml(lines.join('\n'));
-    const data = load(yaml, { schema: FAILSAFE_SCHEMA, listener: refuseAnchors }) as Data;
-    refuseHiddenKeys(data, keys);
-    return Object.fromEntries(Object.entries(data).filter(([, value]) => value !== null));
+    const { yaml, keys } = isFlow ? { yaml: whole, keys: undefined } : repairYaml(whole);
+    const data = load(yaml, { schema: SCHEMA, listener: refuseAnchors }) as Data;
+    if (keys) refuseHiddenKeys(data, keys);
+    const entries = keys ? Object.entries(data) : canonicalEntries(data);
+    return Object.fromEntries(entries.filter(([, value]) => value !== null));
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     throw error.reason.includes('alias') ? new BadFile(NO_ALIASES) : fault(error.mark?.line ?? 0, error.reason);
   }
+}
+
+function canonicalEntries(data: Data): [string, unknown][] {
+  const entries = new Map<string, unknown>();
+  for (const [typed, value] of Object.entries(data)) {
+    const key = canonicalKey(typed);
+    // YAML takes `{approval:required}` for one long key.
+    if (/[:：]/.test(typed) && value === null)
+      throw new BadFile(`"${oneLine(typed, 80)}" has no value. Inside braces, write a ":" and a space after each key.`);
+    if (entries.has(key)) throw new BadFile(`"${oneLine(key, 80)}" is there twice. Write each setting once.`);
+    entries.set(key, value);
+  }
+  return [...entries];
 }
 
 /** Keys are changed line by line, so YAML and the lines must agree on which there are. */

@@ -1,5 +1,6 @@
 // Turns YAML as people type it into YAML that means what they meant. Line numbers stay, and the file is not touched.
 import { FAILSAFE_SCHEMA, load } from 'js-yaml';
+import { scanFlow } from './yaml-flow.js';
 import { canonicalKey, indentOf, isBlankOrComment, parseKeyLine, quote, splitComment } from './yaml-lines.js';
 
 /** Keys whose values are free text or shell commands, where `:`, `#`, `*` and `[` are only characters. */
@@ -17,7 +18,10 @@ export function repairYaml(text: string): { yaml: string; keys: Set<string> } {
     const line = lines[index] ?? '';
     const item = /^ *-\s+/.exec(line)?.[0];
     const entry = item ? undefined : parseKeyLine(line);
-    if (!item && !entry) continue;
+    if (!item && !entry) {
+      if (/^ *[[{]/.test(line)) index = lastLineOfFlow(lines, index);
+      continue;
+    }
     const key = entry?.indent.length === topIndent ? canonicalKey(entry.key) : (entry?.key ?? listKey);
     const head = item?.replace(/\s$/, ' ') ?? `${entry?.indent}${key}: `;
     const value = entry?.value ?? line.slice(item?.length);
@@ -30,6 +34,12 @@ export function repairYaml(text: string): { yaml: string; keys: Set<string> } {
     index = end;
   }
   return { yaml: lines.join('\n'), keys };
+}
+
+/** Brackets that open on a line of their own. What is between them needs no repair. */
+function lastLineOfFlow(lines: string[], first: number): number {
+  const rest = lines.slice(first).join('\n');
+  return first + rest.slice(0, scanFlow(rest, indentOf(rest))?.close).split('\n').length - 1;
 }
 
 /** A value that goes on over further lines is written by someone who knows YAML, and is left alone. */
