@@ -1,29 +1,26 @@
 // Wall-clock time in the office's time zone; `undefined` means the machine's.
 import { DAY, MINUTE } from './clock.js';
 
-const QUARTER_HOUR = 15 * MINUTE;
-let remembered: { key: string; offset: number } | undefined;
+const formats = new Map<string, Intl.DateTimeFormat | undefined>();
 
-/** Runs `action` with Date's local time set to the zone. That takes 1 ms, where Intl would cost 30 ms and 10 MiB. */
-export function inZone<T>(zone: string | undefined, action: () => T): T {
-  if (zone === undefined) return action();
-  const before = process.env.TZ;
-  process.env.TZ = zone;
+/** Undefined for a zone that Intl does not know. The first use of Intl costs 30 ms and 10 MiB, so it waits until now. */
+function formatFor(timeZone: string): Intl.DateTimeFormat | undefined {
+  if (formats.has(timeZone)) return formats.get(timeZone);
   try {
-    return action();
-  } finally {
-    if (before === undefined) delete process.env.TZ;
-    else process.env.TZ = before;
+    formats.set(timeZone, new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' }));
+  } catch {
+    formats.set(timeZone, undefined);
   }
+  return formats.get(timeZone);
 }
 
-/** Minutes ahead of UTC. */
+/** Minutes ahead of UTC. A zone that only the system knows, as in TZ=JST-9, is taken for the machine's. */
 function offsetAt(time: number, zone: string | undefined): number {
-  const offset = (): number => -new Date(time).getTimezoneOffset();
-  if (zone === undefined) return offset();
-  const key = `${zone} ${Math.floor(time / QUARTER_HOUR)}`;
-  if (remembered?.key !== key) remembered = { key, offset: inZone(zone, offset) };
-  return remembered.offset;
+  if (zone === 'UTC') return 0;
+  const format = zone === undefined ? undefined : formatFor(zone);
+  if (!format) return -new Date(time).getTimezoneOffset();
+  const [, sign, hours = 0, minutes = 0] = /GMT([-+−])(\d\d):(\d\d)/.exec(format.format(time)) ?? [];
+  return (sign && sign !== '+' ? -1 : 1) * (Number(hours) * 60 + Number(minutes));
 }
 
 /** `2027-01-04T10:30:00+09:00`; with `precise`, the milliseconds too. */
@@ -58,13 +55,7 @@ export function parseTime(text: string, zone: string | undefined): number | unde
   return wall - (offsets.find((offset) => offsetAt(wall - offset * MINUTE, zone) === offset) ?? offsets[0]) * MINUTE;
 }
 
+/** An abbreviation such as CST could be one of several zones. */
 export function isTimeZone(zone: string): boolean {
-  // A zone that is ever off UTC is known to exist, which spares the usual case from loading Intl.
-  if (zone === 'UTC' || (/^[A-Z]\w+\/[A-Z]/.test(zone) && offsetAt(Date.UTC(2025, 6), zone) !== 0)) return true;
-  try {
-    const known = new Intl.DateTimeFormat('en', { timeZone: zone }).resolvedOptions().timeZone;
-    return zone.includes('/') && (known === zone || known.toLowerCase() !== zone.toLowerCase());
-  } catch {
-    return false;
-  }
+  return zone === 'UTC' || (zone.includes('/') && formatFor(zone) !== undefined);
 }

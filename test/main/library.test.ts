@@ -1,6 +1,8 @@
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
 import { expect, onTestFinished, test } from 'vitest';
 import { openOffice, UsageError } from '../../src/main/library.js';
-import { TestOffice, until } from '../support/office.js';
+import { projectRoot, TestOffice, until } from '../support/office.js';
 
 function open(roles) {
   const scene = new TestOffice(roles);
@@ -62,4 +64,21 @@ test("a handler's word does not pass for verify", async () => {
     outcome: 'failed',
     outcome_reason: expect.stringContaining('Verify failed'),
   });
+});
+
+test("in a worker thread, times and schedules are in the office's zone", async () => {
+  const scene = new TestOffice({ clerk: {} }, 'timezone: Asia/Kathmandu');
+  scene.write('_shared/schedules/daily.md', '---\nschedule: 0 9 * * *\nassignee: clerk\n---\nDaily\n');
+  scene.write('_shared/.state/schedules/daily.json', JSON.stringify({ through: 1, pattern: '0 9 * * *' }));
+  scene.write(
+    'thread.mjs',
+    `import { openOffice } from ${JSON.stringify(`${projectRoot}/dist/lib/library.js`)};
+    const office = openOffice(${JSON.stringify(scene.root)});
+    await office.add({ role: 'clerk', title: 'Later', not_before: '2099-01-04 09:30' });
+    await (await office.work('clerk', () => 'ok', { drain: true })).done;
+    office.close();`,
+  );
+  await once(new Worker(scene.path('thread.mjs')), 'exit');
+  expect(scene.text('waiting')).toMatch(/created_at: .*\+05:45[\s\S]*2099-01-04T09:30:00\+05:45/);
+  expect(scene.text('done')).toMatch(/scheduled_for: .*T09:00:00\+05:45/);
 });

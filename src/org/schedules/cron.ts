@@ -3,7 +3,6 @@ import { Cron } from 'croner';
 import { SECOND } from '../../sys/clock.js';
 import { messageOf } from '../../sys/errors.js';
 import { oneLine } from '../../sys/text.js';
-import { inZone } from '../../sys/zone.js';
 import { BadFile } from '../../task/format/bad-file.js';
 import { plain } from '../../task/format/values.js';
 
@@ -30,16 +29,24 @@ export function parseTimetable(typed: unknown): Timetable {
     throw refuse(`${FORM} (${oneLine(messageOf(error).replace('CronPattern: ', ''))})`);
   }
   if (!cron.nextRun(new Date(0))) throw refuse('There is no such date, so it would never run. Correct the day.');
+  let zoned = { zone: undefined as string | undefined, cron };
+  const cronIn = (zone: string | undefined): Cron => {
+    if (zoned.zone !== zone)
+      zoned = { zone, cron: new Cron(pattern, zone === 'UTC' ? { utcOffset: 0 } : { timezone: zone }) };
+    return zoned.cron;
+  };
   let last: { time: number; zone: string | undefined; next: number | undefined } | undefined;
   return {
     pattern,
     after(time, zone) {
-      // Every tick asks the same question, and switching zones is what an idle daemon would spend its time on.
+      // Every tick asks the same question, and it is what an idle daemon would spend its time on.
       if (last?.time !== time || last.zone !== zone)
-        last = { time, zone, next: inZone(zone, () => cron.nextRun(new Date(time))?.getTime()) };
+        last = { time, zone, next: cronIn(zone).nextRun(new Date(time))?.getTime() };
       return last.next;
     },
     latest: (time, zone) =>
-      inZone(zone, () => cron.previousRuns(1, new Date(time - (time % SECOND) + SECOND))[0]?.getTime()),
+      cronIn(zone)
+        .previousRuns(1, new Date(time - (time % SECOND) + SECOND))[0]
+        ?.getTime(),
   };
 }
