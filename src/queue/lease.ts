@@ -1,41 +1,97 @@
-// A job that one process does at a time. Its token is a file named after the desk that has it.
+// A job that one process does at a time. The lease is a directory that holds a token named after the desk that has it.
+// It is taken by renaming a prepared directory, which replaces an empty one and no other, and is deleted afterwards.
 import path from 'node:path';
 import { SECOND, sleep } from '../sys/clock.js';
-import { Refusal } from '../sys/errors.js';
-import { exists, list } from '../sys/read.js';
-import { move } from '../sys/write.js';
-import { claimOnce } from './once.js';
+import { hasCode, NOT_ALLOWED, Refusal, tolerating } from '../sys/errors.js';
+import { exists, GONE, list } from '../sys/read.js';
+import {
+  makeDurableDirectory,
+  makeSubdirectory,
+  move,
+  remove,
+  removeIfEmpty,
+  removeTree,
+  writeVolatile,
+} from '../sys/write.js';
+import { DeskLost } from './desk.js';
+import type { Layout } from './layout.js';
+import { fileNameOfKey, onceKeysOf } from './once.js';
 import type { Queue } from './queue.js';
 
 export type Lease = { isHeld(): boolean; release(): void };
 
-const FREE = 'token@free';
+const PREFIX = 'lease.';
+const TOKEN = 'token@';
+
+export const isLease = (name: string): boolean => name.startsWith(PREFIX);
 
 /** Undefined while another desk has it, or another caller in this process. A dead desk's is free once it is recovered. */
 export async function acquireLease(queue: Queue, name: string): Promise<Lease | undefined> {
-  const directory = await claimOnce(queue, `lease.${name}`, () => ({ [FREE]: '' }));
+  const { layout } = queue;
   const desk = await queue.desk();
-  const token = list(directory).find((file) => file.startsWith('token@'));
-  if (!token || exists(path.join(queue.layout.desks, token.slice('token@'.length), 'tmp'))) return undefined;
-  const ours = path.join(directory, `token@${desk.name}`);
-  if (!move(path.join(directory, token), ours)) return undefined;
-  return { isHeld: () => desk.isOpen && exists(ours), release: () => giveBack(ours) };
+  await makeDurableDirectory(onceKeysOf(layout));
+  const directory = path.join(onceKeysOf(layout), fileNameOfKey(PREFIX + name));
+  if (!emptyUnlessHeld(layout, directory)) return undefined;
+  const [prepared, token] = [desk.newDraftPath(), TOKEN + desk.name];
+  const ours = path.join(directory, token);
+  try {
+    makeSubdirectory(prepared);
+    writeVolatile(path.join(prepared, token), '');
+    if (!move(prepared, directory)) throw new DeskLost();
+  } catch (error) {
+    removeTree(prepared);
+    if (hasCode(error, 'ENOTEMPTY', 'EEXIST')) return undefined;
+    // The rename may have landed all the same.
+    giveBack(ours);
+    if (hasCode(error, 'ESTALE')) return undefined;
+    throw hasCode(error, ...GONE) ? new DeskLost() : error;
+  }
+  let isReleased = false;
+  return {
+    isHeld: () => !isReleased && desk.isOpen && exists(ours),
+    release() {
+      // By a second call, the token may be another caller's in this process.
+      if (!isReleased) giveBack(ours);
+      isReleased = true;
+    },
+  };
+}
+
+/** Safe to race: a desk's name is never used twice, so a token that is dead stays dead. */
+function emptyUnlessHeld(layout: Layout, directory: string): boolean {
+  const names = list(directory);
+  const isLive = (name: string): boolean =>
+    name.startsWith(TOKEN) && exists(path.join(layout.desks, name.slice(TOKEN.length), 'tmp'));
+  if (names.some(isLive)) return false;
+  for (const name of names) removeTree(path.join(directory, name));
+  return true;
 }
 
 /** A token that stayed with a living desk would keep everyone waiting for ever, so a failure is tried again. */
 function giveBack(token: string): void {
   try {
-    move(token, path.join(path.dirname(token), FREE));
+    remove(token);
   } catch {
-    setTimeout(() => giveBack(token), SECOND).unref();
+    return void setTimeout(() => giveBack(token), SECOND).unref();
   }
+  try {
+    removeIfEmpty(path.dirname(token));
+  } catch {
+    // An empty one is free, and pruning deletes it.
+  }
+}
+
+/** Deletes the lease unless it is held: a crash leaves one behind, and older offices have many. */
+export function clearLease(layout: Layout, name: string): void {
+  const directory = path.join(onceKeysOf(layout), name);
+  tolerating(NOT_ALLOWED, () => emptyUnlessHeld(layout, directory) && removeIfEmpty(directory));
 }
 
 const PATIENCE_MS = 10 * SECOND;
 
 /** For brief work: waits its turn. */
 export async function withLease<T>(queue: Queue, name: string, work: () => Promise<T>): Promise<T> {
-  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(10)) {
+  for (const deadline = performance.now() + PATIENCE_MS; performance.now() < deadline; await sleep(10)) {
     const lease = await acquireLease(queue, name);
     if (lease) return work().finally(lease.release);
   }
