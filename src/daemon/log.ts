@@ -14,9 +14,9 @@ export const isEventLine = (json: string): boolean => json.includes('"at":"');
 /** Events are in the event log already, so the file keeps only what the daemon says itself. */
 export function openLog(layout: Layout, show?: (line: string) => void): Logger {
   const write = (line: string): void => {
-    show?.(line);
-    if (isEventLine(line)) return;
     try {
+      show?.(line);
+      if (isEventLine(line)) return;
       append(path.join(layout.logs, 'daemon', `${new Date().toISOString().slice(0, 10)}.jsonl`), line);
     } catch {
       // There is nowhere left to say that the log cannot be written.
@@ -34,8 +34,8 @@ export class ErrorLog {
   report(source: string, error: unknown): void {
     const message = messageOf(error);
     const last = this.last.get(source);
-    if (last?.message === message && Date.now() - last.at < MINUTE) return;
-    this.last.set(source, { message, at: Date.now() });
+    if (last?.message === message && performance.now() - last.at < MINUTE) return;
+    this.last.set(source, { message, at: performance.now() });
     this.log.error({ source, err: error instanceof Refusal ? undefined : error }, `${source}: ${message}`);
   }
 }

@@ -1,12 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { UsageError } from '../sys/errors.js';
+import { NOT_ALLOWED, tolerating, UsageError } from '../sys/errors.js';
 import { list, stat } from '../sys/read.js';
 
 export function isOffice(directory: string): boolean {
   if (!stat(path.join(directory, '_shared'))?.isDirectory()) return false;
   const roles = path.join(directory, 'roles');
-  return list(roles).some((role) => stat(path.join(roles, role, 'AGENTS.md')));
+  return list(roles).some((role) => tolerating(NOT_ALLOWED, () => stat(path.join(roles, role, 'AGENTS.md'))));
 }
 
 /** The office's real path: the one given, else INTRAY_OFFICE, else the nearest at or above the working directory. */

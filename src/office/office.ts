@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { UsageError } from '../sys/errors.js';
+import { NOT_ALLOWED, tolerating, UsageError } from '../sys/errors.js';
 import { list, stat } from '../sys/read.js';
 import { didYouMean } from '../sys/suggest.js';
 import { roleName } from '../task/format/values.js';
@@ -41,7 +41,7 @@ export class Office {
   roleNames(): string[] {
     const roles = path.join(this.root, 'roles');
     const folders = list(roles).filter(
-      (folder) => !/^[._]/.test(folder) && stat(path.join(roles, folder, 'AGENTS.md')),
+      (folder) => !/^[._]/.test(folder) && tolerating(NOT_ALLOWED, () => stat(path.join(roles, folder, 'AGENTS.md'))),
     );
     return folders.map((folder) => this.remember(folder)).sort();
   }

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { DISK_TROUBLE, messageOf, tolerating, UsageError } from '../sys/errors.js';
+import { DISK_TROUBLE, messageOf, NOT_ALLOWED, tolerating, UsageError } from '../sys/errors.js';
 import { exactVersionOf, readBytes, stat } from '../sys/read.js';
 import { isSlipFor } from '../sys/suggest.js';
 import { makeDirectory, replaceVolatile } from '../sys/write.js';
@@ -12,7 +12,10 @@ export type Reading<T> = { value?: T; problem?: string; version: string };
 /** A daemon keeps the last good text in `copy`, so that the commands inside a run agree with it. */
 export type Keeping = { copy: string; isInDaemon(): boolean };
 
-type Look = { exists: boolean; version: string };
+type Look = { exists: boolean; version: string; isFile: boolean };
+
+/** What is in the way of the last good copy must not be in the way of the settings. */
+const COPY_TROUBLE = [...NOT_ALLOWED, 'EISDIR', 'ENOTDIR', 'EEXIST'];
 
 /** A settings file that is read again whenever it has changed. A broken edit keeps the last good settings. */
 export class SettingsFile<T> {
@@ -28,8 +31,8 @@ export class SettingsFile<T> {
   ) {}
 
   read(): Reading<T> {
-    const { exists, version } = this.look();
-    if (this.reading?.version !== version) this.reading = { version, ...this.load(exists) };
+    const look = this.look();
+    if (this.reading?.version !== look.version) this.reading = { version: look.version, ...this.load(look) };
     if (this.uncopied && this.keeping?.isInDaemon()) this.keepCopy(this.keeping.copy, this.uncopied);
     return this.reading;
   }
@@ -48,7 +51,11 @@ export class SettingsFile<T> {
   private look(): Look {
     if (this.lastLook) return this.lastLook;
     const stats = stat(this.path);
-    const look = { exists: stats !== undefined, version: stats ? exactVersionOf(stats) : 'absent' };
+    const look = {
+      exists: stats !== undefined,
+      isFile: !!stats?.isFile(),
+      version: stats ? exactVersionOf(stats) : 'absent',
+    };
     if (this.keeping?.isInDaemon()) {
       this.lastLook = look;
       void Promise.resolve().then(() => {
@@ -58,9 +65,11 @@ export class SettingsFile<T> {
     return look;
   }
 
-  private load(exists: boolean): Partial<Reading<T>> {
-    const lastGood = (): Buffer | undefined => this.keeping && readBytes(this.keeping.copy);
+  private load({ exists, isFile }: Look): Partial<Reading<T>> {
+    const lastGood = (): Buffer | undefined =>
+      tolerating(COPY_TROUBLE, () => this.keeping && readBytes(this.keeping.copy));
     try {
+      if (exists && !isFile) throw new BadFile('It is not a plain file. Move it away.');
       const bytes = (exists && readBytes(this.path)) || Buffer.alloc(0);
       if (exists && bytes.length === 0 && lastGood()?.length) {
         throw new BadFile('It is empty, as after a save that failed. Put its text back, or any text if that is meant.');
@@ -85,18 +94,20 @@ export class SettingsFile<T> {
 
   private keepCopy(file: string, bytes: Buffer): void {
     this.uncopied = undefined;
-    if (bytes.equals(readBytes(file) ?? Buffer.alloc(0))) return;
-    tolerating(DISK_TROUBLE, () => {
+    tolerating([...DISK_TROUBLE, ...COPY_TROUBLE], () => {
+      if (bytes.equals(readBytes(file) ?? Buffer.alloc(0))) return;
       makeDirectory(path.dirname(file));
       replaceVolatile(file, bytes.toString());
     });
   }
 }
 
+const letters = (key: string): string => key.toLowerCase().replaceAll(/[ _-]/g, '');
+
 /** Other tools keep keys of their own in these files, so only a near miss counts as a mistake. */
 export function refuseMisspeltKeys(data: Data, known: string[]): void {
   for (const key of Object.keys(data).filter((candidate) => !known.includes(candidate))) {
-    const meant = known.find((setting) => isSlipFor(key, setting));
+    const meant = known.find((setting) => isSlipFor(letters(key), letters(setting)));
     if (meant && key !== 'mode') throw new BadFile(`There is no setting "${key}". Did you mean "${meant}"?`);
   }
 }

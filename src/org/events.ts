@@ -1,6 +1,5 @@
 // The event log: who did what, and when. The task files are the truth; this is their history.
 import { appendToJournal, journalDays, readJournalDay } from '../queue/journal.js';
-import { DISK_TROUBLE, tolerating } from '../sys/errors.js';
 import { oneLine } from '../sys/text.js';
 import type { State, Task } from '../task/task.js';
 import type { Workplace } from './workplace.js';
@@ -27,8 +26,11 @@ export function record(workplace: Workplace, event: Omit<OfficeEvent, 'at'> & { 
     detail: event.detail && oneLine(event.detail, 300),
   };
   const desk = workplace.queue.openDesk;
-  // The deed is done, so a log that cannot be written must not make it look undone.
-  if (desk) tolerating(DISK_TROUBLE, () => appendToJournal(workplace.layout, desk, EVENTS, dated));
+  try {
+    if (desk) appendToJournal(workplace.layout, desk, EVENTS, dated);
+  } catch {
+    // The deed is done, so a log that cannot be written must not make it look undone.
+  }
   for (const listener of workplace.listeners) listener(dated);
 }
 
@@ -43,6 +45,10 @@ export function recordAbout(
   record(workplace, { type, by, task: task.id, role: task.assignee, title: task.title, state: task.state, ...more });
 }
 
+function isWhole(event: OfficeEvent): boolean {
+  return !!event.type && !!event.by && Object.values(event).every((value) => typeof value === 'string');
+}
+
 export type EventFilter = { task?: string; role?: string /** ISO time in UTC. */; since?: string; limit?: number };
 
 /** The latest events, oldest first. It reads back only as many days as it needs. */
@@ -54,6 +60,7 @@ export function readEvents(
   for (const day of journalDays(layout, EVENTS).reverse()) {
     if (events.length >= limit || day < since.slice(0, 10)) break;
     events = readJournalDay<OfficeEvent>(layout, EVENTS, day, JSON.stringify(task ?? 'at'))
+      .filter(isWhole)
       .filter((event) => (!task || event.task === task) && (!role || event.role === role) && event.at >= since)
       .concat(events);
   }

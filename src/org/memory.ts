@@ -1,18 +1,24 @@
 // A role's DOCS.md. Each note is first a file of its own; whoever holds the role's lease folds them in.
 import path from 'node:path';
+import * as v from 'valibot';
 import { acquireLease, withLease } from '../queue/lease.js';
-import { readRecords, writeRecord } from '../queue/records.js';
+import { readRecords, type Stored, writeRecord } from '../queue/records.js';
+import { DAY } from '../sys/clock.js';
 import { list, readText, stat } from '../sys/read.js';
 import { appendDurably, remove, writeDurably } from '../sys/write.js';
 import { newId } from '../task/name.js';
 import type { Workplace } from './workplace.js';
 
-type Note = { id: string; text: string };
+const noteShape = v.object({ id: v.string(), text: v.string() });
+type Note = v.InferOutput<typeof noteShape>;
 
 /** The id dates a note, and shows whether it has been folded in already. */
 const NOTE = /^- .*<!-- (\d{4}-[\w-]+) -->\r?$/gm;
 
 const notesOf = ({ layout }: Workplace, role: string = ''): string => path.join(layout.state, 'memory', role);
+
+const unfoldedNotes = (workplace: Workplace, role: string): Stored<Note>[] =>
+  readRecords<Note>(notesOf(workplace, role), '', noteShape);
 
 export function docsFileOf({ office }: Workplace, role: string): string {
   return path.join(office.role(role).directory, 'DOCS.md');
@@ -29,8 +35,9 @@ export async function curate(workplace: Workplace, role: string, text: string, r
   await withLease(workplace.queue, `memory.${role}`, async () => {
     const file = docsFileOf(workplace, role);
     const before = readText(file) ?? '';
-    const threshold = newId(readAt, 'UTC').slice(0, -6);
-    const unseen = [...before.matchAll(NOTE)].filter(([, id = '']) => id >= threshold && !text.includes(id));
+    // A note that is dated later still was made under a wrong clock, and would otherwise stay until that day.
+    const [from, to] = [newId(readAt, 'UTC').slice(0, -6), newId(Date.now() + DAY, 'UTC')];
+    const unseen = [...before.matchAll(NOTE)].filter(([, id = '']) => id >= from && id < to && !text.includes(id));
     await writeRecord(
       workplace.queue,
       path.join(notesOf(workplace, role), `before-${newId(Date.now(), 'UTC')}.md`),
@@ -49,12 +56,12 @@ export async function foldAllNotes(workplace: Workplace): Promise<void> {
 
 /** A holder looks again after letting go, so a note that found the lease taken is not left behind. */
 async function foldNotes(workplace: Workplace, role: string): Promise<void> {
-  while (readRecords(notesOf(workplace, role)).length > 0) {
+  while (unfoldedNotes(workplace, role).length > 0) {
     const lease = await acquireLease(workplace.queue, `memory.${role}`);
     if (!lease) return;
     try {
       const file = docsFileOf(workplace, role);
-      const notes = readRecords<Note>(notesOf(workplace, role));
+      const notes = unfoldedNotes(workplace, role);
       const docs = readText(file) ?? '';
       const eol = docs.includes('\r\n') ? '\r\n' : '\n';
       const lines = notes

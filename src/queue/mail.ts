@@ -1,13 +1,22 @@
 // Messages for a task that someone else holds. Whoever next rewrites the task acts on them.
 import path from 'node:path';
+import * as v from 'valibot';
 import { newId } from '../task/name.js';
 import type { Task } from '../task/task.js';
-import type { TaskEvent } from '../task/transitions/table.js';
+import { type TaskEvent, transitions } from '../task/transitions/table.js';
 import type { Layout } from './layout.js';
 import type { Queue } from './queue.js';
 import { readRecords, type Stored, writeRecord } from './records.js';
 
 export type Message = { id: string; task: string; name: string; event: TaskEvent; by: string };
+
+const messageShape = v.object({
+  id: v.string(),
+  task: v.string(),
+  name: v.string(),
+  event: v.object({ type: v.picklist(Object.keys(transitions)) }),
+  by: v.string(),
+});
 
 export const mailboxOf = (layout: Layout): string => path.join(layout.state, 'mail');
 
@@ -30,9 +39,9 @@ export function readdress(queue: Queue, { file, ...message }: Stored<Message>, n
 
 /** Oldest first. */
 export function messagesFor(layout: Layout, task: Task): Stored<Message>[] {
-  return readRecords<Message>(mailboxOf(layout), `${task.id}.`).filter(({ name }) => name === task.name);
+  return readRecords<Message>(mailboxOf(layout), `${task.id}.`, messageShape).filter(({ name }) => name === task.name);
 }
 
 export function allMessages(layout: Layout): Stored<Message>[] {
-  return readRecords<Message>(mailboxOf(layout));
+  return readRecords<Message>(mailboxOf(layout), '', messageShape);
 }

@@ -1,7 +1,9 @@
 // One file per scope and cause, so that lifting one pause never lifts another.
 import path from 'node:path';
+import * as v from 'valibot';
 import { syncDirectory } from '../sys/sync.js';
 import { remove } from '../sys/write.js';
+import { isFromWrongClock } from '../sys/wrong-clock.js';
 import type { Layout } from './layout.js';
 import type { Queue } from './queue.js';
 import { readRecords, type Stored, writeRecord } from './records.js';
@@ -18,6 +20,15 @@ export type Pause = {
   remedy?: string;
 };
 
+const pauseShape = v.object({
+  scope: v.string(),
+  cause: v.string(),
+  reason: v.string(),
+  since: v.number(),
+  until: v.optional(v.number()),
+  remedy: v.optional(v.string()),
+});
+
 export const pausesOf = (layout: Layout): string => path.join(layout.state, 'pauses');
 
 export function setPause(queue: Queue, pause: Pause): Promise<void> {
@@ -25,9 +36,12 @@ export function setPause(queue: Queue, pause: Pause): Promise<void> {
   return writeRecord(queue, file, JSON.stringify(pause));
 }
 
-/** Expired ones too. */
+/** Expired ones too. One that was timed by a clock that was ahead counts as expired. */
 export function allPauses(layout: Layout): Stored<Pause>[] {
-  return readRecords<Pause>(pausesOf(layout));
+  const now = Date.now();
+  return readRecords<Pause>(pausesOf(layout), '', pauseShape).map((pause) =>
+    pause.until !== undefined && isFromWrongClock(pause.since, now) ? { ...pause, since: now, until: 0 } : pause,
+  );
 }
 
 export function activePauses(layout: Layout, now: number): Stored<Pause>[] {

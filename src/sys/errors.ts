@@ -1,3 +1,5 @@
+import { shellQuote } from './text.js';
+
 /** An expected failure, whose message is for the user. Commands exit 1. */
 export class Refusal extends Error {
   readonly exitCode: number = 1;
@@ -13,8 +15,13 @@ export const NO_ROOM: string[] = ['ENOSPC', 'EDQUOT'];
 /** What a write that is not worth a run's result may fail with. */
 export const DISK_TROUBLE: string[] = [...NO_ROOM, 'EIO'];
 
+export const NOT_ALLOWED: string[] = ['EACCES', 'EPERM'];
+
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  if (!(error instanceof Error)) return String(error);
+  const shared = /^.*\/_shared(?=\/\.(?:state|run)(?:\/|$))/s.exec((error as NodeJS.ErrnoException).path ?? '')?.[0];
+  if (!shared || !hasCode(error, 'EACCES')) return error.message;
+  return `${error.message}. If another user made it, take it back: sudo chown -R "$USER" ${shellQuote(shared)}`;
 }
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {

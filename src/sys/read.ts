@@ -4,7 +4,8 @@ import path from 'node:path';
 import { cachesMayLie, isDecisive, revalidate } from './caches.js';
 import { hasCode, tolerating } from './errors.js';
 
-export const GONE: string[] = ['ENOENT', 'ENOTDIR'];
+/** A link that leads round in a circle leads nowhere, like one that dangles. */
+export const GONE: string[] = ['ENOENT', 'ENOTDIR', 'ELOOP'];
 
 /** A stale handle counts as gone only if the server no longer lists the name. Otherwise the call is made once more. */
 export function unlessGone<T>(file: string, call: () => T): T | undefined {
@@ -59,13 +60,18 @@ export function isGhost(file: string): boolean {
 
 /** By way of bytes: Node's own reading of text aborts the process if `close` fails, as it can on a network mount. */
 export function readText(file: string): string | undefined {
-  return readBytes(file)?.toString();
+  // A folder that has the file's name is no such file.
+  return tolerating(['EISDIR'], () => readBytes(file))?.toString();
 }
 
-/** For records that intray itself wrote whole. */
+/** Undefined for a damaged file too. Its shape is not checked: `readRecord` does that. */
 export function readJson<T>(file: string): T | undefined {
   const text = readText(file);
-  return text ? (JSON.parse(text) as T) : undefined;
+  try {
+    return text ? ((JSON.parse(text) as T) ?? undefined) : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 /** Changes when a file's content does, and survives a rename. */

@@ -7,27 +7,53 @@ import { randomToken } from './random.js';
 import { exists, GONE, stat, unlessGone } from './read.js';
 import { sync, syncDirectory } from './sync.js';
 
+const IS_ROOT = process.geteuid?.() === 0;
+
+/** What root makes in another user's folder becomes that user's, so that one `sudo` does not lock them out. */
+function handOver(made: string): void {
+  if (!IS_ROOT) return;
+  try {
+    const { uid, gid } = fs.statSync(path.dirname(made));
+    if (uid !== 0) fs.lchownSync(made, uid, gid);
+  } catch {
+    // Not every filesystem has owners, or lets root change them.
+  }
+}
+
 /** Creates a directory and its missing parents. For directories that need not survive a power cut. */
 export function makeDirectory(directory: string): void {
-  fs.mkdirSync(directory, { recursive: true });
+  const first = fs.mkdirSync(directory, { recursive: true });
+  if (first !== undefined) handOverFrom(path.resolve(first), path.resolve(directory));
+}
+
+function handOverFrom(first: string, directory: string): void {
+  if (directory.length > first.length) handOverFrom(first, path.dirname(directory));
+  handOver(directory);
 }
 
 /** Fails if the parent is gone, where `makeDirectory` would bring it back. */
 export function makeSubdirectory(directory: string): void {
   fs.mkdirSync(directory);
+  handOver(directory);
+}
+
+function open(file: string, flags: string | number, mode?: number): number {
+  const fd = fs.openSync(file, flags, mode);
+  handOver(file);
+  return fd;
 }
 
 export async function makeDurableDirectory(directory: string): Promise<void> {
   if (stat(directory)) return;
   const parent = path.dirname(directory);
   await makeDurableDirectory(parent);
-  tolerating(['EEXIST'], () => fs.mkdirSync(directory));
+  tolerating(['EEXIST'], () => makeSubdirectory(directory));
   await syncDirectory(parent);
 }
 
 /** Writes a new file and syncs its content. Its name is durable only once its directory is synced. */
 export async function writeSynced(file: string, content: string | Uint8Array, mode?: number): Promise<void> {
-  const fd = fs.openSync(file, 'wx', mode);
+  const fd = open(file, 'wx', mode);
   try {
     fs.writeFileSync(fd, content);
     if (mode !== undefined) fs.fchmodSync(fd, mode);
@@ -55,7 +81,16 @@ export async function writeDurably(file: string, content: string | Uint8Array, m
 
 /** For hints and scratch files, which a crash may lose or cut short. */
 export function writeVolatile(file: string, content: string, mode?: number): void {
-  fs.writeFileSync(file, bytesOf(content), { mode });
+  try {
+    fs.writeFileSync(file, bytesOf(content), { mode });
+  } catch (error) {
+    // Another user's file, or a folder, is in the way. Whoever may write the directory may replace it.
+    if (!hasCode(error, 'EACCES', 'EISDIR') || !exists(file)) throw error;
+    if (hasCode(error, 'EISDIR')) fs.rmdirSync(file);
+    else remove(file);
+    fs.writeFileSync(file, bytesOf(content), { mode });
+  }
+  handOver(file);
 }
 
 /** Given a path and text, Node aborts the process if `close` fails, which is how NFS reports a full disk. */
@@ -65,7 +100,7 @@ function bytesOf(content: string): Buffer {
 
 /** Writes over the start of a scratch file, creating it if need be. Truncating would free its block, which is slow. */
 export function overwriteStart(file: string, content: string): void {
-  const fd = fs.openSync(file, fs.constants.O_WRONLY | fs.constants.O_CREAT);
+  const fd = open(file, fs.constants.O_WRONLY | fs.constants.O_CREAT);
   try {
     fs.writeFileSync(fd, content);
   } finally {
@@ -88,7 +123,7 @@ export function replaceVolatile(file: string, content: string, mode?: number): v
 /** Opens a file for appending, creating its directory. Not synced. */
 export function openAppender(file: string): { append(content: string | Uint8Array): void; close(): void } {
   makeDirectory(path.dirname(file));
-  const fd = fs.openSync(file, 'a');
+  const fd = open(file, 'a');
   return { append: (content) => fs.writeFileSync(fd, content), close: () => fs.closeSync(fd) };
 }
 
@@ -101,11 +136,12 @@ export function append(file: string, content: string): void {
     makeDirectory(path.dirname(file));
     fs.appendFileSync(file, bytesOf(content));
   }
+  handOver(file);
 }
 
 /** Appends to a file that a person may be editing, and syncs it. */
 export async function appendDurably(file: string, content: string): Promise<void> {
-  const fd = fs.openSync(file, 'a');
+  const fd = open(file, 'a');
   try {
     fs.writeFileSync(fd, content);
     await sync(fd);

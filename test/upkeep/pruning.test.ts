@@ -2,6 +2,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { prepare } from '../../src/org/submit.js';
+import { prune } from '../../src/org/upkeep/prune.js';
+import { keepOf } from '../../src/org/upkeep/settings.js';
 import { Workplace } from '../../src/org/workplace.js';
 import { acquireLease } from '../../src/queue/lease.js';
 import { claimOnce } from '../../src/queue/once.js';
@@ -90,12 +92,12 @@ test("a live run's log stays, however old and large", async () => {
   expect(left(office, [log])).toEqual([log]);
 });
 
-test('old keys go, but no lease, no payload, and no notice whose cause stands', async () => {
+test('old keys go, but no held lease, no payload, and no notice whose cause stands', async () => {
   const office = new TestOffice({ worker: 'true' }, 'keep: {keys_count: 5}');
   const { queue } = workplaceOf(office);
   await office.add('worker', 'Deploy', '--approval');
   await office.drain();
-  (await acquireLease(queue, 'slack')).release();
+  const lease = await acquireLease(queue, 'slack');
   await claimOnce(queue, 'unknown', () => ({ cargo: 'x' }));
   for (const key of ['slack.old', 'notice.dealt-with']) await claimOnce(queue, key, () => ({}));
   const once = office.path('_shared/.state/once');
@@ -104,8 +106,9 @@ test('old keys go, but no lease, no payload, and no notice whose cause stands', 
   age(await claimOnce(queue, 'schedule.digest.1', () => ({ turn: '{}' })), 2);
   pruneAgain(office);
   await office.drain();
+  expect(lease.isHeld()).toBe(true);
+  lease.release();
   expect(keysOf(office)).toEqual([
-    'lease.slack',
     expect.stringMatching(/^notice\.wait\./),
     ...['slack.84', 'slack.85', 'slack.86', 'slack.87', 'unknown'],
   ]);
@@ -129,6 +132,7 @@ test.each([
   ['keep: {logs: 365}', 'such as 30d'],
   ['keep: {log: 365d}', 'Did you mean "logs"?'],
   ['keep: {logs_size: 5}', 'such as 500MB'],
+  ['keeps: {logs: forever}', 'Did you mean "keep"?'],
 ])('with "%s" nothing is pruned, work goes on, and check says why', async (company, remedy) => {
   const office = new TestOffice({ worker: 'true' }, company);
   const log = plant(office, '_shared/.run/logs/a/1-rabc.log', 100);
@@ -136,4 +140,19 @@ test.each([
   await office.drain();
   expect([left(office, [log]), office.files('done').length]).toEqual([[log], 1]);
   expect(await office.try('check')).toMatchObject({ code: 2, stdout: expect.stringContaining(remedy) });
+});
+
+test('a clock that leaps a year ahead prunes nothing, until the leap has lasted a day', async () => {
+  const office = new TestOffice({ worker: 'true' });
+  const workplace = workplaceOf(office);
+  const pruneAt = (days) => prune(workplace, keepOf(workplace.office).keep, Date.now() + days * DAY, async () => []);
+  const files = [
+    plant(office, '_shared/.run/logs/a/1-rabc.log', 2),
+    plant(office, `_shared/.state/events/${dayAgo(2)}/desk.jsonl`, 2),
+    path.relative(office.root, await claimOnce(workplace.queue, 'slack.1', () => ({}))),
+  ];
+  for (const days of [0, 365, 365.5, 0.1, 1.2, 365]) await pruneAt(days);
+  expect(left(office, files)).toEqual(files);
+  await pruneAt(366.1);
+  expect(left(office, files)).toEqual([]);
 });

@@ -151,6 +151,53 @@ test('a lost cursor repeats no slot, and a new pattern owes nothing for the past
   expect(office.files('inbox')).toEqual([]);
 });
 
+/** The slots for which tasks are made when a daemon looks at each of these times, in hours from the new year. */
+async function slotsMadeAt(pattern, hours, written = NEW_YEAR) {
+  const office = officeWith(pattern);
+  const tick = clockwork(office, written);
+  const made = [];
+  for (const hour of hours) {
+    await tick(NEW_YEAR + hour * HOUR);
+    made.push(...slotsIn(office, 'inbox').map((slot) => slot.slice(2, 13)));
+    finishAll(office);
+  }
+  return made.join(' ');
+}
+
+const YEAR = 365 * 24;
+
+test.each([
+  ['a year ahead', '0 9 * * *', [9, YEAR + 10, 11, 33, 34, 57], '27-01-01T09 28-01-01T09 27-01-02T09 27-01-03T09'],
+  ['a year ahead, and then down', '0 9 * * *', [9, YEAR + 10, 60, 61], '27-01-01T09 28-01-01T09 27-01-03T09'],
+  ['a year ahead, twice', '0 9 * * *', [YEAR + 10, 1, YEAR + 11, 2, 9], '28-01-01T09 27-01-01T09'],
+  ['some hours ahead', '0 * * * *', [1, 6, 1.5, 2, 3], '27-01-01T01 27-01-01T06 27-01-01T02 27-01-01T03'],
+  ['a year behind', '0 9 * * *', [9, 10 - YEAR, 11, 33], '27-01-01T09 27-01-02T09'],
+  ['set back over slots', '0 * * * *', [1, 2, 3, 0.5, 1, 2, 3, 4], '27-01-01T01 27-01-01T02 27-01-01T03 27-01-01T04'],
+])('after a clock that was %s, no slot is lost or repeated', async (_, pattern, hours, expected) => {
+  expect(await slotsMadeAt(pattern, hours)).toBe(expected);
+});
+
+test('a schedule that was saved while the clock was ahead runs', async () => {
+  expect(await slotsMadeAt('0 9 * * *', [1, 9, 33], NEW_YEAR + YEAR * HOUR)).toBe('27-01-01T09 27-01-02T09');
+});
+
+test('a cursor that an earlier version left a year ahead is set back', async () => {
+  const office = officeWith('* * * * * *');
+  const cursor = { through: Date.now() + YEAR * HOUR, pattern: '* * * * * *', skipped: false };
+  office.write('_shared/.state/schedules/digest.json', JSON.stringify(cursor));
+  await office.up();
+  expect(await office.reaches('done')).toContain('scheduled_by: digest');
+});
+
+test('the tasks of a schedule that asks for approval in other words are held', async () => {
+  const office = officeWith('@daily');
+  office.write(FILE, template('@daily', 'requiresApproval: yes\n'));
+  await clockwork(office, NEW_YEAR - HOUR)(NEW_YEAR);
+  fs.rmSync(office.path(FILE));
+  await office.drain();
+  expect(office.text('waiting')).toContain('waiting_for: approval');
+});
+
 test("a task has its template's keys, comments, line ends and text", async () => {
   const office = officeWith('@daily', 'Asia/Tokyo');
   const kept = '# 毎朝\r\nassignee: worker\r\npriority: low\r\nbudget: {runs: 3}\r\nticket: 0042\r\n';
@@ -185,6 +232,7 @@ test.each([
   ['digest.md', template('@daily').replace('schedule', 'cron'), 'schedule is missing'],
   ['digest.md', template('@daily').replace('worker', 'wroker'), 'Did you mean "worker"?'],
   ['digest.md', template('@daily', 'priority: soon\n'), 'urgent, normal or low'],
+  ['digest.md', `${template('@daily', 'take: r1\n')}\n---\napproval: required\n---\n`, 'not in the frontmatter'],
   ['digest.txt', template('@daily'), 'Rename it'],
 ])('check names the bad schedule %s %j', async (name, text, remedy) => {
   const office = new TestOffice({ worker: 'true' });

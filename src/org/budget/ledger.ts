@@ -1,6 +1,5 @@
 // What runs have spent. Each process appends to a file of its own, and readers sum what has been added since they last looked.
-import path from 'node:path';
-import { appendToJournal, journalDays, parseRecord } from '../../queue/journal.js';
+import { appendToJournal, dayFolders, journalDays, journalFilesIn, parseRecord } from '../../queue/journal.js';
 import type { Queue } from '../../queue/queue.js';
 import { DAY } from '../../sys/clock.js';
 import { list, readRange, stat } from '../../sys/read.js';
@@ -32,7 +31,7 @@ export const dailyScope = (role: string, day: string): string => `role@${role}@$
 
 export function addTo(total: Amounts, more: Amounts): Amounts {
   for (const measure of MEASURES)
-    if (more[measure] !== undefined) total[measure] = (total[measure] ?? 0) + more[measure];
+    if (typeof more[measure] === 'number') total[measure] = (total[measure] ?? 0) + more[measure];
   return total;
 }
 
@@ -41,13 +40,19 @@ export class Ledger {
   private readonly reservations = new Map<string, { scopes: string[]; usd: number }>();
   private readonly offsets = new Map<string, number>();
   private readonly closedDays = new Set<string>();
+  private lastClosedDay = '';
   private looked = { at: -Infinity, from: '9999' };
 
   constructor(private readonly queue: Queue) {}
 
+  /** Throws if spend that a budget counts cannot be written. The rest is only a log. */
   record(spend: Spend, metered: boolean): void {
     const { layout, openDesk } = this.queue;
-    if (openDesk) appendToJournal(layout, openDesk, metered ? METERED : UNMETERED, spend);
+    try {
+      if (openDesk) appendToJournal(layout, openDesk, metered ? METERED : UNMETERED, spend);
+    } catch (error) {
+      if (metered) throw error;
+    }
     if (metered) this.looked.at = -Infinity;
   }
 
@@ -73,20 +78,29 @@ export class Ledger {
     if (from >= this.looked.from && performance.now() - this.looked.at < FRESH_FOR_MS) return;
     const { layout } = this.queue;
     const earliest = from < this.looked.from ? from : this.looked.from;
+    const firstOpenDay = utcDay(Date.now() - DAY);
+    // The clock has gone back, to a day that was taken to be over.
+    if (this.lastClosedDay >= firstOpenDay) this.forget();
     for (const day of journalDays(layout, METERED).filter((name) => name >= earliest && !this.closedDays.has(name))) {
-      const directory = path.join(layout.state, METERED, day);
-      const files = list(directory).map((file) => path.join(directory, file));
+      const files = dayFolders(layout, METERED, day).flatMap(journalFilesIn);
       for (const file of files) this.readOn(file);
-      if (day >= utcDay(Date.now() - DAY)) continue;
+      if (day >= firstOpenDay) continue;
+      if (day > this.lastClosedDay) this.lastClosedDay = day;
       this.closedDays.add(day);
       for (const file of files) this.offsets.delete(file);
     }
     this.looked = { at: performance.now(), from: earliest };
   }
 
+  private forget(): void {
+    for (const known of [this.totals, this.reservations, this.offsets, this.closedDays]) known.clear();
+    this.lastClosedDay = '';
+  }
+
   private readOn(file: string): void {
     const offset = this.offsets.get(file) ?? 0;
-    const size = stat(file)?.size ?? 0;
+    const stats = stat(file);
+    const size = stats?.isFile() ? stats.size : 0;
     if (size <= offset) return;
     const bytes = readRange(file, offset, size - offset);
     const whole = bytes.lastIndexOf('\n') + 1;
@@ -97,7 +111,8 @@ export class Ledger {
       .flatMap(parseRecord<Spend>)) {
       const scopes = [requestScope(spend.request), dailyScope(spend.role, spend.day)];
       for (const scope of scopes) this.totals.set(scope, addTo(this.totals.get(scope) ?? {}, spend));
-      if (spend.reserved) this.reservations.set(spend.take, { scopes, usd: spend.reserved });
+      if (typeof spend.reserved === 'number' && spend.reserved > 0)
+        this.reservations.set(spend.take, { scopes, usd: spend.reserved });
       else if (spend.reserved === 0) this.reservations.delete(spend.take);
     }
   }

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { readContent } from '../../queue/entry.js';
 import { isTaskFile, isTemporaryFile } from '../../queue/file-names.js';
 import type { Layout } from '../../queue/layout.js';
+import { NOT_ALLOWED, tolerating } from '../../sys/errors.js';
 import { list, stat, versionOf } from '../../sys/read.js';
 import { BadFile } from '../../task/format/bad-file.js';
 import type { Attention } from '../attention/attention.js';
@@ -45,7 +46,7 @@ export class ScheduleFolder {
   }
 
   private async readFile(file: string): Promise<Reading | undefined> {
-    const stats = stat(file);
+    const stats = tolerating(NOT_ALLOWED, () => stat(file));
     if (!stats || stats.isDirectory()) return undefined;
     const zone = this.workplace.office.company.timezone;
     const version = `${versionOf(stats)}:${stats.ctimeMs}:${zone}`;

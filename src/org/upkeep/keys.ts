@@ -1,11 +1,15 @@
 // Once-only keys: finishing those that a crash left half done, and forgetting old ones.
 import path from 'node:path';
+import * as v from 'valibot';
 import { taskFiles } from '../../queue/entry.js';
+import { clearLease, isLease } from '../../queue/lease.js';
 import { onceKeysOf } from '../../queue/once.js';
+import { readRecord } from '../../queue/records.js';
 import { breathe, DAY, MINUTE } from '../../sys/clock.js';
-import { list, readJson, readText, stat } from '../../sys/read.js';
+import { NOT_ALLOWED, tolerating } from '../../sys/errors.js';
+import { list, readText, stat } from '../../sys/read.js';
 import { move, removeTree } from '../../sys/write.js';
-import { type Notice, notify } from '../notices.js';
+import { notify } from '../notices.js';
 import { releaseOnce } from '../submit.js';
 import type { Workplace } from '../workplace.js';
 import type { Keep } from './settings.js';
@@ -19,14 +23,17 @@ const SHORTEST_LIFE_MS = DAY;
 /** Covers the time from preparing a key to claiming it, and the difference between hosts' clocks. */
 const MARGIN_MS = MINUTE;
 
+const noticeShape = v.object({ key: v.string(), text: v.string() });
+
 /** Releases the tasks and notices of keys claimed since `since`. False if there was no key to look at. */
 export async function finishKeys(workplace: Workplace, since: number): Promise<boolean> {
   const from = since - MARGIN_MS;
   if ((stat(onceKeysOf(workplace.layout))?.mtimeMs ?? -Infinity) < from) return false;
   for (const { directory, time } of await datedKeys(workplace)) {
     if (time < from) continue;
-    if (taskFiles(directory).length > 0) await releaseOnce(workplace, directory, 'intray');
-    const notice = readJson<Notice>(path.join(directory, 'notice'));
+    if (tolerating(NOT_ALLOWED, () => taskFiles(directory).length > 0))
+      await releaseOnce(workplace, directory, 'intray');
+    const notice = readRecord(path.join(directory, 'notice'), noticeShape);
     if (notice) await notify(workplace, notice);
   }
   return true;
@@ -40,25 +47,34 @@ export async function pruneKeys(
   standing: () => Promise<string[]>,
 ): Promise<number> {
   const newestFirst = (await datedKeys(workplace)).sort((a, b) => b.time - a.time);
-  const expired = newestFirst.filter(
-    ({ name, time }, index) =>
-      now - time > SHORTEST_LIFE_MS &&
-      (name.startsWith('schedule.') || now - time > keep.keys || index >= keep.keys_count),
+  const expired = newestFirst.filter(({ name, time }, index) =>
+    // One that a wrong clock dated ahead would swallow its slot when that day came.
+    name.startsWith('schedule.')
+      ? now - time > SHORTEST_LIFE_MS || time - Date.now() > SHORTEST_LIFE_MS
+      : now - time > SHORTEST_LIFE_MS && (now - time > keep.keys || index >= keep.keys_count),
   );
   let causes: Set<string> | undefined;
   let pruned = 0;
   for (const [index, { directory }] of expired.entries()) {
     if (index % 50 === 49) await breathe();
-    if (list(directory).some((file) => !MARKERS.has(file))) continue;
+    const files = tolerating(NOT_ALLOWED, () => list(directory));
+    if (!files || files.some((file) => !MARKERS.has(file) && !file.startsWith('.'))) continue;
     const cause = /^(?:notice|manager)\.(.*)/s.exec(readText(path.join(directory, 'key')) ?? '')?.[1];
     if (cause !== undefined) causes ??= new Set(await standing());
     if (cause !== undefined && causes?.has(cause)) continue;
     // By one rename, so that no one finds half a key.
     const discarded = (await workplace.queue.desk()).newDraftPath();
-    if (move(directory, discarded)) pruned++;
+    if (tolerating(NOT_ALLOWED, () => move(directory, discarded))) pruned++;
     removeTree(discarded);
   }
   return pruned;
+}
+
+export async function clearLeases({ layout }: Workplace): Promise<void> {
+  for (const [index, name] of list(onceKeysOf(layout)).filter(isLease).entries()) {
+    if (index % 50 === 49) await breathe();
+    clearLease(layout, name);
+  }
 }
 
 type Key = { name: string; directory: string; time: number };
@@ -70,7 +86,7 @@ async function datedKeys({ layout }: Workplace): Promise<Key[]> {
   for (const [index, name] of list(parent).entries()) {
     if (index % 500 === 499) await breathe();
     const directory = `${parent}/${name}`;
-    const stats = name.startsWith('lease.') ? undefined : stat(directory);
+    const stats = isLease(name) ? undefined : stat(directory);
     if (stats) keys.push({ name, directory, time: stats.mtimeMs });
   }
   return keys;

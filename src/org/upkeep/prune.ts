@@ -1,18 +1,20 @@
 // Deletes old logs, events, keys and attachments. Tasks, spend and undelivered notices are never touched. Safe to race.
 import path from 'node:path';
 import { parseFileName } from '../../queue/file-names.js';
-import { journalDays } from '../../queue/journal.js';
+import { dayFolders, journalDays } from '../../queue/journal.js';
 import type { Layout } from '../../queue/layout.js';
 import { clearOutlines } from '../../queue/outlines.js';
 import { breathe, DAY, MINUTE } from '../../sys/clock.js';
+import { NOT_ALLOWED, tolerating } from '../../sys/errors.js';
 import { list, stat } from '../../sys/read.js';
-import { remove, removeIfEmpty, removeTree } from '../../sys/write.js';
+import { removeIfEmpty, removeTree } from '../../sys/write.js';
 import { UNMETERED } from '../budget/ledger.js';
 import { EVENTS } from '../events.js';
 import { cursorsOf, schedulesOf } from '../schedules/folder.js';
 import type { Workplace } from '../workplace.js';
+import { trustedTime } from './ageing.js';
 import { attachmentsInUse, attachmentsOf } from './attachments.js';
-import { pruneKeys } from './keys.js';
+import { clearLeases, pruneKeys } from './keys.js';
 import type { Keep } from './settings.js';
 
 export type Pruned = { logs: number; eventDays: number; keys: number; attachments: number };
@@ -20,10 +22,12 @@ export type Pruned = { logs: number; eventDays: number; keys: number; attachment
 export async function prune(
   workplace: Workplace,
   keep: Keep,
-  now: number,
+  clock: number,
   standing: () => Promise<string[]>,
 ): Promise<Pruned> {
   const { layout } = workplace;
+  const now = trustedTime(layout, clock);
+  await clearLeases(workplace);
   forgetRemovedSchedules(layout);
   clearOutlines(layout);
   await pruneJournal(layout, UNMETERED, keep, now);
@@ -60,14 +64,21 @@ async function pruneLogs(layout: Layout, keep: Keep, now: number): Promise<numbe
   // Listed after the logs, so that every run that one of them belongs to is seen.
   const live = new Set(list(layout.doing).map((file) => parseFileName(file).claim?.take));
   const isInUse = ({ path: file, time }: Item): boolean =>
-    live.has(/-(\w+)\.log$/.exec(file)?.[1] ?? '') || Math.abs(now - time) < MINUTE;
+    live.has(/-(\w+)\.log$/.exec(file)?.[1] ?? '') || Math.abs(Date.now() - time) < MINUTE;
   const doomed = surplus(logs, now - keep.logs, keep.logs_size).filter((log) => !isInUse(log));
+  let pruned = 0;
   for (const [index, log] of doomed.entries()) {
     if (index % 200 === 199) await breathe();
-    remove(log.path);
-    removeIfEmpty(path.dirname(log.path));
+    if (!discard(log.path)) continue;
+    pruned++;
+    tolerating(NOT_ALLOWED, () => removeIfEmpty(path.dirname(log.path)));
   }
-  return doomed.length;
+  return pruned;
+}
+
+/** False for what belongs to another user, which must not keep the rest from being pruned. */
+function discard(file: string): boolean {
+  return tolerating(NOT_ALLOWED, () => removeTree(file) ?? true) === true;
 }
 
 /** A day at a time, and never the day that is being written. */
@@ -75,12 +86,11 @@ async function pruneJournal(layout: Layout, journal: string, keep: Keep, now: nu
   const days: Item[] = [];
   for (const day of journalDays(layout, journal)) {
     await breathe();
-    const directory = path.join(layout.state, journal, day);
-    if (Date.parse(day)) days.push({ path: directory, time: Date.parse(day) + DAY, bytes: bytesIn(directory) });
+    for (const folder of Date.parse(day) ? dayFolders(layout, journal, day) : [])
+      days.push({ path: folder, time: Date.parse(day) + DAY, bytes: bytesIn(folder) });
   }
   const doomed = surplus(days, now - keep.events, keep.events_size).filter(({ time }) => time < now);
-  for (const day of doomed) removeTree(day.path);
-  return doomed.length;
+  return doomed.filter((day) => discard(day.path)).length;
 }
 
 /** A message's files go together. A new one's task may be yet to be written. */
@@ -94,15 +104,14 @@ async function pruneAttachments(layout: Layout, keep: Keep, now: number): Promis
   const old = surplus(folders, now - keep.attachments, keep.attachments_size).filter(({ time }) => now - time > DAY);
   const inUse = old.length > 0 ? attachmentsInUse(layout) : undefined;
   const doomed = inUse ? old.filter(({ path: folder }) => !inUse.has(folder)) : [];
-  for (const folder of doomed) removeTree(folder.path);
-  return doomed.length;
+  return doomed.filter((folder) => discard(folder.path)).length;
 }
 
 /** A schedule that is put back later starts afresh, rather than catching up. */
 function forgetRemovedSchedules(layout: Layout): void {
   const present = new Set(list(schedulesOf(layout)).map((file) => path.parse(file).name));
   for (const file of list(cursorsOf(layout))) {
-    if (!present.has(path.parse(file).name)) remove(path.join(cursorsOf(layout), file));
+    if (!present.has(path.parse(file).name)) discard(path.join(cursorsOf(layout), file));
   }
 }
 
@@ -110,9 +119,9 @@ const bytesIn = (directory: string): number => filesIn(directory).reduce((sum, {
 
 /** A small file still takes a whole block. */
 function filesIn(directory: string): Item[] {
-  return list(directory).flatMap((name) => {
+  return (tolerating(NOT_ALLOWED, () => list(directory)) ?? []).flatMap((name) => {
     const file = `${directory}/${name}`;
-    const stats = stat(file);
+    const stats = tolerating(NOT_ALLOWED, () => stat(file));
     return stats?.isFile() ? { path: file, time: stats.mtimeMs, bytes: Math.max(stats.size, stats.blocks * 512) } : [];
   });
 }
