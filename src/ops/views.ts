@@ -1,4 +1,5 @@
 // Tasks as callers see them.
+import path from 'node:path';
 import type { Placed } from '../org/apply.js';
 import { gatherFacts } from '../org/facts.js';
 import { routeOf } from '../org/route.js';
@@ -6,12 +7,14 @@ import { problemOf } from '../org/triage.js';
 import type { Workplace } from '../org/workplace.js';
 import { liveDaemons } from '../queue/desks.js';
 import type { GoodEntry } from '../queue/entry.js';
+import { parseFileName } from '../queue/file-names.js';
 import type { OutlineEntry } from '../queue/outlines.js';
 import { parseTime } from '../sys/zone.js';
 import { reportOf } from '../task/format/body.js';
 import type { Header, Outcome, Priority } from '../task/header.js';
 import { parseName } from '../task/name.js';
-import { attemptsOf, bodyOf, type Outline, type State } from '../task/task.js';
+import { attemptsOf, bodyOf, type Outline, refOf, type State } from '../task/task.js';
+import { typedRefOf } from '../task/typed-ref.js';
 import { reasonsOf } from '../task/waits/table.js';
 
 export type TaskSummary = Pick<
@@ -32,7 +35,7 @@ export type TaskSummary = Pick<
 
 export type TaskReport = TaskSummary & { report: string };
 
-export function summaryOf({ task, path }: { task: Outline; path: string }): TaskSummary {
+export function summaryOf({ task, path: file }: { task: Outline; path: string }): TaskSummary {
   const { id, state, assignee, priority, title, outcome } = task;
   const { from, parent, repo, branch, usage } = task.header;
   const waiting_for = state === 'waiting' ? task.header.waiting_for : undefined;
@@ -53,8 +56,12 @@ export function summaryOf({ task, path }: { task: Outline; path: string }): Task
     repo,
     branch,
     usage,
-    file: path,
+    file,
   };
+}
+
+export function refOfSummary({ id, file }: TaskSummary): string {
+  return refOf({ id, name: parseFileName(path.basename(file)).name });
 }
 
 export function reportFor(placed: Placed): TaskReport {
@@ -84,7 +91,7 @@ export function whyNotRunning(workplace: Workplace, { task, claim }: Pick<GoodEn
   if (problem) return [problem];
   const daemons = liveDaemons(workplace.layout);
   if (task.state === 'doing') {
-    if (!claim) return [`It was taken by hand. Finish it with: intray done ${task.id}`];
+    if (!claim) return [`It was taken by hand. Finish it with: intray done ${typedRefOf(task)}`];
     return daemons.some(({ desk }) => desk === claim.desk)
       ? []
       : ['Its process is gone. The next daemon will put it back: intray up'];

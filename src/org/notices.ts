@@ -14,7 +14,7 @@ export type Notice = {
   /** Names the occurrence. A key is told once, so a second stall needs a second key. */
   key: string;
   text: string;
-  /** The id of the task that it is about. */
+  /** The task that it is about, as `refOf` names it. */
   task?: string;
   kind?: string;
   /** What to type to deal with it. */

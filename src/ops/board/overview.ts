@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import type { Attention } from '../../org/attention/attention.js';
 import { gatherFacts } from '../../org/facts.js';
 import { roleScope } from '../../org/pauses.js';
+import { isSharedId, locateRef } from '../../org/refs.js';
 import { finishedRequests } from '../../org/requests.js';
 import { problemFinder } from '../../org/triage.js';
 import type { Workplace } from '../../org/workplace.js';
@@ -11,8 +12,6 @@ import { locator } from '../../queue/locate.js';
 import { runLogsOf } from '../../queue/run-logs.js';
 import { readRange, stat } from '../../sys/read.js';
 import { oneLine, printable } from '../../sys/text.js';
-import { parseName } from '../../task/name.js';
-import { refOf } from '../../task/task.js';
 import { operation, people } from '../operation.js';
 import { type RoleStatus, status } from '../status.js';
 import { startOf, whyNotRunning } from '../views.js';
@@ -55,12 +54,10 @@ export const overview = operation({
     const [problemIn, locate] = [problemFinder(workplace), locator(queue)];
     const find = (ref: string): Entry | undefined => {
       const listed = byRef.get(ref);
-      if (listed) return read([listed])[0];
-      const { found } = locate(parseName(ref)?.id ?? ref);
-      return found.find(({ task }) => task && refOf(task) === ref) ?? (found.length === 1 ? found[0] : undefined);
+      return listed ? read([listed])[0] : locateRef(locate, ref).found;
     };
     const titled = (id: string): string => {
-      const title = byRef.get(id)?.gist?.title ?? find(id)?.task?.title;
+      const title = byRef.get(id)?.gist?.title ?? (isSharedId(locate, id) ? undefined : find(id)?.task?.title);
       return title ? `"${title}"` : id;
     };
     const requests = new Set<Entry>(

@@ -1,8 +1,7 @@
-import path from 'node:path';
 import * as v from 'valibot';
 import { EVENTS, type OfficeEvent } from '../../org/events.js';
 import { findTask } from '../../org/find.js';
-import { parseFileName } from '../../queue/file-names.js';
+import { isSharedId } from '../../org/refs.js';
 import { journalDays, readJournalDay } from '../../queue/journal.js';
 import type { Layout } from '../../queue/layout.js';
 import { locator } from '../../queue/locate.js';
@@ -10,10 +9,10 @@ import { DAY } from '../../sys/clock.js';
 import { stat } from '../../sys/read.js';
 import { OUTCOMES } from '../../task/header.js';
 import { dayOf, isPlainId } from '../../task/name.js';
-import { hasEnded, refOf } from '../../task/task.js';
+import { hasEnded } from '../../task/task.js';
 import { operation, people, taskId } from '../operation.js';
 import { type TaskTree, treeOf } from '../tree.js';
-import type { TaskSummary } from '../views.js';
+import { refOfSummary, type TaskSummary } from '../views.js';
 
 /** Times are ISO. `end` is the type of the event that ended it; a run that goes on has none. */
 export type Attempt = { from: string; to?: string; end?: string; detail?: string };
@@ -33,10 +32,9 @@ export const timeline = operation({
     const locate = locator(workplace.queue);
     return members.map((member) => {
       // An event names its task by id, so where several share one, the title tells them apart.
-      const isShared = isPlainId(member.id) && locate(member.id).found.length > 1;
+      const isShared = isSharedId(locate, member.id);
       const events = (byTask.get(member.id) ?? []).filter(({ title }) => !isShared || title === member.title);
-      const ref = refOf({ id: member.id, name: parseFileName(path.basename(member.file)).name });
-      return { ...member, ref, attempts_made: attemptsIn(events), events };
+      return { ...member, ref: refOfSummary(member), attempts_made: attemptsIn(events), events };
     });
   },
 });

@@ -7,7 +7,7 @@ export type Attention = {
   key: string;
   text: string;
   remedy: string;
-  /** The id of the task that it is about. */
+  /** The task that it is about, as `refOf` names it. */
   task?: string;
   file?: string;
   /** `status` shows it at once, but no one is told before this time: it may well pass. */

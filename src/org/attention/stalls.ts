@@ -5,6 +5,7 @@ import { runLogsOf } from '../../queue/run-logs.js';
 import { formatDuration } from '../../sys/duration.js';
 import { stat } from '../../sys/read.js';
 import { ORCHESTRATOR, refOf, type Task } from '../../task/task.js';
+import { typedRefOf } from '../../task/typed-ref.js';
 import { pauseOf } from '../pauses.js';
 import type { Survey } from '../survey.js';
 import type { Attention, AttentionSource } from './attention.js';
@@ -31,15 +32,15 @@ function stallOf({ workplace, now, awakeSince }: Survey, { task, stats, claim, s
   // The time that the office was down counts for nothing.
   const since = Math.max(lastSign, awakeSince);
   if (limit === undefined || now - since < limit) return undefined;
-  const [id, { header }] = [refOf(task), task];
+  const [id, typed, { header }] = [refOf(task), typedRefOf(task), task];
   const manager =
     header.parent || (header.from !== ORCHESTRATOR && isManager(office.findRole(header.from ?? '')))
       ? header.from
       : undefined;
   const [what, remedy] = claim
-    ? ['has run with no output', `intray logs ${id}, or intray cancel ${id}`]
+    ? ['has run with no output', `intray logs ${typed}, or intray cancel ${typed}`]
     : state === 'doing'
-      ? ['was taken by hand and has not changed', `intray done ${id}, or intray retry ${id} to give it back`]
+      ? ['was taken by hand and has not changed', `intray done ${typed}, or intray retry ${typed} to give it back`]
       : ['has not been claimed', `intray claim ${task.assignee}, or give the role a runner`];
   return {
     kind: 'stall',

@@ -1,4 +1,7 @@
+import { MINUTE } from '../../sys/clock.js';
+import { isStandardName } from '../../task/name.js';
 import { openSubtasksOf, refOf, type Task } from '../../task/task.js';
+import { typedRefOf } from '../../task/typed-ref.js';
 import { waitsOf } from '../../task/waits/table.js';
 import { dependenciesOf } from '../../task/waits/tasks.js';
 import { needsPerson, type Wait } from '../../task/waits/wait.js';
@@ -14,26 +17,36 @@ export function aboutWait(task: Task, wait: Wait): Attention {
   };
 }
 
-export const waits: AttentionSource = ({ waiting, factsOf }) =>
-  waiting.flatMap(({ task }) => {
+export const waits: AttentionSource = ({ waiting, factsOf, awakeSince }) =>
+  waiting.flatMap(({ task, stats }) => {
     const wait = waitsOf(task, factsOf(task)).find(needsPerson);
-    return wait ? [aboutWait(task, wait)] : [];
+    if (!wait) return [];
+    if (isStandardName(task.name)) return [aboutWait(task, wait)];
+    // A daemon is about to rename a dropped file and tell of it. A notice with the old name would lead nowhere.
+    return [{ ...aboutWait(task, wait), tellAt: Math.max(stats.ctimeMs, awakeSince) + MINUTE }];
   });
 
 /** Tasks that are each `after` the other would wait for ever. */
 export const cycles: AttentionSource = ({ waiting }) => {
-  const tasks = new Map(waiting.map(({ task }) => [task.id, task]));
-  const after = (id: string): string[] => {
-    const task = tasks.get(id);
-    return task ? [...dependenciesOf(task), ...openSubtasksOf(task)].filter((other) => tasks.has(other)) : [];
+  const tasks = new Map(waiting.map(({ task }) => [refOf(task), task]));
+  // To be after a plain id is to be after every task that has it.
+  const refsById = new Map<string, string[]>();
+  for (const [ref, { id }] of tasks) if (!refsById.get(id)?.push(ref)) refsById.set(id, [ref]);
+  const after = (ref: string): string[] => {
+    const task = tasks.get(ref);
+    return task ? [...dependenciesOf(task), ...openSubtasksOf(task)].flatMap((id) => refsById.get(id) ?? []) : [];
   };
-  return loopsAmong([...tasks.keys()], after).map((loop) => ({
-    kind: 'cycle',
-    key: `cycle.${loop.toSorted().join()}`,
-    task: loop[0],
-    text: `These tasks wait for one another: ${[...loop, loop[0]].join(' → ')}`,
-    remedy: `take one "after" out of its file, or intray cancel ${loop[0]}`,
-  }));
+  return loopsAmong([...tasks.keys()], after).map((loop) => {
+    const members = loop.flatMap((ref) => tasks.get(ref) ?? []);
+    const ids = members.map(({ id }) => id);
+    return {
+      kind: 'cycle',
+      key: `cycle.${ids.toSorted().join()}`,
+      task: loop[0],
+      text: `These tasks wait for one another: ${[...ids, ids[0]].join(' → ')}`,
+      remedy: `take one "after" out of its file, or intray cancel ${members.map(typedRefOf)[0]}`,
+    };
+  });
 };
 
 /** A depth-first walk with its own stack, since a chain may be thousands long. */
