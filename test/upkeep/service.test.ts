@@ -86,3 +86,26 @@ test('an idle exit is passed on, and is not undone by a restart', async () => {
   ])
     expect((await office.try('service', ...wrong)).code).toBe(2);
 });
+
+test.each(['systemd', 'launchd'])(
+  '%s keeps proxies and certificates, and what it cannot keep is named',
+  async (manager) => {
+    const { office } = awkwardOffice(roles);
+    const env = {
+      HTTPS_PROXY: 'http://proxy.example.com:8080',
+      no_proxy: 'localhost',
+      http_proxy: 'http://me:dummy@proxy.example.com',
+      NODE_EXTRA_CA_CERTS: 'company.pem',
+      SSL_CERT_FILE: '/etc/company.pem',
+      SSH_AUTH_SOCK: '/tmp/ssh-dummy/agent.1',
+      GIT_SSH_COMMAND: 'ssh -i dummy',
+    };
+    const { stdout, stderr } = await office.start(['service', '--manager', manager], { env }).ended;
+    expect(stdout).toMatch(/HTTPS_PROXY(=|<\/key>\s*<string>)http:\/\/proxy\.example\.com:8080/);
+    expect(stdout).toMatch(/NODE_EXTRA_CA_CERTS(=|<\/key>\s*<string>)\/.*会社.*\/company\.pem/);
+    expect(stdout + stderr).not.toContain('dummy');
+    expect(stderr).toContain("keeps this shell's HTTPS_PROXY, NODE_EXTRA_CA_CERTS, SSL_CERT_FILE, no_proxy.");
+    expect(stderr).toContain('will not have GIT_SSH_COMMAND, http_proxy.');
+    expect(stderr).toContain('will not have SSH_AUTH_SOCK');
+  },
+);

@@ -8,7 +8,7 @@ import { packageRoot } from '../../sys/package.js';
 import { writeDurably } from '../../sys/write.js';
 import { described, operation, people, toggle, words } from '../operation.js';
 import { launchd } from './service/launchd.js';
-import { jobsFor, variablesLeftBehind } from './service/plan.js';
+import { jobsFor, networkVariablesCarried, variablesLeftBehind } from './service/plan.js';
 import { systemd } from './service/systemd.js';
 
 /** `path` is set on a file that was written, and `steps` are then the commands that start it. */
@@ -48,8 +48,15 @@ export const service = operation({
     });
     for (const file of files) if (file.path) await writeDurably(file.path, file.text, 0o644);
 
-    const lacking = variablesLeftBehind(office).join(', ');
+    const carried = Object.keys(networkVariablesCarried()).join(', ');
+    if (carried) say(`The service keeps this shell's ${carried}.`);
+    const leftBehind = variablesLeftBehind(office);
+    const lacking = leftBehind.filter((name) => name !== 'SSH_AUTH_SOCK').join(', ');
     if (lacking) say(`A service will not have ${lacking}. Put each in ${secretsFile()} as KEY=value, with mode 600.`);
+    if (leftBehind.includes('SSH_AUTH_SOCK'))
+      say(
+        `A service will not have SSH_AUTH_SOCK, so git over ssh needs a key with no passphrase. If your ssh agent outlives your login, put SSH_AUTH_SOCK in ${secretsFile()}.`,
+      );
     if (packageRoot.includes('/_npx/'))
       say('This intray lies in the cache of npx, which may be emptied. Run "npm install -g intray", then this again.');
     if (!folder)

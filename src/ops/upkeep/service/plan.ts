@@ -82,7 +82,24 @@ function environment(): Record<string, string> {
   const carried = ['LANG', 'TZ', 'XDG_CONFIG_HOME'].flatMap((name) =>
     process.env[name] ? [[name, process.env[name]]] : [],
   );
-  return { PATH: [...new Set(directories.filter(path.isAbsolute))].join(':'), ...Object.fromEntries(carried) };
+  const PATH = [...new Set(directories.filter(path.isAbsolute))].join(':');
+  return { PATH, ...Object.fromEntries(carried), ...networkVariablesCarried() };
+}
+
+const PROXIES = /^(https?|all|no)_proxy$/i;
+const CERTIFICATES = /^(SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL|AWS)_CA_BUNDLE|GIT_SSL_CA(INFO|PATH))$/;
+/** An agent's socket ends with the login that started it, and a command may hold anything. */
+const SSH = /^(SSH_AUTH_SOCK|GIT_SSH|GIT_SSH_COMMAND)$/;
+
+/** Anyone may read a unit, so a proxy's address stays behind if it has a login in it. */
+export function networkVariablesCarried(): Record<string, string> {
+  const entries = Object.entries(process.env).flatMap(([name, value]): [string, string][] => {
+    if (!value || /\p{Cc}/u.test(value)) return [];
+    if (PROXIES.test(name)) return value.includes('@') ? [] : [[name, value]];
+    const paths = CERTIFICATES.test(name) ? value.split(':').filter(Boolean) : [];
+    return paths.length > 0 ? [[name, paths.map((file) => path.resolve(file)).join(':')]] : [];
+  });
+  return Object.fromEntries(entries.sort());
 }
 
 /** The names of variables that the office uses, which this shell has and a service would lack. */
@@ -90,10 +107,11 @@ export function variablesLeftBehind(office: Office): string[] {
   const roles = office.roles();
   const named = roles.flatMap(variablesOf);
   const logins = roles.filter(isAgent).flatMap(({ runner }) => agentClis[runner as AgentName].variables(process.env));
-  const patterns = [OFFICE_TOKENS, /^(https?|all|no)_proxy$/i, ...logins];
+  const patterns = [OFFICE_TOKENS, PROXIES, CERTIFICATES, SSH, ...logins];
+  const carried = networkVariablesCarried();
   const saved: string[] = readText(secretsFile())?.match(/^\w+(?==)/gm) ?? [];
   return Object.keys(process.env)
     .filter((name) => named.includes(name) || patterns.some((pattern) => pattern.test(name)))
-    .filter((name) => !saved.includes(name))
+    .filter((name) => process.env[name] && !saved.includes(name) && !(name in carried))
     .sort();
 }
