@@ -1,5 +1,6 @@
 // Jira Cloud pages /rest/api/3/search/jql by token. Data Center lacks that, and pages /rest/api/2/search by offset.
 import { messageOf, Refusal, UsageError } from '../../sys/errors.js';
+import { fetchWhole } from '../../sys/http.js';
 import { oneLine } from '../../sys/text.js';
 import { type Found, MAX_FOUND, TOO_MANY } from './found.js';
 
@@ -64,12 +65,12 @@ async function get(site: string, api: string, query: Record<string, string>): Pr
   // The error for a bad header would print it.
   if (token && /[^!-~]/.test(token)) throw new UsageError('JIRA_TOKEN holds a space or other stray character.');
   const authorization = user ? `Basic ${Buffer.from(`${user}:${token}`).toString('base64')}` : `Bearer ${token}`;
-  const response = await fetch(`${site}/rest/api/${api}?${new URLSearchParams(query)}`, {
-    headers: { accept: 'application/json', ...(token && { authorization }) },
-    redirect: 'manual',
-    signal: AbortSignal.timeout(PATIENCE_MS),
-  }).catch((error: Error) => {
-    throw new Refusal(`${site} did not answer: ${messageOf(error.cause ?? error)}`);
+  const response = await fetchWhole(
+    `${site}/rest/api/${api}?${new URLSearchParams(query)}`,
+    { headers: { accept: 'application/json', ...(token && { authorization }) }, redirect: 'manual' },
+    { timeout: PATIENCE_MS },
+  ).catch((error: Error) => {
+    throw new Refusal(`${site} did not answer: ${messageOf(error)}`);
   });
   return { status: response.status, page: ((await response.json().catch(() => undefined)) ?? {}) as Page };
 }
