@@ -1,9 +1,9 @@
 // Slack's Web API. The client's own retries are off: after a lost reply they would post twice.
 import { LogLevel, type Logger as SlackLogger, webApi } from '@slack/bolt';
-import { type Problem, refusedBySlack, unreachable } from '../ops/slack/problems.js';
+import { isAboutToken, type Problem, refusedBySlack, unreachable } from '../ops/slack/problems.js';
 import type { Credentials } from '../ops/slack/settings.js';
 import { SECOND, sleep } from '../sys/clock.js';
-import { messageOf } from '../sys/errors.js';
+import { fetchWhole, firstCauseOf } from '../sys/http.js';
 import type { SlackMessage } from './in/message.js';
 
 /** With a `code`, Slack said no. Without one, the call may or may not have taken effect. */
@@ -20,11 +20,19 @@ export const codeOf = (error: unknown): string | undefined => (error instanceof 
 
 export const isUnanswered = (error: unknown): boolean => error instanceof SlackError && error.code === undefined;
 
+/** Slack would say no again, until a person changes something. A new token makes a new link. */
+export function isLasting(error: unknown): boolean {
+  const code = codeOf(error);
+  return code !== undefined && !isAboutToken(code);
+}
+
 export type Place = { channel: string; thread?: string };
 type Args = { channel?: string; [name: string]: unknown };
 type Page = { response_metadata?: { next_cursor?: string } };
 
-const UNCLEAR = /^(internal_error|fatal_error|service_unavailable|request_timeout)$/;
+/** Slack's own troubles, which pass. */
+const PASSING =
+  /^(internal_error|fatal_error|service_unavailable|request_timeout|rate_?limited|team_added_to_org|org_login_required)$/;
 
 /** Failures are told in intray's words, and the library's own lines could hold a socket's address or a message. */
 const silence = (): void => {};
@@ -49,31 +57,9 @@ export class Api {
       slackApiUrl: this.credentials.apiUrl,
       retryConfig: { retries: 0 },
       rejectRateLimitedCalls: true,
-      fetch: (url, init) => this.fetch(url, init as RequestInit, 30 * SECOND),
+      // Ends when the link closes, so that no call keeps the daemon from exiting.
+      fetch: (url, init) => fetchWhole(url, init as RequestInit, { timeout: 30 * SECOND, signal: this.signal }),
     };
-  }
-
-  /** Ends when the link closes, so that no call keeps the daemon from exiting. The time covers the body too. */
-  async fetch(url: string | URL, init: RequestInit, timeout: number, maxBytes: number = Infinity): Promise<Response> {
-    this.signal.throwIfAborted();
-    const controller = new AbortController();
-    const abort = (): void => controller.abort(new Error('no answer in time'));
-    const timer = setTimeout(abort, timeout);
-    this.signal.addEventListener('abort', abort);
-    try {
-      const response = await fetch(url, { ...init, signal: controller.signal });
-      const chunks: Uint8Array[] = [];
-      let size = 0;
-      for await (const chunk of response.body ?? []) {
-        size += chunk.length;
-        if (size > maxBytes) throw new RangeError('it is too large');
-        chunks.push(chunk);
-      }
-      return new Response(size > 0 ? Buffer.concat(chunks) : null, response);
-    } finally {
-      clearTimeout(timer);
-      this.signal.removeEventListener('abort', abort);
-    }
   }
 
   call<Result>(method: string, args: Args = {}): Promise<Result> {
@@ -129,8 +115,6 @@ export class Api {
 
 export function slackErrorOf(error: unknown, method: string, channel?: string): SlackError {
   const code = error instanceof webApi.WebAPIPlatformError ? error.data.error : undefined;
-  if (code && !UNCLEAR.test(code)) return new SlackError(refusedBySlack(method, code, channel), code);
-  let cause = error;
-  while (cause instanceof Error && cause.cause) cause = cause.cause;
-  return new SlackError(unreachable(code ?? (messageOf(cause) || 'the connection failed')));
+  if (code && !PASSING.test(code)) return new SlackError(refusedBySlack(method, code, channel), code);
+  return new SlackError(unreachable(code ?? firstCauseOf(error)));
 }

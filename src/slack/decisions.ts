@@ -8,7 +8,7 @@ import { approvalHash } from '../task/approval.js';
 import { requestOf } from '../task/format/body.js';
 import { bodyOf, type Task } from '../task/task.js';
 import { type Line, sessionFor } from './line.js';
-import { taskWithId, waitsForPerson } from './tasks.js';
+import { taskNamed, waitsForPerson } from './tasks.js';
 import { quoted } from './text/to-slack.js';
 import { paragraphs } from './text/views.js';
 
@@ -21,7 +21,7 @@ export type OpenDecision = { hash: string; headline: string; covers: string };
 /** Undefined once it has been decided, here or anywhere else. */
 export async function openDecision(line: Line, id: string): Promise<OpenDecision | undefined> {
   if (isAddress(line.workplace.layout.root, id)) return aboutHandoff(line, id);
-  const task = (await taskWithId(line, id))?.task;
+  const task = (await taskNamed(line, id))?.task;
   const wait = task && waitsForPerson(line, task).find(({ kind }) => kind !== 'answer');
   return wait && { hash: approvalHash(task), headline: aboutWait(task, wait).text, covers: coveredBy(task) };
 }

@@ -20,6 +20,8 @@ export type Line = {
   bot: string;
   /** When the socket last opened. */
   connectedAt: number;
+  /** The troubles with posting that the allowed people have been written to about. */
+  alerted: Set<string>;
   wake(loop: LoopName): void;
   /** Waits, briefly, for the notices that are being posted. */
   noticesPosted(): Promise<unknown>;

@@ -13,6 +13,7 @@ import type { HealthReport } from './health.js';
 import { markFirstStart } from './in/bookmark.js';
 import { catchUp } from './in/catch-up.js';
 import { Intake } from './in/intake.js';
+import type { Envelope } from './in/message.js';
 import type { Line, LoopName } from './line.js';
 import { backoff, type Errand, Loop, standingSince } from './loop.js';
 import { noticeErrands } from './out/notices.js';
@@ -40,6 +41,7 @@ const PROGRESS_REST_MS = 1.2 * SECOND;
 const LAST_WORDS_MS = 3 * SECOND;
 /** Long enough for the network of a machine that has just started. */
 const PATIENCE_MS = 30 * SECOND;
+const OPENS_CHANNEL = /^(channel|group)_(join|unarchive|posting_permissions)$/;
 
 export class Link {
   private readonly closing = new AbortController();
@@ -67,6 +69,7 @@ export class Link {
       threads: new Threads(workplace),
       bot: '',
       connectedAt: 0,
+      alerted: new Set(),
       noticesPosted: async () => this.loops.notices.running && within(2 * SECOND, this.loops.notices.running),
     };
     this.line = line;
@@ -88,14 +91,19 @@ export class Link {
     await markFirstStart(this.line);
     if (this.closing.signal.aborted) return;
     this.line.workplace.listeners.add(this.onEvent);
-    this.crossCheck = setInterval(() => this.wake('catch-up'), CROSS_CHECK_MS);
+    this.crossCheck = setInterval(() => {
+      this.loops['catch-up'].tryRefusedAgain();
+      this.wake('catch-up');
+    }, CROSS_CHECK_MS);
     this.connecting = this.stayConnected();
   }
 
   configure(settings: SlackSettings): void {
     const hasMoved = settings.channel !== this.line.settings.channel;
     this.line.settings = settings;
-    if (hasMoved) this.wake('catch-up');
+    if (!hasMoved) return;
+    this.tryRefusedAgain();
+    this.wake('catch-up');
   }
 
   /** Looks for anything to post. */
@@ -156,6 +164,7 @@ export class Link {
     if (this.line.connectedAt === 0) this.line.log.info('Connected to Slack.');
     this.line.connectedAt = Date.now();
     this.report('connection', undefined);
+    this.tryRefusedAgain();
     this.wakeAll();
     this.hasTried = true;
     this.unansweredSince = undefined;
@@ -163,6 +172,9 @@ export class Link {
 
   private async receive(body: unknown): Promise<boolean> {
     if (this.closing.signal.aborted || !this.options.lease.isHeld()) return false;
+    const { event } = (body ?? {}) as Envelope;
+    const isOwnersWord = this.line.settings.allow.includes(event?.user ?? '');
+    if (isOwnersWord || OPENS_CHANNEL.test(event?.subtype ?? '')) this.tryRefusedAgain();
     try {
       await this.intake.envelope(body);
       return true;
@@ -177,6 +189,10 @@ export class Link {
     if (type === 'notice') this.wake('notices');
     if (state === 'done') this.wake('reports');
   };
+
+  private tryRefusedAgain(): void {
+    for (const loop of Object.values(this.loops)) loop.tryRefusedAgain();
+  }
 
   private wakeAll(): void {
     this.wake(...(Object.keys(this.loops) as LoopName[]));

@@ -1,6 +1,6 @@
 // One kind of errand, done whenever it is woken. Each kind has a loop, so that a rate limit on one holds up no other.
 import { MINUTE, SECOND, sleep } from '../sys/clock.js';
-import { isUnanswered } from './api.js';
+import { isLasting, isUnanswered } from './api.js';
 
 /** `key` stays the same from round to round, for as long as the errand is owed. */
 export type Errand = { key: string; run(): Promise<void> };
@@ -14,7 +14,8 @@ export type LoopOptions = {
   report(error: unknown): void;
 };
 
-type Setback = { failures: number; until: number; error: unknown };
+/** What Slack has refused for good has no time for a next try. `changes` is the loop's count when it was tried. */
+type Setback = { failures: number; until: number; error: unknown; changes: number };
 
 /** However large a folder has grown, listing it again and again leaves most of the time to the queue. */
 const LISTING_REST_FACTOR = 5;
@@ -38,6 +39,7 @@ export class Loop {
   private setbacks = new Map<string, Setback>();
   private retry: NodeJS.Timeout | undefined;
   private restUntil = 0;
+  private changes = 0;
 
   constructor(private readonly options: LoopOptions) {
     options.signal.addEventListener('abort', () => clearTimeout(this.retry));
@@ -46,6 +48,12 @@ export class Loop {
   wake(): void {
     this.wanted = true;
     this.running ??= this.run();
+  }
+
+  /** Something has changed, so what Slack has refused is worth one more try. */
+  tryRefusedAgain(): void {
+    this.changes++;
+    if ([...this.setbacks.values()].some(({ until }) => until === Infinity)) this.wake();
   }
 
   /** `stuck` is when Slack has not answered for `patience`, and no other errand is getting through. */
@@ -76,7 +84,8 @@ export class Loop {
     this.unanswered = 0;
     for (const { key, run } of errands) {
       const before = this.setbacks.get(key);
-      if (before && before.until > performance.now()) {
+      const { changes } = this;
+      if (before && (before.until === Infinity ? before.changes === changes : before.until > performance.now())) {
         standing.set(key, before);
         continue;
       }
@@ -87,7 +96,8 @@ export class Loop {
         this.unanswered = 0;
       } catch (error) {
         const failures = (before?.failures ?? 0) + 1;
-        standing.set(key, { failures, error, until: performance.now() + backoff(failures) });
+        const until = isLasting(error) ? Infinity : performance.now() + backoff(failures);
+        standing.set(key, { failures, error, until, changes });
         if (isUnanswered(error)) {
           this.unanswered++;
           this.unansweredSince ??= performance.now();
@@ -98,6 +108,7 @@ export class Loop {
     if (signal.aborted) return;
     this.setbacks = standing;
     const setbacks = [...standing.values()];
+    if (setbacks.some(({ until, changes }) => until === Infinity && changes !== this.changes)) this.wanted = true;
     if (!setbacks.some(({ error }) => isUnanswered(error))) this.unansweredSince = undefined;
     // One lost reply is not worth a person's attention.
     report(setbacks.find(({ failures, error }) => failures > 1 || !isUnanswered(error))?.error);

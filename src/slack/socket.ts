@@ -1,6 +1,7 @@
 // Socket Mode. Bolt's own reconnecting ends the process when it fails for good, so each socket here lives once.
 import { SocketModeReceiver } from '@slack/bolt';
 import { SECOND, within } from '../sys/clock.js';
+import { proxyDispatcher } from '../sys/http.js';
 import { type Api, silentLogger, slackErrorOf } from './api.js';
 
 const HELLO_WITHIN_MS = 40 * SECOND;
@@ -13,9 +14,13 @@ export type SocketHandlers = {
 
 /** Resolves when the socket has closed. Throws if it never opened. */
 export async function runSocket(api: Api, { onOpen, onEnvelope }: SocketHandlers): Promise<void> {
+  const closing = new AbortController();
+  const dispatcher = await proxyDispatcher(closing.signal);
+  api.signal.throwIfAborted();
   // No App is attached to the receiver: it would acknowledge an event before any listener had saved it.
   const { client } = new SocketModeReceiver({
     appToken: api.credentials.appToken,
+    dispatcher,
     autoReconnectEnabled: false,
     logger: silentLogger,
     installerOptions: { clientOptions: api.clientOptions() },
@@ -41,5 +46,6 @@ export async function runSocket(api: Api, { onOpen, onEnvelope }: SocketHandlers
     api.signal.removeEventListener('abort', end);
     // A socket that has closed already never says so again, so this is not waited for.
     void client.disconnect();
+    closing.abort();
   }
 }

@@ -1,19 +1,17 @@
 // The tasks behind a thread.
 import { type TaskTree, treeOf } from '../ops/tree.js';
+import { refOfSummary } from '../ops/views.js';
 import { gatherFacts } from '../org/facts.js';
-import { tasksWithId } from '../org/find.js';
+import { taskWithRef } from '../org/find.js';
 import type { GoodEntry } from '../queue/entry.js';
-import { rootOf, type Task } from '../task/task.js';
+import type { Task } from '../task/task.js';
 import { waitsOf } from '../task/waits/table.js';
 import { needsPerson, type Wait } from '../task/waits/wait.js';
 import type { Line } from './line.js';
 
-export async function taskWithId({ workplace }: Line, id: string | undefined): Promise<GoodEntry | undefined> {
-  return id === undefined ? undefined : (await tasksWithId(workplace, id))[0];
-}
-
-export async function requestAbove(line: Line, task: Task): Promise<Task> {
-  return rootOf(task) === task.id ? task : ((await taskWithId(line, rootOf(task)))?.task ?? task);
+/** Threads, buttons and notices all name a task by `refOf`, since several may share a plain id. */
+export async function taskNamed({ workplace }: Line, ref: string | undefined): Promise<GoodEntry | undefined> {
+  return ref === undefined ? undefined : taskWithRef(workplace, ref);
 }
 
 /** The members of a request's tree that have a question open. */
@@ -22,8 +20,8 @@ export async function askersIn(line: Line, request: GoodEntry): Promise<Task[]> 
 }
 
 /** A budget is told of once, through one task, which may be in another request or have ended since. */
-export async function parkedByBudget(line: Line, id: string | undefined): Promise<Task | undefined> {
-  const request = await taskWithId(line, id);
+export async function parkedByBudget(line: Line, ref: string | undefined): Promise<Task | undefined> {
+  const request = await taskNamed(line, ref);
   const members = request ? await unfinishedIn(line, request) : [];
   return members.find((task) => waitsForPerson(line, task).some(({ kind }) => kind === 'budget'));
 }
@@ -31,7 +29,7 @@ export async function parkedByBudget(line: Line, id: string | undefined): Promis
 async function unfinishedIn(line: Line, request: GoodEntry): Promise<Task[]> {
   const members = (tree: TaskTree): TaskTree[] => [tree, ...tree.subtasks.flatMap(members)];
   const unfinished = members(treeOf(line.workplace, request)).filter(({ outcome }) => !outcome);
-  const entries = await Promise.all(unfinished.map(({ id }) => taskWithId(line, id)));
+  const entries = await Promise.all(unfinished.map((member) => taskNamed(line, refOfSummary(member))));
   return entries.flatMap((entry) => entry?.task ?? []);
 }
 

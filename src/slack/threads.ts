@@ -17,12 +17,14 @@ export type Ask = { task: string; kind: 'question' | 'decision'; ts: string; has
 
 export type Thread = ThreadPlace & {
   language: Language;
-  /** The id of its latest request. */
+  /** Its latest request, as `refOf` names it. */
   request?: string;
   /** The message that made that request. */
   askedAt?: string;
   /** Each message that was acted on, as it last read, by which an edit is recognised. */
   heard: Record<string, { digest: string; edited?: string }>;
+  /** What others said up to this message has been quoted to the request. */
+  quotedTo?: string;
   asks: Ask[];
   /** Set for a request that was made here. `shown` is a digest of the message's text. */
   progress?: { ts?: string; shown?: string; final?: boolean };

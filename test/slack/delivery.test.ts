@@ -1,7 +1,8 @@
 import fs from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { until } from '../support/office.js';
-import { CHANNEL, type Json } from './fake-slack.js';
+import { CHANNEL, type Json, OWNER } from './fake-slack.js';
 import { end, scene } from './scene.js';
 
 const isReport = (args: Json) => args.markdown_text?.includes('The report');
@@ -124,4 +125,50 @@ test('a run that finishes while the daemon is stopping is still reported', async
   office.open('go');
   await ended;
   expect(slack.posts('The report')).toHaveLength(1);
+});
+
+test.each(['restricted_action_thread_locked', 'restricted_action_non_threadable_channel', 'some_new_rule'])(
+  'a report that its thread refuses with %s goes to the default channel, with the reason',
+  async (error) => {
+    const { slack, connect, posted, archived } = await scene({ orchestrator: 'echo The report' });
+    await connect();
+    slack.fault = (method, args) => (method === 'chat.postMessage' && args.thread_ts ? { error } : undefined);
+    slack.mention('Go', { channel: 'C0OTHER' });
+    expect(await posted('The report')).toMatchObject({ channel: CHANNEL, text: expect.stringContaining(error) });
+    await archived(1);
+  },
+);
+
+test('what the default channel refuses is kept and told of, and tried again only when something has changed', async () => {
+  const { slack, office, connect, posted, archived, attention } = await scene({
+    orchestrator: 'echo The report',
+    eng: 'true',
+  });
+  const error = 'restricted_action_read_only_channel';
+  slack.fault = (method, args) => (method === 'chat.postMessage' && args.channel === CHANNEL ? { error } : undefined);
+  await connect();
+  await office.add('eng', 'Held', '--approval');
+  await office.add('orchestrator', 'Work');
+  expect(await posted(error)).toMatchObject({ channel: OWNER });
+  await expect.poll(attention).toContain(error);
+  const tries = () =>
+    slack.calls.filter(({ method, args }) => method === 'chat.postMessage' && args.channel === CHANNEL);
+  await until(() => tries().length >= 2);
+  // A failure that may pass would be tried three more times meanwhile.
+  await setTimeout(2000);
+  expect([tries().length, slack.posts().length, office.files('done').length]).toEqual([2, 1, 1]);
+  expect(await office.run('report', '--keep')).toContain('"Held" (eng) waits for approval');
+  slack.fault = () => undefined;
+  slack.say('Unlocked it');
+  await posted('"Held"');
+  await archived(1);
+  await expect.poll(attention).not.toContain(error);
+});
+
+test('a file that Slack will not take does not hold a report up', async () => {
+  const { slack, connect, posted, archived } = await scene({ orchestrator: 'seq 9000' });
+  slack.fault = (method) => (method === 'files.getUploadURLExternal' ? { error: 'file_uploads_disabled' } : undefined);
+  await connect();
+  await posted('refused the file with the whole text (file_uploads_disabled)', slack.mention('Count'));
+  await archived(1);
 });

@@ -151,7 +151,7 @@ export class FakeSlack {
   }
 
   private announceMention(message: Json) {
-    if (message.text.includes(`<@${BOT}>`) && message.channel[0] !== 'D')
+    if (message.text?.includes(`<@${BOT}>`) && message.channel[0] !== 'D')
       this.emit({ ...message, type: 'app_mention' });
   }
 
@@ -198,6 +198,11 @@ export class FakeSlack {
     'users.conversations': () => ({
       channels: [...new Set(this.messages.map(({ channel }) => channel))].map((id) => ({ id })),
     }),
+    'users.info': ({ user }) => ({ user: { id: user, real_name: `Name of ${user.slice(2).toLowerCase()}` } }),
+    'files.info': ({ file }) => {
+      if (!this.files.has(file)) throw 'file_not_found';
+      return { file: { ...this.files.get(file), content: undefined } };
+    },
     'chat.postMessage': (args) => ({
       ts: this.add({ ...FROM_BOT, channel: args.channel, thread_ts: args.thread_ts, ...this.content(args) }).ts,
     }),

@@ -67,7 +67,7 @@ test('retries, pairs, edits, bots, strangers and talk make no extra task', async
   slack.edit(request, `<@${BOT}> One request, corrected`);
   await posted('Added to the request', request);
   const ignored = [
-    slack.mention('From a bot', { bot_id: 'B0OTHER' }),
+    slack.mention('From a bot', { user: 'U0OTHERBOT', bot_id: 'B0OTHER' }),
     slack.mention('From a stranger', { user: STRANGER }),
     slack.say('From a stranger, directly', { user: STRANGER, channel: 'D0STRANGER' }),
     slack.reply(request, 'cancel', { user: STRANGER }),

@@ -14,6 +14,7 @@ export function manifestFor(name: string): object {
           'reactions:write',
           'files:read',
           'files:write',
+          'users:read',
           ...['channels', 'groups', 'im'].flatMap((kind) => [`${kind}:history`, `${kind}:read`]),
         ],
       },

@@ -2,6 +2,7 @@
 import type { Office } from '../../office/office.js';
 import { SECOND } from '../../sys/clock.js';
 import { messageOf } from '../../sys/errors.js';
+import { fetchWhole } from '../../sys/http.js';
 import { NOBODY_ALLOWED, type Problem, refusedBySlack, unreachable } from './problems.js';
 import { readCredentials, slackSettingsOf } from './settings.js';
 
@@ -20,12 +21,8 @@ export async function probeSlack(office: Office): Promise<Problem[]> {
   const { channel, allow } = settings.value;
   const { apiUrl, botToken, appToken } = credentials.value;
   const ask = async (method: string, token: string, args: Record<string, string> = {}): Promise<Problem[]> => {
-    const response = await fetch(apiUrl + method, {
-      method: 'POST',
-      headers: { authorization: `Bearer ${token}` },
-      body: new URLSearchParams(args),
-      signal: AbortSignal.timeout(10 * SECOND),
-    });
+    const request = { method: 'POST', headers: { authorization: `Bearer ${token}` }, body: new URLSearchParams(args) };
+    const response = await fetchWhole(apiUrl + method, request, { timeout: 10 * SECOND });
     if (!response.ok) throw new Error(`HTTP ${response.status}`);
     const { error } = (await response.json()) as { error?: string };
     return error ? [refusedBySlack(method, error, channel)] : [];
@@ -33,6 +30,6 @@ export async function probeSlack(office: Office): Promise<Problem[]> {
   const found = await Promise.all([
     ask('conversations.history', botToken, { channel, limit: '1' }),
     ask('apps.connections.open', appToken),
-  ]).catch((error: Error) => [unreachable(messageOf(error.cause ?? error))]);
+  ]).catch((error: Error) => [unreachable(messageOf(error))]);
   return [...found.flat(), ...(allow.length === 0 ? [NOBODY_ALLOWED] : [])];
 }

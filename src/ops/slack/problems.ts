@@ -18,6 +18,11 @@ export const NOBODY_ALLOWED: Problem = {
 
 const BAD_TOKEN = /^(invalid_auth|not_authed|account_inactive|token_(revoked|expired)|not_allowed_token_type)$/;
 
+const BY_RULE =
+  /^(restricted_action\w*|(ekm_)?access_denied|no_permission|messages_tab_disabled|posting_to_\w+_denied|slack_connect_\w+)$/;
+
+export const isAboutToken = (code: string): boolean => BAD_TOKEN.test(code);
+
 export function isAboutChannel(code: string | undefined): boolean {
   return /^(channel_not_found|not_in_channel|is_archived|thread_not_found|cannot_reply_to_message)$/.test(code ?? '');
 }
@@ -40,15 +45,22 @@ export function refusedBySlack(method: string, code: string, channel?: string): 
       remedy: 'invite the bot there with /invite, or correct slack.channel in _shared/COMPANY.md',
     };
   }
+  if (BY_RULE.test(code)) {
+    return {
+      text: `A rule of the Slack workspace forbids ${method}${channel ? ` in ${channel}` : ''} (${code}).`,
+      remedy:
+        'have an admin allow it and then write to the bot, or change slack.channel in _shared/COMPANY.md; "intray report" has what was not posted',
+    };
+  }
   return {
     text: `Slack refuses ${method} (${code}).`,
-    remedy: 'compare the app’s settings with "intray slack manifest", then reinstall the app',
+    remedy: 'compare the app’s settings with "intray slack manifest", reinstall the app, then write to the bot',
   };
 }
 
 export function unreachable(cause: string): Problem {
   return {
     text: `Slack cannot be reached (${cause}).`,
-    remedy: 'check the network; intray keeps trying, and reports wait in done/',
+    remedy: 'check the network and HTTPS_PROXY; intray keeps trying, and reports wait in done/',
   };
 }

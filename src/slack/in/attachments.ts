@@ -3,55 +3,72 @@ import path from 'node:path';
 import { attachmentsOf } from '../../org/upkeep/attachments.js';
 import { MINUTE, sleep } from '../../sys/clock.js';
 import { messageOf } from '../../sys/errors.js';
+import { fetchWhole, TooLarge } from '../../sys/http.js';
 import { exists } from '../../sys/read.js';
+import { oneLine } from '../../sys/text.js';
 import { writeDurably } from '../../sys/write.js';
 import { slugify } from '../../task/name.js';
-import type { Api } from '../api.js';
+import { type Api, codeOf } from '../api.js';
 import type { Line } from '../line.js';
 import { backoff } from '../loop.js';
-import { queueReply } from '../out/outbox.js';
 import { phrases } from '../text/phrases.js';
-import { paragraphs } from '../text/views.js';
 import type { Heard } from './heard.js';
 import type { SlackFile } from './message.js';
 
 const MAX_BYTES = 100 * 1024 * 1024;
 const TOO_LARGE = 'it is over the limit of 100 MiB';
 const TRIES = 4;
+const ASK_FIRST = 'check_file_info';
 
-/** The message's text with a list of its files. One that cannot be had is named there, and to the person. */
-export async function withAttachments(line: Line, heard: Heard): Promise<string> {
-  const { channel, thread, ts, language } = heard;
-  const words = phrases[language];
-  const items: string[] = [];
-  for (const [index, file] of heard.files.entries()) {
+export function folderFor({ workplace }: Line, { channel, ts }: Heard): string {
+  return path.join(attachmentsOf(workplace.layout), `${channel}-${ts}`);
+}
+
+/** Files, canvases and lists in Slack that a text links to. */
+export function linkedFilesIn(text: string): SlackFile[] {
+  const ids = text.match(/(?<=https:\/\/(?:[\w-]+\.)*slack\.com\/(?:files|docs|lists)\/\w+\/)F[A-Z0-9]+/g) ?? [];
+  return ids.map((id) => ({ id, file_access: ASK_FIRST }));
+}
+
+/** Gives the paths, and a sentence for each file that cannot be had. */
+export async function saveFiles(
+  line: Line,
+  heard: Heard,
+  files: SlackFile[],
+): Promise<{ saved: string[]; failures: string[] }> {
+  const [saved, failures]: [string[], string[]] = [[], []];
+  const distinct = files.filter(({ id }, index) => files.findIndex((other) => other.id === id) === index);
+  for (const [index, listed] of distinct.entries()) {
+    const file = listed.file_access === ASK_FIRST ? await described(line.api, listed) : listed;
     const { name, ext } = path.parse(file.name ?? file.id);
     const safeName = `${index + 1}-${slugify(name)}${/^\.\w{1,10}$/.test(ext) ? ext : ''}`;
-    const target = path.join(attachmentsOf(line.workplace.layout), `${channel}-${ts}`, safeName);
+    const target = path.join(folderFor(line, heard), safeName);
     const result = exists(target) ? undefined : await download(line.api, file);
     if (result instanceof Uint8Array) await writeDurably(target, result);
-    const failure = typeof result === 'string' && words.notDownloaded(file.name ?? file.id, result);
-    const key = `${heard.key}.${file.id}`;
-    if (failure) await queueReply(line, ts, { key, to: { channel, thread }, language, text: `⚠️ ${failure}` });
-    items.push(`- ${failure || target}`);
+    if (typeof result !== 'string') saved.push(target);
+    else failures.push(phrases[heard.language].notDownloaded(oneLine(file.name ?? file.id), result));
   }
-  return paragraphs(heard.text, items.length > 0 && [words.attachments, ...items].join('\n'));
+  return { saved, failures };
+}
+
+function described(api: Api, file: SlackFile): Promise<SlackFile> {
+  return api.call<{ file: SlackFile }>('files.info', { file: file.id }).then(
+    (answer) => answer.file,
+    (error: unknown) => (codeOf(error) ? file : Promise.reject(error)),
+  );
 }
 
 /** The bytes, or why not. */
 async function download(api: Api, file: SlackFile): Promise<Uint8Array | string> {
   const { apiUrl, botToken } = api.credentials;
-  const url = file.url_private_download ?? '';
-  if (!isSlacks(url, apiUrl)) return 'it is not kept in Slack';
+  const url = file.url_private_download ?? file.url_private ?? '';
+  if (!url && file.file_access) return 'the bot may not see it';
+  if (!isSlacks(url, apiUrl)) return `it is not kept in Slack${url && `, but at ${oneLine(url, 500)}`}`;
   if ((file.size ?? 0) > MAX_BYTES) return TOO_LARGE;
   for (let tries = 1; ; tries++) {
     try {
-      const response = await api.fetch(
-        url,
-        { headers: { authorization: `Bearer ${botToken}` } },
-        5 * MINUTE,
-        MAX_BYTES,
-      );
+      const limits = { timeout: 5 * MINUTE, maxBytes: MAX_BYTES, signal: api.signal };
+      const response = await fetchWhole(url, { headers: { authorization: `Bearer ${botToken}` } }, limits);
       if (!response.ok) throw new Error(`HTTP ${response.status}`);
       const bytes = new Uint8Array(await response.arrayBuffer());
       // Slack answers a token that may not read files with its sign-in page, and the status 200.
@@ -59,7 +76,7 @@ async function download(api: Api, file: SlackFile): Promise<Uint8Array | string>
       return isSignIn ? 'the app lacks the scope files:read' : bytes;
     } catch (error) {
       api.signal.throwIfAborted();
-      if (error instanceof RangeError) return TOO_LARGE;
+      if (error instanceof TooLarge) return TOO_LARGE;
       if (tries === TRIES) return api.withoutTokens(messageOf(error));
       await sleep(backoff(tries), api.signal);
     }

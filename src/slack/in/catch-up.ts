@@ -1,5 +1,6 @@
 // Slack gives up on an event after about five minutes, so what was said while the office was off is read from history.
 import { isAboutChannel } from '../../ops/slack/problems.js';
+import { locateRef } from '../../org/refs.js';
 import { locator } from '../../queue/locate.js';
 import { codeOf } from '../api.js';
 import { type Line, timeOfTs, tsOfTime } from '../line.js';
@@ -35,8 +36,8 @@ export async function catchUp(line: Line, intake: Intake): Promise<void> {
   const locate = locator(line.workplace.queue);
   await line.threads.retire(({ request, asks }: Thread) => {
     if (!request) return asks.some(({ settled }) => !settled);
-    const { found, still } = locate(request);
-    return found.length > 0 ? found.some(({ state }) => state !== 'archive') : !still;
+    const { found, still } = locateRef(locate, request);
+    return !still || (found !== undefined && found.state !== 'archive');
   });
 }
 
@@ -96,9 +97,13 @@ async function hearInOrder(intake: Intake, said: Said[]): Promise<unknown[]> {
     }
     // What follows a message that failed may depend on it.
     if (!failures.has(threadOf(one))) together.set(threadOf(one), hear(one));
-    // Its task is made after the download, and later ones must not get ahead of it in the queue.
-    if (one.message.files) await together.get(threadOf(one));
+    // Its task is made once what it points to has been fetched, and later ones must not get ahead of it in the queue.
+    if (pointsElsewhere(one.message)) await together.get(threadOf(one));
   }
   await Promise.all(together.values());
   return [...failures.values()];
+}
+
+function pointsElsewhere({ ts, thread_ts = ts, files, attachments, text = '' }: SlackMessage): boolean {
+  return Boolean(files ?? attachments) || thread_ts !== ts || text.includes('slack.com/');
 }

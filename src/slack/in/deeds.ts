@@ -15,10 +15,11 @@ import { DeskLost } from '../../queue/desk.js';
 import { allMessages } from '../../queue/mail.js';
 import { Refusal } from '../../sys/errors.js';
 import { oneLine } from '../../sys/text.js';
+import { refOf } from '../../task/task.js';
 import { type Decision, openDecision } from '../decisions.js';
 import { type Line, sessionFor } from '../line.js';
 import { queueReaction, queueReply } from '../out/outbox.js';
-import { parkedByBudget, taskWithId } from '../tasks.js';
+import { parkedByBudget, taskNamed } from '../tasks.js';
 import { phrases, type SlackPhrases } from '../text/phrases.js';
 import { quoted } from '../text/to-slack.js';
 import { paragraphs, statusText, treeText } from '../text/views.js';
@@ -126,11 +127,11 @@ export function refusalText(error: unknown, { language }: Heard): string {
 }
 
 /** Counts the text in the task, and in the messages that its owner has yet to act on. */
-export async function timesTold(line: Line, id: string, text: string): Promise<number> {
+export async function timesTold(line: Line, ref: string, text: string): Promise<number> {
   const mail = allMessages(line.workplace.layout).filter(
-    ({ task, event }) => task === id && 'text' in event && event.text === text,
+    ({ task: id, name, event }) => refOf({ id, name }) === ref && 'text' in event && event.text === text,
   );
-  const task = (await taskWithId(line, id))?.task;
+  const task = (await taskNamed(line, ref))?.task;
   const unread = mail.filter((message) => !task?.header.messages_read?.includes(message.id));
   return unread.length + (task?.document.body.replaceAll('\r\n', '\n') ?? '').split(text).length - 1;
 }

@@ -6,17 +6,17 @@ import { syncDirectory } from '../../sys/sync.js';
 import { remove } from '../../sys/write.js';
 import type { Decision } from '../decisions.js';
 import { type Line, timeOfTs } from '../line.js';
+import { isToSomeoneElse } from '../text/asides.js';
 import { markdownOf, mentions } from '../text/from-slack.js';
-import { quoted } from '../text/to-slack.js';
-import { paragraphs } from '../text/views.js';
 import { isJapanese, orderIn } from '../text/words.js';
 import { nameOf, WATCHED_MS } from '../threads.js';
 import { Turns } from '../turns.js';
 import { noteChannel, readBookmark } from './bookmark.js';
+import { contentOf } from './content.js';
 import { type Deed, perform } from './deeds.js';
 import { type Heard, havingHeard, isNewEdit } from './heard.js';
 import { interpret, interpretEdit } from './interpret.js';
-import { type Envelope, isByPerson, isDirect, type SlackMessage } from './message.js';
+import { type Envelope, isByMember, isDirect, type SlackMessage } from './message.js';
 import { finishRequest, startRequest } from './request.js';
 
 export class Intake {
@@ -44,7 +44,7 @@ export class Intake {
   /** Without `mayBeNew`, only an edit to a message that was acted on counts. */
   async message(channel: string, message: SlackMessage, mayBeNew: boolean): Promise<void> {
     const { line } = this;
-    if (!isByPerson(message) || message.user === line.bot) return;
+    if (!isByMember(message) || message.user === line.bot) return;
     const heard = this.heardFrom(channel, message, message.user);
     if (!this.allows(heard)) return;
     const verb = orderIn(heard.text, () => true)?.verb;
@@ -111,17 +111,16 @@ export class Intake {
 
   private heardFrom(channel: string, message: SlackMessage, user: string): Heard {
     const { api, bot, threads, workplace } = this.line;
-    const { ts, thread_ts: thread = ts, text: markup = '', edited } = message;
-    const forwarded = message.attachments?.filter(({ is_share }) => is_share) ?? [];
-    const quotes = forwarded.map(({ text }) => text && quoted(markdownOf(text, bot)));
-    const text = api.withoutTokens(paragraphs(markdownOf(markup, bot), ...quotes));
-    const files = [message, ...forwarded].flatMap(({ files = [] }) => files);
+    const { ts, thread_ts: thread = ts, edited } = message;
+    const { markup, ...content } = contentOf(message);
+    const text = api.withoutTokens(markdownOf(markup, bot));
+    const isAddressed = isDirect(channel) || mentions(markup, bot);
     const usual = threads.find({ channel, thread })?.language ?? workplace.office.company.wording;
     return {
-      ...{ channel, thread, ts, user, text, files },
+      ...{ channel, thread, ts, user, text, isAddressed, ...content },
       key: `slack.${channel}.${ts}`,
-      language: isJapanese(text) ? 'ja' : usual,
-      isAddressed: isDirect(channel) || mentions(markup, bot),
+      language: isJapanese(text || (content.shared[0]?.text ?? '')) ? 'ja' : usual,
+      isAside: !isAddressed && isToSomeoneElse(markup),
       edited: edited?.ts,
     };
   }

@@ -1,28 +1,30 @@
 // A message becomes exactly one task.
 import { isManager } from '../../office/role.js';
 import { describeActor } from '../../org/actor.js';
+import { isSharedId } from '../../org/refs.js';
 import { releaseOnce, submitOnce } from '../../org/submit.js';
+import { locator } from '../../queue/locate.js';
 import { cutToBytes, oneLine } from '../../sys/text.js';
 import type { Draft } from '../../task/create.js';
-import { requestOf } from '../../task/format/body.js';
+import { reportOf, requestOf } from '../../task/format/body.js';
 import { bodyOf, ORCHESTRATOR, type Task } from '../../task/task.js';
 import { type Line, sessionFor } from '../line.js';
 import { queueReaction } from '../out/outbox.js';
-import { taskWithId } from '../tasks.js';
+import { taskNamed } from '../tasks.js';
 import { phrases } from '../text/phrases.js';
 import { quoted } from '../text/to-slack.js';
 import { paragraphs } from '../text/views.js';
 import { nameOf, THREAD_KEY } from '../threads.js';
-import { withAttachments } from './attachments.js';
 import { type Deed, refusalText } from './deeds.js';
 import { type Heard, havingHeard } from './heard.js';
+import { type WholeText, wholeTextOf } from './whole-text.js';
 
 const EARLIER_REQUEST_BYTES = 8 * 1024;
 
 /** Gives a deed only if the request is refused: to say why. */
 export async function startRequest(line: Line, heard: Heard): Promise<Deed | undefined> {
-  const earlier = (await taskWithId(line, line.threads.find(heard)?.request))?.task;
-  const draft = draftOf(line, heard, await withAttachments(line, heard), earlier);
+  const earlier = (await taskNamed(line, line.threads.find(heard)?.request))?.task;
+  const draft = draftOf(line, heard, await wholeTextOf(line, heard), earlier);
   let id: string;
   try {
     id = await submitOnce(line.workplace, heard.key, () => draft, byOf(line, heard));
@@ -38,16 +40,19 @@ export async function finishRequest(line: Line, heard: Heard, directory: string)
   await bind(line, heard, await releaseOnce(line.workplace, directory, byOf(line, heard)));
 }
 
-function draftOf({ workplace }: Line, heard: Heard, text: string, earlier: Task | undefined): Draft {
-  const firstLine = heard.text.split('\n').find((line) => /[\p{L}\p{N}]/u.test(line));
-  const context = earlier && quoted(cutToBytes(requestOf(bodyOf(earlier)).trim(), EARLIER_REQUEST_BYTES));
+function draftOf({ workplace }: Line, heard: Heard, { text, gist }: WholeText, earlier: Task | undefined): Draft {
+  // `continues` takes an id, and would bring in every task that shares it. The report is quoted instead.
+  const isShared = earlier && isSharedId(locator(workplace.queue), earlier.id);
+  const quote = (part: string): string => quoted(cutToBytes(part.trim(), EARLIER_REQUEST_BYTES));
+  const context =
+    earlier && paragraphs(quote(requestOf(bodyOf(earlier))), isShared && quote(reportOf(bodyOf(earlier))));
   return {
     // The manager who had the earlier request still has its conversation.
     assignee: earlier && isManager(workplace.office.findRole(earlier.assignee)) ? earlier.assignee : ORCHESTRATOR,
     from: 'slack',
-    title: oneLine(firstLine ?? heard.files[0]?.name ?? (heard.text || 'Slack'), 100),
+    title: oneLine(gist ?? heard.files[0]?.name ?? (heard.text || 'Slack'), 100),
     body: paragraphs(text, context && phrases[heard.language].earlierRequest, context),
-    continues: earlier?.id,
+    continues: isShared ? undefined : earlier?.id,
     extra: { [THREAD_KEY]: nameOf(heard) },
   };
 }

@@ -1,5 +1,6 @@
 // Notices go to the thread of the request that they are about, or else begin one in the default channel.
 import { aboutWait } from '../../org/attention/waits.js';
+import { requestAbove } from '../../org/find.js';
 import { markDelivered, type Notice, pendingNotices } from '../../org/notices.js';
 import type { Stored } from '../../queue/records.js';
 import { exists } from '../../sys/read.js';
@@ -7,11 +8,11 @@ import { oneLine } from '../../sys/text.js';
 import { requestOf } from '../../task/format/body.js';
 import { headingsOf } from '../../task/format/markdown.js';
 import { phrases as sectionNames } from '../../task/format/phrases.js';
-import { bodyOf, type Task } from '../../task/task.js';
+import { bodyOf, refOf, type Task } from '../../task/task.js';
 import { type Decision, type OpenDecision, openDecision } from '../decisions.js';
 import type { Line } from '../line.js';
 import type { Errand } from '../loop.js';
-import { requestAbove, taskWithId, waitsForPerson } from '../tasks.js';
+import { taskNamed, waitsForPerson } from '../tasks.js';
 import { phrases, type SlackPhrases } from '../text/phrases.js';
 import { paragraphs } from '../text/views.js';
 import { type Ask, threadOfTask } from '../threads.js';
@@ -27,11 +28,14 @@ async function postNotice(line: Line, notice: Stored<Notice>): Promise<void> {
   const { workplace, threads } = line;
   if (!exists(notice.file)) return;
   const about = notice.task;
-  const task = (await taskWithId(line, about))?.task;
-  if (notice.key.startsWith(`wait.${about}.`) && !stillWaits(line, task, notice))
+  const task = (await taskNamed(line, about))?.task;
+  // A task that cannot be read just now may well be waiting still, so its notice is posted.
+  if (task && notice.key.startsWith(`wait.${about}.`) && !stillWaits(line, task, notice)) {
+    line.log.info(`Not posted to Slack, since it waits no longer: ${oneLine(notice.text)}`);
     return markDelivered(workplace, [notice]);
+  }
 
-  const request = task && (await requestAbove(line, task));
+  const request = task && (await requestAbove(workplace, task));
   const to = threadOfTask(request);
   const thread = to && threads.find(to);
   const language = thread?.language ?? workplace.office.company.wording;
@@ -50,7 +54,7 @@ async function postNotice(line: Line, notice: Stored<Notice>): Promise<void> {
   await post(line, letter, async (posted) => {
     const asked: Ask[] = about && kind ? [{ task: about, kind, hash, ts: posted.ts }] : [];
     await threads.update(posted, (before) => ({
-      request: before.request ?? request?.id,
+      request: before.request ?? (request ? refOf(request) : kind === 'question' ? about : undefined),
       asks: [...before.asks.filter((ask) => !kind || ask.task !== about), ...asked],
       unread: before.unread || (posted.wasFound && !to),
     }));
@@ -60,8 +64,8 @@ async function postNotice(line: Line, notice: Stored<Notice>): Promise<void> {
 }
 
 /** A question that has been answered meanwhile is no news. */
-function stillWaits(line: Line, task: Task | undefined, { key }: Notice): boolean {
-  return !!task && waitsForPerson(line, task).some((wait) => aboutWait(task, wait).key === key);
+function stillWaits(line: Line, task: Task, { key }: Notice): boolean {
+  return waitsForPerson(line, task).some((wait) => aboutWait(task, wait).key === key);
 }
 
 /** The frontmatter has the question cut to one line; its section has all of it. */

@@ -1,16 +1,16 @@
 // Posts at least once, and all but never twice. A mark is saved before each post; where there is one
 // already, the post may have arrived, so its metadata is looked for first.
-import { isAboutChannel } from '../../ops/slack/problems.js';
 import { writeRecord } from '../../queue/records.js';
 import { MINUTE } from '../../sys/clock.js';
 import { digest } from '../../sys/hash.js';
 import { readText } from '../../sys/read.js';
 import { remove } from '../../sys/write.js';
 import type { Language } from '../../task/format/phrases.js';
-import { codeOf, type Place } from '../api.js';
+import { codeOf, isLasting, type Place, type SlackError } from '../api.js';
 import { type Line, statePath, tsOfTime } from '../line.js';
 import { phrases } from '../text/phrases.js';
 import { escaped, inert, MESSAGE_LENGTH, split } from '../text/to-slack.js';
+import { paragraphs } from '../text/views.js';
 import type { ThreadPlace } from '../threads.js';
 
 export type Letter = {
@@ -40,13 +40,31 @@ export async function post(line: Line, letter: Letter, settle: (posted: Posted) 
   const mark = statePath(layout, 'sending', digest(letter.key, 24));
   const triedSince = readText(mark);
   if (!triedSince) await writeRecord(queue, mark, tsOfTime(Date.now() - CLOCK_SKEW_MS));
-  const home = { channel: line.settings.channel };
-  const posted = await postAt(line, letter.to ?? home, letter, triedSince).catch((error: unknown) => {
-    if (!letter.to || !isAboutChannel(codeOf(error))) throw error;
-    return postAt(line, home, letter, triedSince);
+  const posted = await postSomewhere(line, letter, triedSince).catch(async (error: unknown) => {
+    if (isLasting(error)) await alertAllowed(line, letter.language, error as SlackError);
+    throw error;
   });
   await settle(posted);
   remove(mark);
+}
+
+async function postSomewhere(line: Line, letter: Letter, triedSince: string | undefined): Promise<Posted> {
+  const home = { channel: line.settings.channel };
+  try {
+    return await postAt(line, letter.to ?? home, letter, triedSince);
+  } catch (error) {
+    if (!letter.to || !isLasting(error)) throw error;
+    const why = phrases[letter.language].notPostedIn(letter.to.channel, String(codeOf(error)));
+    return postAt(line, home, { ...letter, text: paragraphs(letter.text, why) }, triedSince);
+  }
+}
+
+/** Someone who looks only at Slack would see nothing at all. `status` tells of it too, so this may fail. */
+async function alertAllowed(line: Line, language: Language, { problem }: SlackError): Promise<void> {
+  if (line.alerted.has(problem.text)) return;
+  line.alerted.add(problem.text);
+  const text = escaped(paragraphs(`⚠️ ${phrases[language].cannotPost}`, problem.text, `→ ${problem.remedy}`));
+  for (const channel of line.settings.allow) await line.api.call('chat.postMessage', { channel, text }).catch(() => {});
 }
 
 /** The first piece goes to `place`, and the rest into its thread. */
@@ -71,7 +89,17 @@ async function postAt(line: Line, place: Place, letter: Letter, triedSince: stri
   for (let index = 1; index < pieces.length; index++) if (!found.has(`${id}.${index}`)) await send(thread, index);
   // An upload carries no metadata, so its name stands in.
   const filename = `intray-${id.slice(0, 8)}.md`;
-  if (attachment && !found.has(filename)) await api.upload(thread, filename, api.withoutTokens(attachment));
+  if (attachment && !found.has(filename) && !found.has(`${id}.file`)) {
+    await api.upload(thread, filename, api.withoutTokens(attachment)).catch((error: unknown) => {
+      if (!isLasting(error)) throw error;
+      return postMessage(
+        line,
+        thread,
+        `${id}.file`,
+        `⚠️ ${phrases[letter.language].notAttached(String(codeOf(error)))}`,
+      );
+    });
+  }
   return { ...thread, ts, wasFound };
 }
 

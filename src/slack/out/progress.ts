@@ -6,7 +6,7 @@ import { digest } from '../../sys/hash.js';
 import { codeOf } from '../api.js';
 import type { Line } from '../line.js';
 import type { Errand } from '../loop.js';
-import { taskWithId } from '../tasks.js';
+import { taskNamed } from '../tasks.js';
 import { phrases } from '../text/phrases.js';
 import { inert, split } from '../text/to-slack.js';
 import { treeText } from '../text/views.js';
@@ -28,7 +28,7 @@ async function showProgress(line: Line, place: ThreadPlace, locate: Locator): Pr
   const { request, language, progress } = thread;
   const save = (change: Thread['progress']): Promise<void> =>
     line.threads.update(place, (now) => (now.request === request ? { progress: { ...now.progress, ...change } } : {}));
-  const entry = locate(request).found.find(isGood) ?? (await taskWithId(line, request));
+  const entry = locate(request).found.find(isGood) ?? (await taskNamed(line, request));
   if (!entry) return;
   const [text = ''] = split(treeText(treeOf(line.workplace, entry, locate), phrases[language]), 1).pieces;
   const shown = digest(text);

@@ -7,6 +7,7 @@ import { MINUTE } from '../../sys/clock.js';
 import { digest } from '../../sys/hash.js';
 import { readJson, stat, versionOf } from '../../sys/read.js';
 import { remove } from '../../sys/write.js';
+import { refOf } from '../../task/task.js';
 import { type Line, statePath } from '../line.js';
 import type { Errand } from '../loop.js';
 import { phrases, type SlackPhrases } from '../text/phrases.js';
@@ -32,16 +33,16 @@ export function reportErrands(line: Line): Errand[] {
 }
 
 export async function postReport(line: Line, entry: GoodEntry, settle?: () => Promise<void>): Promise<void> {
-  const { id } = entry.task;
+  const ref = refOf(entry.task);
   const to = threadOfTask(entry.task);
   const language = (to && line.threads.find(to)?.language) ?? line.workplace.office.company.wording;
   const letter = { key: keyOf(entry), to, language, text: reportText(entry, phrases[language]) };
   await post(line, letter, async (posted) => {
     // Its own thread must know of a report that went to the default channel, or it would still be owed there.
     for (const place of to && nameOf(to) !== nameOf(posted) ? [to, posted] : [posted]) {
-      await line.threads.update(place, ({ request = id, progress, reported, unread }) => ({
+      await line.threads.update(place, ({ request = ref, progress, reported, unread }) => ({
         request,
-        reported: request === id ? { request, ts: posted.ts } : reported,
+        reported: request === ref ? { request, ts: posted.ts } : reported,
         progress: progress && { ...progress, final: false },
         unread: unread || (posted.wasFound && !to),
       }));
@@ -83,7 +84,7 @@ async function postBacklog(line: Line, requests: FinishedRequest[]): Promise<voi
     key: `backlog.${digest(backlog.reports.join())}`,
     language,
     text: paragraphs(words.backlog(entries.length), atMost(lines, words), words.attached),
-    attachment: entries.map((entry) => `# ${entry.task.id}\n\n${reportText(entry, words)}\n`).join('\n'),
+    attachment: entries.map((entry) => `# ${refOf(entry.task)}\n\n${reportText(entry, words)}\n`).join('\n'),
   };
   await post(line, letter, () => archive(line, requests));
   remove(file);

@@ -1,7 +1,7 @@
 // Tasks and the office as Markdown, narrow enough for a phone.
 import type { Status } from '../../ops/status.js';
 import type { TaskTree } from '../../ops/tree.js';
-import type { TaskSummary } from '../../ops/views.js';
+import { refOfSummary, type TaskSummary } from '../../ops/views.js';
 import { formatDuration } from '../../sys/duration.js';
 import { oneLine } from '../../sys/text.js';
 import type { SlackPhrases } from './phrases.js';
@@ -28,7 +28,7 @@ export function treeText(tree: TaskTree, words: SlackPhrases): string {
   const below = ({ subtasks }: TaskTree, depth: number): string[] =>
     subtasks.flatMap((task) => [`${'  '.repeat(depth)}- ${taskLine(task, words)}`, ...below(task, depth + 1)]);
   const reason = tree.waiting_for ? ` (${oneLine(tree.waiting_for, 120)})` : '';
-  return paragraphs(taskLine(tree, words) + reason, atMost(below(tree, 0), words), `\`${tree.id}\``);
+  return paragraphs(taskLine(tree, words) + reason, atMost(below(tree, 0), words), `\`${refOfSummary(tree)}\``);
 }
 
 export function statusText({ attention, roles, counts }: Status, words: SlackPhrases): string {

@@ -18,15 +18,20 @@ export type Verb = keyof typeof VERBS;
 export type Order = { verb: Verb; argument?: string };
 
 const POLITE = '(?: please|して(?:ください|下さい)?|します|です|で|は|を?(?:教えて|お願いします)(?:ください)?)?';
+const ID = '\\d{4}-\\d\\d-\\d\\d-\\d{6}(?:-[a-z0-9]+)?';
+/** A name that was written by hand may have spaces. */
+const NAME = `${ID}__.+`;
+const TASK = new RegExp(`^(?:${ID}|${NAME})$`);
 const ORDERS = Object.entries(VERBS).map(([verb, words]) => ({
   verb: verb as Verb,
-  pattern: new RegExp(`^(?:please |intray )?(?:${words})${POLITE}(?: (\\S+))?$`),
+  pattern: new RegExp(`^(?:please |intray )?(?:${words})${POLITE}(?: (\\S+|${NAME}))?$`),
 }));
-const LONGEST_MESSAGE = 120;
+const LONGEST_ORDER = 300;
+const LONGEST_COURTESY = 120;
 
 /** `isRole` tells "pause engineer" from "pause billing". */
 export function orderIn(text: string, isRole: (name: string) => boolean): Order | undefined {
-  if (text.length > LONGEST_MESSAGE) return undefined;
+  if (text.length > LONGEST_ORDER) return undefined;
   const words = plain(text)
     .replaceAll(/[`*]|[\s.!?。]+$/g, '')
     .replaceAll(/\s+/g, ' ');
@@ -35,8 +40,7 @@ export function orderIn(text: string, isRole: (name: string) => boolean): Order 
     if (match === undefined) continue;
     if (argument === undefined) return { verb };
     if (verb === 'pause' || verb === 'resume') return isRole(argument) ? { verb, argument } : undefined;
-    const isId = /^\d{4}-\d\d-\d\d-\d{6}(-[a-z0-9]+)?$/.test(argument);
-    return isId && verb !== 'yes' && verb !== 'no' ? { verb, argument } : undefined;
+    return TASK.test(argument) && verb !== 'yes' && verb !== 'no' ? { verb, argument } : undefined;
   }
   return undefined;
 }
@@ -55,7 +59,7 @@ const COURTESIES = new RegExp(
 
 /** Thanks, an acknowledgement or emoji, and nothing else. */
 export function isCourtesy(text: string): boolean {
-  if (text === '' || text.length > LONGEST_MESSAGE || /[?？]/.test(text)) return false;
+  if (text === '' || text.length > LONGEST_COURTESY || /[?？]/.test(text)) return false;
   return !/[\p{L}\p{N}]/u.test(plain(text).replaceAll(COURTESIES, '').replaceAll('ー', ''));
 }
 
