@@ -1,17 +1,39 @@
 // Claude Code: `claude -p`, with JSON lines both ways.
 import { type AgentCli, type Environment, type Invocation, may, sum, type Turn, type Verdict } from './agent/cli.js';
+import { tooOld } from './agent/program.js';
 import { endOf, usageLimit } from './agent/refusals.js';
 import { THROTTLE_PATIENCE_MS, type Watch } from './agent/watch.js';
+import { costReader } from './claude-transcript.js';
+import { CLOUDS, claudeLogin } from './logins/claude.js';
 
 const TITLE = 'Claude Code';
 const EDIT_TOOLS = ['Edit', 'Write', 'NotebookEdit'];
 const WEB_TOOLS = ['WebFetch', 'WebSearch'];
+/** These promise a later turn, which a headless run does not get. */
+const TOOLS_FOR_LATER = ['ScheduleWakeup', 'CronCreate', 'CronDelete', 'CronList', 'Monitor'];
+/** These need background tasks, other sessions or a window, or would move the work away from where it is verified. */
+const TOOLS_FOR_ELSEWHERE = [
+  'Workflow',
+  'ListAgents',
+  'SendMessage',
+  'ReportFindings',
+  'EnterWorktree',
+  'ExitWorktree',
+];
+/** Its codes for an account that only a person can put right. */
+const SHUT_OUT = [
+  'authentication_failed',
+  'oauth_org_not_allowed',
+  'org_disabled_credential',
+  'account_on_hold',
+  'cloud_credential_error',
+];
 /** Each holds a login, or sends the work to a paid provider whatever the base URL says. */
 const OF_ANOTHER_SERVER = [
   'ANTHROPIC_API_KEY',
   'ANTHROPIC_CUSTOM_HEADERS',
   'CLAUDE_CODE_OAUTH_TOKEN',
-  ...['BEDROCK', 'VERTEX', 'FOUNDRY'].map((provider) => `CLAUDE_CODE_USE_${provider}`),
+  ...CLOUDS.map(({ flag }) => flag),
 ];
 
 export const claude: AgentCli = {
@@ -19,13 +41,9 @@ export const claude: AgentCli = {
   program: 'claude',
   npmPackage: '@anthropic-ai/claude-code',
   login: 'claude auth login',
-  variables: (source) => [
-    /^(ANTHROPIC_\w+|CLAUDE_CONFIG_DIR|API_TIMEOUT_MS|DISABLE_(TELEMETRY|AUTOUPDATER|ERROR_REPORTING))$/,
-    /^CLAUDE_CODE_(OAUTH_TOKEN|(USE|SKIP|MAX|DISABLE|CLIENT)_\w+)$/,
-    ...(source.CLAUDE_CODE_USE_BEDROCK ? [/^AWS_/] : []),
-    ...(source.CLAUDE_CODE_USE_VERTEX ? [/^(CLOUD_ML_REGION|VERTEX_REGION_|GOOGLE_(APPLICATION|CLOUD)_)/] : []),
-    ...(source.CLAUDE_CODE_USE_FOUNDRY ? [/^AZURE_/] : []),
-  ],
+  // Earlier ones do not report the cost of a run.
+  leastVersion: '2.1.311',
+  ...claudeLogin,
   prepare: (turn, watch) => ({ args: argsFor(turn), env: envFor(turn), input: inputFor(turn), ...reader(turn, watch) }),
 };
 
@@ -41,6 +59,7 @@ function argsFor(turn: Turn): string[] {
     ['-p', '--input-format', 'stream-json', '--output-format', 'stream-json', '--verbose'],
     // Partial messages carry the token counts, and show that a long answer is not silence.
     ['--include-partial-messages'],
+    ['--disallowedTools', [...TOOLS_FOR_LATER, ...(trusted ? [] : TOOLS_FOR_ELSEWHERE)].join(',')],
     ['--permission-mode', may(turn, 'edit') ? 'acceptEdits' : 'dontAsk', '--permission-prompts', 'none'],
     allowed.length > 0 ? ['--allowedTools', allowed.join(',')] : [],
     withheld.length > 0 ? ['--settings', JSON.stringify({ permissions: { ask: withheld } })] : [],
@@ -83,7 +102,15 @@ function inputFor({ prompt, trusted }: Turn): string {
   return `${JSON.stringify({ type: 'user', message, ...(!trusted && { client_composed: true }) })}\n`;
 }
 
-type Block = { type: string; text?: string; id?: string; name?: string; input?: unknown; content?: string | Block[] };
+type Block = {
+  type: string;
+  text?: string;
+  id?: string;
+  tool_use_id?: string;
+  name?: string;
+  input?: unknown;
+  content?: string | Block[];
+};
 type Counts = Record<`${'input' | 'output' | 'cache_read_input' | 'cache_creation_input'}_tokens`, number | undefined>;
 type ModelUsage = Record<`${'input' | 'output' | 'cacheReadInput' | 'cacheCreationInput'}Tokens` | 'costUSD', number>;
 
@@ -91,6 +118,7 @@ type Event = {
   type: string;
   subtype?: string;
   session_id?: string;
+  claude_code_version?: string;
   parent_tool_use_id?: string | null;
   message?: { content?: string | Block[] };
   event?: { type: string; message?: { usage?: Counts }; usage?: Counts };
@@ -111,9 +139,12 @@ type Event = {
   model_usage_since_last_result?: Record<string, ModelUsage>;
 };
 
-function reader(turn: Turn, watch: Watch): Pick<Invocation, 'onEvent' | 'verdict'> {
+function reader(turn: Turn, watch: Watch): Pick<Invocation, 'onEvent' | 'onExit' | 'awaitsModel' | 'verdict'> {
   const meter = meterFor(turn, watch);
   const calls = new Map<unknown, Block>();
+  const openCalls = new Set<unknown>();
+  // What was said before a tool call is no answer.
+  let endsInCall = false;
   // One process can print several results; the last counts, unless work went on after it.
   let result: Event | undefined;
   let errorKind: string | undefined;
@@ -136,14 +167,18 @@ function reader(turn: Turn, watch: Watch): Pick<Invocation, 'onEvent' | 'verdict
       watch.progressed(event.session_id);
       for (const block of blocksOf(event.message)) {
         if (block.type === 'text') watch.said(block.text);
+        if (!event.parent_tool_use_id && (block.type === 'tool_use' || block.text?.trim()))
+          endsInCall = block.type === 'tool_use';
         if (block.type !== 'tool_use') continue;
         calls.set(block.id, block);
+        openCalls.add(block.id);
         watch.called(block.name ?? '', block.input);
       }
     },
     user(event) {
       const outputs = blocksOf(event.message).filter(({ type }) => type === 'tool_result');
       if (outputs.length > 0) watch.progressed(event.session_id);
+      for (const { tool_use_id } of outputs) openCalls.delete(tool_use_id);
       for (const block of outputs.flatMap(blocksOf)) watch.got(block.text);
     },
     rate_limit_event({ rate_limit_info: info }) {
@@ -151,13 +186,15 @@ function reader(turn: Turn, watch: Watch): Pick<Invocation, 'onEvent' | 'verdict
         info?.status === 'rejected' && !info.isUsingOverage && info.resetsAt ? info.resetsAt * 1000 : undefined;
     },
     result(event) {
-      result = event;
+      result = endsInCall && !event.is_error ? { ...event, result: '' } : event;
       meter.onResult(event);
       for (const { tool_name, tool_input } of event.permission_denials ?? []) watch.deny(tool_name, tool_input);
     },
   };
   return {
     onEvent: (event: Event) => handlers[event.type]?.(event),
+    onExit: meter.onExit,
+    awaitsModel: () => !result && openCalls.size === 0,
     verdict: () => result && verdictOf(result, turn, errorKind, resetsAt),
   };
 }
@@ -167,6 +204,8 @@ function blocksOf(holder: { content?: string | Block[] } | undefined): Block[] {
 }
 
 function onSystemEvent(event: Event, turn: Turn, watch: Watch): void {
+  const outdated = tooOld(claude, event.claude_code_version);
+  if (outdated) watch.interrupt({ end: 'outdated', cause: outdated });
   const server = event.mcp_servers?.find(({ name }) => name === turn.mcp?.name);
   if (server?.status === 'failed') watch.lostServer(server.name);
   if (event.subtype !== 'api_retry') return;
@@ -183,8 +222,10 @@ function onSystemEvent(event: Event, turn: Turn, watch: Watch): void {
 /** An API failure has `subtype: "success"`; only `is_error` tells. */
 function verdictOf(result: Event, turn: Turn, errorKind: string | undefined, until: number | undefined): Verdict {
   if (!result.is_error) return { end: 'succeeded', report: result.result ?? '' };
-  if (turn.session && result.startup_failure_reason) return { end: 'forgotten' };
   const message = result.result ?? result.errors?.join(' ') ?? result.subtype ?? '';
+  // Older versions give no reason, only the words.
+  const isGone = result.startup_failure_reason || message.includes('No conversation found');
+  if (turn.session && isGone) return { end: 'forgotten' };
   if (result.subtype !== 'success') {
     return {
       end: 'failed',
@@ -195,17 +236,22 @@ function verdictOf(result: Event, turn: Turn, errorKind: string | undefined, unt
   if (until || errorKind === 'billing_error' || result.api_error === 'usage_limit_reached') {
     return usageLimit({ message, until });
   }
-  const status = errorKind === 'authentication_failed' ? 401 : (result.api_error_status ?? undefined);
+  const isShutOut = SHUT_OUT.some((code) => code === errorKind || code === result.api_error);
+  const status = isShutOut ? 401 : (result.api_error_status ?? undefined);
   const end = endOf(TITLE, { message, status });
   return end.end === 'failed' && errorKind === 'server_error' ? { ...end, outage: true } : end;
 }
 
 /** Tokens are counted as they stream. The result adds the cost, and the tokens of side requests. */
-function meterFor(turn: Turn, watch: Watch): Record<'onStream' | 'onResult', (event: Event) => void> {
+function meterFor(
+  turn: Turn,
+  watch: Watch,
+): Record<'onStream' | 'onResult', (event: Event) => void> & { onExit(): void } {
   const messages = new Map<unknown, Partial<Counts>>();
   const total = (counts: Partial<Counts>): number =>
     sum(counts.input_tokens, counts.output_tokens, counts.cache_read_input_tokens, counts.cache_creation_input_tokens);
-  let streamed = 0;
+  const costOfStart = costReader(turn);
+  let [streamed, reportedUsd] = [0, 0];
   return {
     onStream({ event, parent_tool_use_id: thread }) {
       const counts = event?.message?.usage ?? event?.usage;
@@ -226,7 +272,12 @@ function meterFor(turn: Turn, watch: Watch): Record<'onStream' | 'onResult', (ev
       );
       const usd = turn.server ? 0 : sum(...models.map(({ costUSD }) => costUSD));
       watch.spent({ ...(tokens > streamed && { tokens: tokens - streamed }), ...(usd > 0 && { usd }) });
-      streamed = 0;
+      [streamed, reportedUsd] = [0, reportedUsd + usd];
+    },
+    onExit() {
+      if (streamed === 0 || turn.server || !watch.session) return;
+      const usd = costOfStart(watch.session) - reportedUsd;
+      if (usd > 0) watch.spent({ usd });
     },
   };
 }

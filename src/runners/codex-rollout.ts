@@ -1,7 +1,6 @@
 // Codex prints its usage only at the end, as a total of the whole conversation, and prints nothing about a command
 // that its sandbox blocked. Both are in the record that it keeps of a conversation, so that file is followed too.
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
 import { DAY } from '../sys/clock.js';
 import { tolerating } from '../sys/errors.js';
@@ -9,6 +8,7 @@ import { GONE, list } from '../sys/read.js';
 import { parseLine, sum, type Turn } from './agent/cli.js';
 import { type LineReader, lineReader } from './agent/lines.js';
 import type { Watch } from './agent/watch.js';
+import { codexDirectory } from './logins/codex.js';
 
 type Totals = { input_tokens?: number; output_tokens?: number };
 type Payload = {
@@ -35,6 +35,8 @@ export function instructionsBlock(instructions: string, version: string): string
 export class Rollout {
   /** Of the instructions that the conversation holds. */
   instructionsVersion: string | undefined;
+  /** The model has said nothing since its last tool call, which may be one that printed no event. */
+  endsInCall = false;
   /** Tokens already accounted for; undefined when earlier runs' share cannot be known. */
   private counted: number | undefined;
   private file: string | undefined;
@@ -90,6 +92,7 @@ export class Rollout {
     const text = payload.role === 'user' ? payload.content?.[0]?.text : undefined;
     this.instructionsVersion = /^<instructions version="(\w+)">/.exec(text ?? '')?.[1] ?? this.instructionsVersion;
     if (!this.isLive) return;
+    if (payload.name || payload.role === 'assistant') this.endsInCall = payload.name !== undefined;
     if (payload.name) this.calls.set(payload.call_id, payload);
     else if (payload.output !== undefined) this.readOutput(payload);
   }
@@ -105,7 +108,7 @@ export class Rollout {
 
 /** Records lie in a folder per local day, and a thread's id begins with the time at which it was made. */
 function findRollout({ env }: Turn, thread: string): string | undefined {
-  const sessions = path.join(env.CODEX_HOME ?? path.join(env.HOME ?? os.homedir(), '.codex'), 'sessions');
+  const sessions = path.join(codexDirectory(env), 'sessions');
   const made = Number.parseInt(thread.replace('-', '').slice(0, 12), 16) || 0;
   return [made, made - DAY, made + DAY]
     .map((time) => path.join(sessions, ...new Date(time).toISOString().slice(0, 10).split('-')))

@@ -6,6 +6,7 @@ import { type AgentCli, type Invocation, may, type Turn, type Verdict } from './
 import { endOf, usageLimit } from './agent/refusals.js';
 import type { Watch } from './agent/watch.js';
 import { instructionsBlock, Rollout } from './codex-rollout.js';
+import { codexLogin } from './logins/codex.js';
 
 const TITLE = 'Codex';
 
@@ -14,7 +15,9 @@ export const codex: AgentCli = {
   program: 'codex',
   npmPackage: '@openai/codex',
   login: 'codex login',
-  variables: () => [/^(OPENAI_\w+|AZURE_OPENAI_API_KEY|CODEX_(HOME|API_KEY|ACCESS_TOKEN|CA_CERTIFICATE))$/],
+  // The oldest on which the runner's tests were seen to pass. 0.128.0 cannot withhold `request_user_input`.
+  leastVersion: '0.140.0',
+  ...codexLogin,
   async prepare(turn, watch) {
     const rollout = new Rollout(turn, watch);
     return { args: await argsFor(turn), input: inputFor(turn, rollout), ...reader(turn, watch, rollout) };
@@ -49,6 +52,9 @@ function settingsFor(turn: Turn): Record<string, unknown> {
     'features.unbounded_connection_retries': false,
     // The spend of subagents would go uncounted.
     'features.multi_agent': false,
+    // Nobody is there to answer, and a goal would need turns after the run's one.
+    'tools.experimental_request_user_input.enabled': false,
+    'features.goals': false,
     ...(!may(turn, 'web') && { web_search: 'disabled' }),
     ...(!may(turn, 'shell') && { 'features.shell_tool': false }),
     ...(mcp &&
@@ -84,6 +90,7 @@ function inputFor({ instructions, prompt }: Turn, rollout: Rollout): string {
 }
 
 type Item = {
+  id?: string;
   type: string;
   text?: string;
   message?: string;
@@ -105,9 +112,12 @@ type Event = {
   usage?: { input_tokens?: number; output_tokens?: number };
 };
 
-function reader(turn: Turn, watch: Watch, rollout: Rollout): Pick<Invocation, 'onEvent' | 'poll' | 'verdict'> {
+function reader(turn: Turn, watch: Watch, rollout: Rollout): Omit<Invocation, 'args' | 'input'> {
   let thread: string | undefined;
   let verdict: Verdict | undefined;
+  // What was said before a tool call is no answer.
+  let answer = '';
+  const openCalls = new Set<unknown>();
   const apiError = (message: string): { message: string; status?: number } => {
     const status = /status:? (\d{3})\b/.exec(message)?.[1];
     return { message, status: status ? Number(status) : undefined };
@@ -118,6 +128,8 @@ function reader(turn: Turn, watch: Watch, rollout: Rollout): Pick<Invocation, 'o
     },
     'item.started'({ item }) {
       watch.progressed(thread);
+      if (item?.command || item?.tool) openCalls.add(item.id);
+      if (openCalls.has(item?.id)) answer = '';
       if (item?.command) watch.called('shell', item.command);
       if (item?.tool) watch.called(item.tool, item.arguments);
     },
@@ -126,6 +138,9 @@ function reader(turn: Turn, watch: Watch, rollout: Rollout): Pick<Invocation, 'o
       if (item?.type === 'error') return watch.log(`! ${item.message}`);
       watch.progressed(thread);
       if (item?.type === 'agent_message') watch.said(item.text);
+      if (item?.type === 'agent_message') answer = item.text ?? '';
+      else if (item?.changes || item?.query) answer = '';
+      openCalls.delete(item?.id);
       if (item?.changes) watch.called('edit', item.changes.map(({ path }) => path).join(' '));
       if (item?.query) watch.called('search', item.query);
       watch.got(item?.aggregated_output ?? item?.error?.message ?? item?.result?.content?.[0]?.text);
@@ -140,7 +155,7 @@ function reader(turn: Turn, watch: Watch, rollout: Rollout): Pick<Invocation, 'o
     'turn.completed'({ usage }) {
       rollout.follow(thread);
       rollout.count(usage);
-      verdict = { end: 'succeeded', report: watch.lastWords };
+      verdict = { end: 'succeeded', report: rollout.endsInCall ? '' : answer };
     },
     'turn.failed'({ error }) {
       verdict = endOf(TITLE, apiError(error?.message ?? ''), turn.env.TZ);
@@ -149,6 +164,8 @@ function reader(turn: Turn, watch: Watch, rollout: Rollout): Pick<Invocation, 'o
   return {
     onEvent: (event: Event) => handlers[event.type]?.(event),
     poll: () => rollout.follow(thread),
+    onExit: () => rollout.follow(thread),
+    awaitsModel: () => !verdict && openCalls.size === 0,
     verdict: (stderr) => (turn.session && /no rollout found/.test(stderr) && !thread ? { end: 'forgotten' } : verdict),
   };
 }

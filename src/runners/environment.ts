@@ -2,6 +2,7 @@
 
 import { OFFICE_TOKENS } from '../sys/office-tokens.js';
 import type { Environment } from './agent/cli.js';
+import type { Choices } from './logins/login.js';
 import { type AgentName, agentClis } from './table.js';
 
 const EVERYDAY: RegExp[] = [
@@ -14,13 +15,14 @@ const EVERYDAY: RegExp[] = [
   /^((JAVA|CARGO|RUSTUP|VOLTA|PNPM|ANDROID)_HOME|GO(PATH|ROOT)|(PYENV|RBENV)_ROOT|NVM_DIR|(ASDF|MISE)_DATA_DIR)$/,
 ];
 
-/** The usual variables, those that the CLI logs in with, and the `named` ones. */
+/** The usual variables, those that the CLI logs in with, and the `named` ones. The runner decides which login counts. */
 export function agentEnvironment(
   agent: AgentName,
   named: readonly string[] = [],
   source: Environment = process.env,
+  choices: Choices = {},
 ): Environment {
-  const patterns = [...EVERYDAY, ...agentClis[agent].variables(source)];
+  const patterns = [...EVERYDAY, ...agentClis[agent].variables(source, choices)];
   const isListed = (name: string): boolean => named.includes(name) || patterns.some((pattern) => pattern.test(name));
   return Object.fromEntries(Object.entries(source).filter(([name]) => isListed(name) && !OFFICE_TOKENS.test(name)));
 }

@@ -3,6 +3,7 @@ import { SECOND } from '../sys/clock.js';
 import { type AgentCli, type Invocation, may, parseLine, sum, type Turn, type Verdict } from './agent/cli.js';
 import { endOf, isThrottled, isUsedUp, usageLimit } from './agent/refusals.js';
 import type { Watch } from './agent/watch.js';
+import { opencodeLogin } from './logins/opencode.js';
 
 const TITLE = 'opencode';
 const OWN_PROVIDER = 'intray';
@@ -12,10 +13,9 @@ export const opencode: AgentCli = {
   program: 'opencode',
   npmPackage: 'opencode-ai',
   login: 'opencode auth login',
-  variables: () => [
-    /^OPENCODE_(API_KEY|CONFIG|CONFIG_DIR|CONFIG_CONTENT|DISABLE_\w+)$/,
-    /^(ANTHROPIC|OPENAI|OPENROUTER|GEMINI|GOOGLE_GENERATIVE_AI|GROQ|MISTRAL|DEEPSEEK|XAI)_API_KEY$/,
-  ],
+  // Earlier ones do not give up on a failing server.
+  leastVersion: '1.18.17',
+  ...opencodeLogin,
   prepare: (turn, watch) => ({
     args: argsFor(turn),
     env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(configFor(turn)) },
@@ -88,7 +88,7 @@ type Part = {
 type Failure = { name?: string; data?: { message?: string; statusCode?: number } };
 type Event = { type: string; sessionID?: string; part?: Part; error?: Failure };
 
-function reader(turn: Turn, watch: Watch): Pick<Invocation, 'onEvent' | 'onStderr' | 'verdict'> {
+function reader(turn: Turn, watch: Watch): Pick<Invocation, 'onEvent' | 'onStderr' | 'awaitsModel' | 'verdict'> {
   let [texts, started] = [[] as string[], false];
   let lastReason: string | undefined;
   let failure: Failure | undefined;
@@ -101,7 +101,11 @@ function reader(turn: Turn, watch: Watch): Pick<Invocation, 'onEvent' | 'onStder
       texts.push(text);
       watch.said(text);
     },
-    tool_use: (part) => onToolUse(part, watch),
+    tool_use(part) {
+      // What was said before a tool call is no answer.
+      texts = [];
+      onToolUse(part, watch);
+    },
     step_finish({ reason, cost, tokens: { input, output, reasoning, cache } = {} }) {
       lastReason = reason;
       // A cost of 0 means that it has no price for the model.
@@ -131,6 +135,8 @@ function reader(turn: Turn, watch: Watch): Pick<Invocation, 'onEvent' | 'onStder
       else if (isThrottled(message)) watch.throttled(usageLimit({ message }));
       return true;
     },
+    // A step begins with the model's first word, and ends after its tools.
+    awaitsModel: () => lastReason === 'tool-calls',
     verdict(stderr): Verdict | undefined {
       if (!started && turn.session && /Session not found/.test(stderr)) return { end: 'forgotten' };
       // Copies that start together for the first time race to create one database.

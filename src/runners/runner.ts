@@ -31,6 +31,8 @@ export type AgentOptions = {
   model?: string;
   /** A model server of the user's own. `keyVariable` names the entry of `env` that holds its key. */
   server?: { url: string; keyVariable?: string; contextWindow?: number };
+  /** The entry of `env` whose key pays, in place of the CLI's login. */
+  keyVariable?: string;
   /** All of them, unless given. */
   tools?: readonly Tool[];
   /** Directories besides `cwd` that the agent may change. */
@@ -63,9 +65,20 @@ export type RunEnd =
   | { end: 'succeeded'; report: string }
   /**
    * Another try would not help a `final` failure. `overBudget`: the CLI stopped itself at `maxUsd`.
-   * `outage`: the model server was down or out of reach.
+   * `outage`: the model server was down or out of reach. `falseStart`: the CLI failed before the model's first answer.
+   * `noAnswer`: nothing went wrong, but the agent's last reply was empty, or it did not end after it.
    */
-  | { end: 'failed'; cause: string; report?: string; final?: boolean; overBudget?: boolean; outage?: boolean }
+  | {
+      end: 'failed';
+      cause: string;
+      report?: string;
+      final?: boolean;
+      overBudget?: boolean;
+      outage?: boolean;
+      falseStart?: boolean;
+      noAnswer?: boolean;
+    }
   /** The provider refuses the account: until a time if it named one, or until a person logs in again. */
   | { end: 'limited'; limit: 'usage' | 'login'; cause: string; until?: number }
-  | { end: 'stopped'; report?: string };
+  /** `outage`: the model server had not answered at all, or was failing, at that moment. */
+  | { end: 'stopped'; report?: string; outage?: boolean };

@@ -82,14 +82,32 @@ describe.each(AGENTS)('%s', (agent) => {
     expect(model.requests).toHaveLength(3);
   });
 
-  test('a silent server is reported as one', async () => {
-    const { finish } = await setUp(agent, [{ hang: true }], {
-      attempts: 1,
-      silence: agent === 'opencode' ? '8s' : '3s',
+  test('a silent server pauses the account, and costs no attempt', async () => {
+    const { office } = await setUp(agent, [{ hang: true }], { attempts: 1, silence: '8s' });
+    await office.add('dev', 'x');
+    await office.drain();
+    expect(frontmatterOf(office.text('inbox')).attempts).toBeUndefined();
+    expect(await office.run('status')).toMatch(/is paused: .*was silent for 8s\. The model server never answered/);
+  });
+
+  test('a run that asks or delegates owes no answer, and any other does', async () => {
+    const { office, model } = await setUp(agent, [], { attempts: 1, delegates_to: ['worker'] });
+    office.role('worker', { runner: 'none' });
+    const play = async (step, title) => {
+      model.play([step, { text: '' }]);
+      const id = await office.add('dev', title);
+      await office.drain();
+      return id;
+    };
+    const asks = await play({ mcp: 'ask', input: { question: 'Which?' } }, 'asks');
+    expect(frontmatterOf(office.text('waiting', asks)).asked).toBe('Which?');
+    const delegates = await play({ mcp: 'delegate', input: { role: 'worker', title: 'Part' } }, 'delegates');
+    expect(frontmatterOf(office.text('waiting', `${delegates}__`)).subtasks).toHaveLength(1);
+    const mute = await play({ shell: 'true' }, 'mute');
+    expect(frontmatterOf(office.text('done', mute))).toMatchObject({
+      outcome: 'failed',
+      outcome_reason: expect.stringContaining('without an answer'),
     });
-    const { keys } = await finish();
-    expect(keys.outcome).toBe('failed');
-    expect(keys.outcome_reason).toMatch(/was silent for \ds\. The model server never answered/);
   });
 
   test('cancel leaves no process', async () => {

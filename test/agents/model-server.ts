@@ -2,7 +2,8 @@
 import http from 'node:http';
 import type { AddressInfo } from 'node:net';
 
-type Extras = { usage?: { in: number; out: number }; headers?: Record<string, string> };
+/** `preface` is text that comes before a tool call, in the same response. */
+type Extras = { preface?: string; usage?: { in: number; out: number }; headers?: Record<string, string> };
 export type Step = Extras &
   (
     | { text: string }
@@ -47,7 +48,12 @@ export async function startModel(first: Script = [{ text: 'Done.' }]): Promise<M
     if ('status' in step) return refuse(response, step);
     response.writeHead(200, { 'content-type': 'text/event-stream', ...step.headers });
     const answer = { id: `${Date.now()}${answers++}`, model: request.body.model, usage: step.usage ?? USAGE };
-    response.end(streams[api]({ ...answer, ...('text' in step ? { text: step.text } : { call: callOf(step, api) }) }));
+    response.end(
+      streams[api]({
+        ...answer,
+        ...('text' in step ? { text: step.text } : { call: callOf(step, api), text: step.preface }),
+      }),
+    );
   });
   await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
   return {
@@ -94,16 +100,20 @@ const argumentsOf = (call: Call): string => JSON.stringify(call.input ?? {});
 const streams: Record<Api, (answer: Answer) => string> = {
   messages({ id, model, usage, text, call }) {
     const counts = { input_tokens: usage.in, output_tokens: 1 };
-    const block = call
-      ? { type: 'tool_use', id: `toolu_${id}`, name: call.name, input: {} }
-      : { type: 'text', text: '' };
-    const delta = call ? { type: 'input_json_delta', partial_json: argumentsOf(call) } : { type: 'text_delta', text };
+    const said = { block: { type: 'text', text: '' }, delta: { type: 'text_delta', text } };
+    const called = call && {
+      block: { type: 'tool_use', id: `toolu_${id}`, name: call.name, input: {} },
+      delta: { type: 'input_json_delta', partial_json: argumentsOf(call) },
+    };
+    const blocks = [...(text === undefined ? [] : [said]), ...(called ? [called] : [])];
     const message = { id: `msg_${id}`, type: 'message', role: 'assistant', model, content: [], usage: counts };
     return [
       event('message_start', { message }),
-      event('content_block_start', { index: 0, content_block: block }),
-      event('content_block_delta', { index: 0, delta }),
-      event('content_block_stop', { index: 0 }),
+      ...blocks.flatMap(({ block, delta }, index) => [
+        event('content_block_start', { index, content_block: block }),
+        event('content_block_delta', { index, delta }),
+        event('content_block_stop', { index }),
+      ]),
       event('message_delta', {
         delta: { stop_reason: call ? 'tool_use' : 'end_turn' },
         usage: { output_tokens: usage.out },
@@ -126,13 +136,21 @@ const streams: Record<Api, (answer: Answer) => string> = {
   },
   responses({ id, usage, text, call }) {
     const { name, namespace } = call ?? {};
-    const item = call
-      ? { type: 'function_call', id: `fc_${id}`, call_id: `call_${id}`, name, namespace, arguments: argumentsOf(call) }
-      : { type: 'message', id: `msg_${id}`, role: 'assistant', content: [{ type: 'output_text', text }] };
+    const items = [
+      text && { type: 'message', id: `msg_${id}`, role: 'assistant', content: [{ type: 'output_text', text }] },
+      call && {
+        type: 'function_call',
+        id: `fc_${id}`,
+        call_id: `call_${id}`,
+        name,
+        namespace,
+        arguments: argumentsOf(call),
+      },
+    ].filter(Boolean);
     const counts = { input_tokens: usage.in, output_tokens: usage.out, total_tokens: usage.in + usage.out };
     return [
       event('response.created', { response: { id: `resp_${id}` } }),
-      event('response.output_item.done', { output_index: 0, item }),
+      ...items.map((item, output_index) => event('response.output_item.done', { output_index, item })),
       event('response.completed', { response: { id: `resp_${id}`, usage: counts } }),
     ].join('');
   },

@@ -1,38 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { describe, type TestContext, test } from 'vitest';
-import type { RunSpec, Usage } from '../../src/runners/runner.js';
-import { runners } from '../../src/runners/table.js';
-import { randomToken } from '../../src/sys/random.js';
-import { AGENTS, type Agent, programs, SUBSCRIPTION, stage, usageLimit } from './harness.js';
-import type { Script } from './model-server.js';
-
-async function setUp(context: TestContext, agent: Agent, script?: Script) {
-  const scene = await stage(context, script);
-  const cwd = path.join(scene.root, 'work');
-  fs.mkdirSync(cwd);
-  async function run(more: Partial<RunSpec> = {}, onUsage = (_stop: () => void) => {}) {
-    const seen = { log: '', conversation: '', usages: [] as Usage[] };
-    const stopper = new AbortController();
-    context.onTestFinished(() => stopper.abort());
-    const emit: RunSpec['emit'] = (event) => {
-      if (event.type === 'log') seen.log += event.text;
-      if (event.type === 'conversation') seen.conversation = event.id;
-      if (event.type !== 'usage') return;
-      seen.usages.push(event.usage);
-      onUsage(() => stopper.abort());
-    };
-    const spec = { prompt: 'Work.', cwd, env: scene.env, mark: randomToken(), program: programs[agent], emit };
-    const end = await runners[agent].run({ ...spec, ...more }, stopper.signal);
-    const total = (key: keyof Usage) =>
-      seen.usages.reduce<number | undefined>(
-        (sum, one) => (key in one ? (sum ?? 0) + (one[key] ?? 0) : sum),
-        undefined,
-      );
-    return { ...seen, end, tokens: total('tokens'), usd: total('usd') };
-  }
-  return { ...scene, cwd, run, sent: () => scene.model.requests.at(-1)?.text ?? '' };
-}
+import { describe, test } from 'vitest';
+import { AGENTS, SUBSCRIPTION, stage, usageLimit } from './harness.js';
+import { setUp } from './runner-scene.js';
 
 describe.concurrent.for(AGENTS)('%s', (agent) => {
   test('works, resumes with changed instructions, and counts each run alone', async (context) => {

@@ -40,7 +40,67 @@ test('tells a refused account from a failed request', () => {
   expect(kind('Quota exceeded. Check your plan and billing details.')).toBe('usage');
   expect(kind('Your credit balance is too low', 400)).toBe('usage');
   expect(kind('Your access token could not be refreshed. Please sign in again.')).toBe('login');
+  expect(kind('This organization has been disabled.', 400)).toBe('login');
   expect(kind('prompt is too long: over the context limit', 400)).toBe('failed');
+});
+
+test.each([
+  ['claude', '.claude/settings.json', '{"env":{"CLAUDE_CODE_USE_BEDROCK":"1"}}', 'AWS_PROFILE'],
+  ['claude', '.claude/settings.json', '\ufeff{"env":{"CLAUDE_CODE_USE_VERTEX":true}}\r\n', 'GOOGLE_CLOUD_PROJECT'],
+  ['claude', 'app/.claude/settings.local.json', '{"env":{"CLAUDE_CODE_USE_FOUNDRY":1}}', 'AZURE_CLIENT_ID'],
+  ['claude', '.claude/settings.json', '{"env":{"CLAUDE_CODE_USE_BEDROCK":"0"}}', ''],
+  ['claude', '.claude/settings.json', '{broken', ''],
+  ['opencode', '.config/opencode/opencode.jsonc', '{ // work\n"model": "amazon-bedrock/x" }', 'AWS_PROFILE'],
+  ['opencode', 'app/opencode.json', '{"provider":{"google-vertex-anthropic":{}}}', 'GOOGLE_CLOUD_PROJECT'],
+  ['opencode', '.local/share/opencode/auth.json', '{"azure":{"type":"api"}}', 'AZURE_CLIENT_ID'],
+  ['opencode', '.config/opencode/opencode.json', '{"disabled_providers":["azure"]}', ''],
+  ['opencode', '.config/opencode/opencode.json', '{"model":"togetherai/x"}', 'TOGETHER_API_KEY'],
+  ['opencode', '.config/opencode/opencode.json', '{"provider":{"p":{"options":{"apiKey":"{env:OWN}"}}}}', 'OWN'],
+  ['opencode', 'app/opencode.json', '{"provider":{"p":{"options":{"apiKey":"{env:OWN}"}}}}', ''],
+] as const)('%s, with %s holding %j, also gets "%s"', (agent, file, text, expected) => {
+  const HOME = folder();
+  fs.mkdirSync(path.dirname(path.join(HOME, file)), { recursive: true });
+  fs.writeFileSync(path.join(HOME, file), text);
+  const secrets = {
+    AWS_PROFILE: '1',
+    GOOGLE_CLOUD_PROJECT: '1',
+    AZURE_CLIENT_ID: '1',
+    TOGETHER_API_KEY: '1',
+    OWN: '1',
+  };
+  const { HOME: _, ...passed } = agentEnvironment(agent, [], { HOME, ...secrets }, { cwd: path.join(HOME, 'app') });
+  expect(Object.keys(passed).join()).toBe(expected);
+});
+
+test("the provider of a role's model keeps its variables under opencode", () => {
+  const source = { HOME: folder(), AWS_PROFILE: 'work' };
+  expect(agentEnvironment('opencode', [], source, { model: 'amazon-bedrock/x' })).toEqual(source);
+  expect(agentEnvironment('opencode', [], source, { model: 'openai/x' })).toEqual({ HOME: source.HOME });
+});
+
+test.each([
+  ['claude', `[ "$1" = --version ] && echo '2.1.99 (Claude Code)'`, '2.1.99'],
+  ['claude', `echo '{"type":"system","subtype":"init","claude_code_version":"2.1.310"}'; sleep 60`, '2.1.310'],
+  ['codex', `[ "$1" = --version ] && echo 'codex-cli 0.98.0'`, '0.98.0'],
+  ['opencode', `[ "$1" = --version ] && echo 1.2.27`, '1.2.27'],
+] as const)('a %s that is too old needs a person: %s', async (name, script, version) => {
+  const root = folder();
+  const program = path.join(root, 'cli');
+  fs.writeFileSync(program, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+  expect(await runners[name].run(specFor(root, { program, env: { HOME: root } }), never)).toMatchObject({
+    end: 'limited',
+    limit: 'login',
+    cause: expect.stringContaining(`${version} is too old`),
+  });
+});
+
+test.each(['sleep 60', 'kill -9 $$'])('a reply does not count if it is followed by %s', async (rest) => {
+  const root = folder();
+  const program = path.join(root, 'cli');
+  const result = '{"type":"result","subtype":"success","result":"I will check later."}';
+  fs.writeFileSync(program, `#!/bin/sh\necho '${result}'; ${rest}\n`, { mode: 0o755 });
+  const end = await runners.claude.run(specFor(root, { program, env: { HOME: root }, silenceMs: 3000 }), never);
+  expect(end).toMatchObject({ end: 'failed', noAnswer: true });
 });
 
 test('lines come out whole wherever the bytes are cut', () => {

@@ -7,11 +7,11 @@ import { TestOffice, temporaryDirectory } from '../support/office.js';
 import { canMount, ontoSmallDisk } from './small-disk.js';
 
 /** The PATH holds the given stand-in scripts and nothing else. */
-async function examine(office, scripts = {}) {
+async function examine(office, scripts = {}, env = {}) {
   const PATH = temporaryDirectory();
   for (const [name, text] of Object.entries(scripts))
     fs.writeFileSync(`${PATH}/${name}`, `#!/bin/sh\n${text}\n`, { mode: 0o755 });
-  const { code, stdout } = await office.start(['doctor', '--json'], { env: { PATH, HOME: PATH } }).ended;
+  const { code, stdout } = await office.start(['doctor', '--json'], { env: { PATH, HOME: PATH, ...env } }).ended;
   const { findings } = JSON.parse(stdout);
   for (const { level, remedy } of findings) expect(!!remedy).toBe(level !== 'ok');
   const about = (area) =>
@@ -52,6 +52,28 @@ test.each([
     [expect.stringMatching(finding)],
   ]);
   expect(about('settings').join()).not.toContain('npm install');
+});
+
+test.each([
+  ['claude', '2.1.310 (Claude Code)', /^problem .*needs 2\.1\.311 or later.*npm install/],
+  ['claude', '2.1.311 (Claude Code)', /^ok/],
+  ['claude', '2.10.0 (Claude Code)', /^ok/],
+  ['codex', 'codex-cli 0.99.0', /^problem .*too old/],
+  ['opencode', '1.2.27', /^problem .*too old/],
+])('it judges the version of %s: %s', async (runner, version, finding) => {
+  const { about } = await examine(new TestOffice({ dev: { runner } }), { [runner]: `echo '${version}'` });
+  expect(about('agents')).toEqual([expect.stringMatching(finding)]);
+});
+
+test('it says who pays for each role', async () => {
+  const office = new TestOffice({ a: { runner: 'claude' }, b: { runner: 'claude', api_key_env: 'WORK_KEY' } });
+  const said = async (env) => (await examine(office, { claude: 'echo 9.9.9' }, env)).about('agents').join();
+  const keys = { ANTHROPIC_API_KEY: 'x', WORK_KEY: 'y' };
+  const both = { ...keys, CLAUDE_CODE_OAUTH_TOKEN: 'z' };
+  expect(await said(both)).toMatch(/its login, not ANTHROPIC_API_KEY.* \(a\); paid by the key in WORK_KEY \(b\)/);
+  expect(await said(keys)).toContain('paid by the key in ANTHROPIC_API_KEY (a)');
+  expect(await said({ ...both, ANTHROPIC_BASE_URL: 'https://gateway.example' })).toContain('ANTHROPIC_API_KEY (a)');
+  expect(await said({})).toContain('no login or key was found');
 });
 
 test("a new office passes without accounting's CLI, until that role has work", async () => {

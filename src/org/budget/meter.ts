@@ -19,7 +19,7 @@ export const withBudget: Layer = (next) => async (job, signal) => {
   const began = performance.now();
   const ending = await next(job, signal);
   const time = Math.round(performance.now() - began);
-  tolerating(DISK_TROUBLE, () => record(job, { runs: 1, time, ...titleOf(job) }, false));
+  tolerating(DISK_TROUBLE, () => recordSpend(job, { runs: 1, time, ...titleOf(job) }, false));
   return ending;
 };
 
@@ -34,23 +34,25 @@ async function metered(job: Job, first: Allowance[], next: Perform<Ending>, sign
     allowances = currentAllowances(job);
   }
   // Counted before it is checked, so that of runs that start together none can slip past the limit.
-  record(job, { runs: 1, ...titleOf(job) });
+  recordSpend(job, { runs: 1, ...titleOf(job) });
   if (allowances.some((allowance) => remainingOf(workplace, allowance).runs < 0)) {
-    record(job, { runs: -1 });
+    recordSpend(job, { runs: -1 });
     return { end: 'stopped' };
   }
   const maxUsd = shareOfMoney(job, allowances);
-  if (maxUsd !== undefined) record(job, { reserved: maxUsd });
+  if (maxUsd !== undefined) recordSpend(job, { reserved: maxUsd });
 
   const run = new AbortController();
   let [unrecordedTime, sinceLook, hasSpent, timeLeft] = [0, Infinity, false, Infinity];
+  let recordedTime = 0;
   const look = (): void => {
     const left = allowances.map((allowance) => remainingOf(workplace, allowance));
     [sinceLook, timeLeft] = [0, Math.min(...left.map(({ time }) => time))];
     if (left.some(({ usd, tokens }) => isUsedUp(usd) || isUsedUp(tokens))) run.abort();
   };
   const recordTime = (more: Partial<Spend> = {}): void => {
-    record(job, { time: Math.round(unrecordedTime), ...more });
+    recordSpend(job, { time: Math.round(unrecordedTime), ...more });
+    recordedTime += Math.round(unrecordedTime);
     [timeLeft, unrecordedTime] = [timeLeft - unrecordedTime, 0];
   };
   // Runs that share a time budget learn of each other in steps of a fiftieth of it.
@@ -91,8 +93,10 @@ async function metered(job: Job, first: Allowance[], next: Perform<Ending>, sign
   } finally {
     clearInterval(interval);
     unrecordedTime += elapsed();
-    const wasRefused = ending?.end === 'limited' && !hasSpent;
-    guarded(() => recordTime({ reserved: 0, ...(wasRefused && { runs: -1 }) }));
+    // Otherwise the probes of a long outage would use up a request's runs and time.
+    const isOutage = ending?.end === 'failed' && 'outage' in ending && ending.outage;
+    const wasRefused = (ending?.end === 'limited' || isOutage) && !hasSpent;
+    guarded(() => recordTime({ reserved: 0, ...(wasRefused && { runs: -1, time: -recordedTime }) }));
   }
 }
 
@@ -131,7 +135,11 @@ function titleOf({ task }: Job): Partial<Spend> {
   return { title: task.title, isRequest: rootOf(task) === task.id || undefined };
 }
 
-function record({ workplace, task, role, take }: Job, spend: Partial<Spend>, isMetered: boolean = true): void {
+export function recordSpend(
+  { workplace, task, role, take }: Job,
+  spend: Partial<Spend>,
+  isMetered: boolean = true,
+): void {
   const now = Date.now();
   const whose = {
     at: new Date(now).toISOString(),

@@ -29,7 +29,7 @@ export function instructionsFor(office: Office, role: Role): string {
 function groundRules({ company: { language, timezone } }: Office, role: Role): string {
   return [
     `You are the role "${role.name}" in an intray office, working on one task. Nobody is watching, and nobody can reply.`,
-    '- Your final message is your report. Say what you did, and what you did not.',
+    '- Your final message is your report. Say what you did, and what you did not. You get no later turn, so wait for what you start.',
     '- If you cannot or should not do the task, call the tool `fail` of the MCP server `intray`. Otherwise it counts as done.',
     '- If only a person can decide something, call `ask` and then end your turn. You will be resumed with the answer.',
     "- intray moves and writes the task's file. Leave the office's own files alone, and use the MCP tools.",

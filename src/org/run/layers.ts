@@ -1,4 +1,4 @@
-import { withAccounts } from '../accounts.js';
+import { withAccounts } from '../accounts/layer.js';
 import { withBudget } from '../budget/meter.js';
 import type { Ending, Layer, Perform } from './job.js';
 import { withTimeout } from './timeout.js';

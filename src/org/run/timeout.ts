@@ -11,6 +11,7 @@ export const withTimeout: Layer = (next) => async (job, signal) => {
   try {
     const result = await next(job, run.signal);
     if (result.end !== 'stopped' || signal.aborted || !run.signal.aborted) return result;
+    // Its `outage` is kept: time that ran out while the provider was down is no fault of the task.
     return { ...result, end: 'failed', cause: `It timed out after ${formatDuration(job.role.timeout)}.` };
   } finally {
     timer.cancel();

@@ -46,10 +46,15 @@ export const neverUnverified: Layer = (next) => async (job, signal) => {
   return verified({ run: async () => ending }, { commands, fixes: 0 }).run(spec, signal);
 };
 
-function claimsToBeDone({ workplace: { layout, queue }, task, take }: Job): boolean {
-  if (!hasOuttray(layout, take)) return openSubtasksOf(task).length === 0;
+export function claimsToBeDone(job: Job): boolean {
+  return !hasMadeRequests(job) && openSubtasksOf(job.task).length === 0;
+}
+
+/** Whether the run has asked, delegated or called `fail`. */
+export function hasMadeRequests({ workplace: { layout, queue }, take }: Job): boolean {
+  if (!hasOuttray(layout, take)) return false;
   const wishes = (['question', 'verdict', 'limitReached'] as const).filter((kind) => wishOf(layout, take, kind));
-  return wishes.length + heldTasks(queue, take).length + openSubtasksOf(task).length === 0;
+  return wishes.length + heldTasks(queue, take).length > 0;
 }
 
 /** A manager's work is on the branch of the last subtask that made any. */

@@ -1,18 +1,19 @@
 // What is particular to one agent CLI. drive.ts does the rest.
+import type { Login } from '../logins/login.js';
 import { type RunEnd, type RunSpec, TOOLS, type Tool } from '../runner.js';
 import type { Watch } from './watch.js';
 
 export type Environment = RunSpec['env'];
 
-export type AgentCli = {
+export type AgentCli = Login & {
   /** As its makers write it. */
   title: string;
   program: string;
   npmPackage: string;
   /** What a person runs to log in. */
   login: string;
-  /** The variables that its logins and settings use. */
-  variables(source: Environment): RegExp[];
+  /** The oldest that takes every option given to it, and reports what is read from it. */
+  leastVersion: string;
   prepare(turn: Turn, watch: Watch): Invocation | Promise<Invocation>;
 };
 
@@ -32,14 +33,19 @@ export type Invocation = {
   onEvent(event: never): void;
   /** A line of stderr. True if it needs no place in the log. */
   onStderr?(line: string): boolean;
-  /** Called a few times a second, and once more at the end. */
+  /** Called a few times a second. */
   poll?(): void;
-  /** How it ended, by its own account; undefined if it gave none. Exit 0 alone proves nothing. */
+  /** Called once it has ended, however that came about. */
+  onExit?(): void;
+  /** Whether it is the model server's turn, rather than a tool's. */
+  awaitsModel(): boolean;
+  /** How it ended, by its own account, with the last reply as the report; undefined if it gave no account. */
   verdict(stderr: string): Verdict | undefined;
 };
 
 /** `forgotten`: the conversation is gone. `collided`: it tripped over another copy of itself while starting. */
-export type Verdict = RunEnd | { end: 'forgotten' } | { end: 'collided' };
+export type Verdict = RunEnd | { end: 'forgotten' } | { end: 'collided' } | Outdated;
+export type Outdated = { end: 'outdated'; cause: string };
 
 export function may(spec: RunSpec, tool: Tool): boolean {
   return (spec.tools ?? TOOLS).includes(tool);

@@ -6,12 +6,15 @@ import { describeExit, supervise } from '../../sys/processes/supervise.js';
 import { randomToken } from '../../sys/random.js';
 import { oneLine, printable } from '../../sys/text.js';
 import { remove, writeVolatile } from '../../sys/write.js';
+import type { Payer } from '../logins/login.js';
 import { withNote } from '../report.js';
 import type { RunEnd, Runner, RunSpec } from '../runner.js';
-import { type AgentCli, parseLine, type Turn, type Verdict } from './cli.js';
+import { type AgentCli, type Outdated, parseLine, type Turn, type Verdict } from './cli.js';
 import { lineReader } from './lines.js';
-import { findProgram, notInstalled } from './program.js';
+import { findProgram, notInstalled, outputOf, tooOld } from './program.js';
 import { Watch } from './watch.js';
+
+type Exit = Awaited<ReturnType<typeof supervise>>;
 
 const POLL_MS = 250;
 const MAX_STARTS = 5;
@@ -24,15 +27,31 @@ export function agentRunner(cli: AgentCli): Runner {
       const program = findProgram(spec.program ?? cli.program, spec.env.PATH);
       // Like a refused login, this is no fault of the task, and would fail every other one too.
       if (!program) return { end: 'limited', limit: 'login', cause: notInstalled(cli, spec.program) };
+      const env = { ...spec.env, ...(await payerOf(cli, { ...spec, program }, signal)).env };
       const instructionsFile = spec.instructions && path.join(os.tmpdir(), `intray-${randomToken()}.md`);
       try {
         if (instructionsFile) writeVolatile(instructionsFile, spec.instructions ?? '', 0o600);
-        return await converse(cli, { ...spec, program, instructionsFile }, signal);
+        return await converse(cli, { ...spec, env, program, instructionsFile }, signal);
       } finally {
         if (instructionsFile) remove(instructionsFile);
       }
     },
   };
+}
+
+/** Whose money a run would spend. */
+export async function payerOf(
+  cli: AgentCli,
+  spec: Omit<RunSpec, 'prompt' | 'emit'> & { program: string },
+  signal: AbortSignal,
+): Promise<Payer> {
+  const { server, program } = spec;
+  if (server) return { name: server.keyVariable ? `the key in ${server.keyVariable}` : 'whoever runs its base_url' };
+  return cli.payer(
+    spec.env,
+    spec,
+    async (args, env) => (await outputOf({ ...spec, env }, [program, ...args], signal)) !== undefined,
+  );
 }
 
 async function converse(cli: AgentCli, fresh: Turn, signal: AbortSignal): Promise<RunEnd> {
@@ -55,7 +74,7 @@ function placeOf(cli: AgentCli, spec: RunSpec): string {
   return `${cli.program}-${digest(spec.cwd, 6)}`;
 }
 
-async function start(cli: AgentCli, turn: Turn, signal: AbortSignal): Promise<Verdict> {
+async function start(cli: AgentCli, turn: Turn, signal: AbortSignal): Promise<Exclude<Verdict, Outdated>> {
   const watch = new Watch(turn, cli.title, (session) =>
     turn.emit({ type: 'conversation', id: `${session}@${placeOf(cli, turn)}` }),
   );
@@ -63,8 +82,10 @@ async function start(cli: AgentCli, turn: Turn, signal: AbortSignal): Promise<Ve
     const verdict = await follow(cli, turn, watch, signal);
     if (turn.session && !watch.session && isUnusable(verdict)) return { end: 'forgotten' };
     if (verdict.end === 'limited') return { ...verdict, cause: limitCause(cli, verdict) };
+    if (verdict.end === 'outdated') return { end: 'limited', limit: 'login', cause: verdict.cause };
     if (verdict.end === 'forgotten' || verdict.end === 'collided') return verdict;
-    return withNote({ ...verdict, report: verdict.report ?? watch.lastWords }, denials(watch));
+    const falseStart = verdict.end === 'failed' && !watch.session && { falseStart: true };
+    return withNote({ ...verdict, ...falseStart, report: verdict.report ?? watch.lastWords }, denials(watch));
   } finally {
     watch.close();
   }
@@ -72,9 +93,12 @@ async function start(cli: AgentCli, turn: Turn, signal: AbortSignal): Promise<Ve
 
 async function follow(cli: AgentCli, turn: Turn, watch: Watch, signal: AbortSignal): Promise<Verdict> {
   const call = await cli.prepare(turn, watch);
-  let stderrTail = '';
+  watch.awaitsModel = call.awaitsModel;
+  const program = turn.program ?? cli.program;
+  let [stderrTail, hasEvents] = ['', false];
   const stdout = lineReader((line) => {
     const event = parseLine(line);
+    hasEvents ||= event !== undefined;
     if (event) call.onEvent(event as never);
     else watch.log(line);
   });
@@ -92,7 +116,7 @@ async function follow(cli: AgentCli, turn: Turn, watch: Watch, signal: AbortSign
   const exit = await supervise(
     {
       ...turn,
-      argv: [turn.program ?? cli.program, ...call.args],
+      argv: [program, ...call.args],
       env: { ...turn.env, ...call.env },
       input: call.input,
       onStdout: stdout.write,
@@ -102,15 +126,29 @@ async function follow(cli: AgentCli, turn: Turn, watch: Watch, signal: AbortSign
   ).finally(() => clearInterval(poller));
   stdout.end();
   stderr.end();
-  call.poll?.();
+  call.onExit?.();
 
-  if (signal.aborted) return { end: 'stopped' };
+  if (signal.aborted) return { end: 'stopped', ...(watch.lacksModel && { outage: true }) };
   const verdict = call.verdict(stderrTail);
-  // A CLI that has given its answer may linger for a server that it started.
-  if (watch.wentSilent && verdict?.end === 'succeeded') return verdict;
+  if (verdict?.end === 'succeeded' && (watch.wentSilent || !watch.interruption)) {
+    const lack = lackOf(verdict.report, watch.wentSilent, exit);
+    return lack ? { end: 'failed', cause: `${cli.title} ${lack}.`, noAnswer: true } : verdict;
+  }
+  if (watch.interruption) return watch.interruption;
+  if (verdict) return verdict;
+  // An old CLI refuses an option that it does not know, before its first event.
+  const outdated = !hasEvents && tooOld(cli, await outputOf(turn, [program, '--version'], signal));
+  if (outdated) return { end: 'outdated', cause: outdated };
   const lastLines = oneLine(stderrTail.trim().split('\n').slice(-3).join(' / '), 400);
   const cause = `${cli.title} ${describeExit(exit)} before it had finished${lastLines ? `: ${lastLines}` : '.'}`;
-  return watch.interruption ?? verdict ?? { end: 'failed', cause };
+  return { end: 'failed', cause };
+}
+
+/** Words such as "I will check later" are an answer only if the CLI then ends by itself. */
+function lackOf(reply: string, wentSilent: boolean, exit: Exit): string | undefined {
+  if (wentSilent) return 'replied, but went on waiting for something until it was stopped';
+  if (exit.code !== 0) return `replied, but then ${describeExit(exit)}`;
+  return reply.trim() ? undefined : 'ended without an answer: its last reply was empty';
 }
 
 /** A conversation that has outgrown the model, or that the provider no longer accepts, would fail every retry. */

@@ -9,17 +9,22 @@ export type Limited = Extract<RunEnd, { end: 'limited' }>;
 export type ApiError = { message: string; status?: number; until?: number };
 
 const USED_UP =
-  /usage.limit|hit your .{0,20}limit|(hour|daily|weekly|monthly) limit|(exceeded|insufficient).{0,20}quota|quota exceeded|credit balance|out of .{0,10}credits|insufficient (balance|credits)/i;
+  /usage.limit|hit your .{0,20}limit|(hour|daily|weekly|monthly) limit|(exceeded|insufficient).{0,20}quota|quota exceeded|credit balance|out of .{0,10}credits|insufficient (balance|credits)|spend(ing)?.(cap|limit)/i;
 const THROTTLED = /rate.?limit|too many requests/i;
-const UNREACHABLE = /connect|ENOTFOUND|EAI_AGAIN|can.t reach|network|socket|stream|timed out|timeout|overloaded/i;
+/** Codex words a 500 as "high demand", and a 503 as "at capacity", and gives no status with either. */
+const UNREACHABLE =
+  /connect|ENOTFOUND|EAI_AGAIN|can.t reach|network|socket|stream|timed out|timeout|overloaded|high demand|capacity|error sending request|server.error|service unavailable/i;
 const LOGGED_OUT = /not logged in|(log|sign) in again|token.{0,40}(expired|revoked)|api key is missing/i;
+const SHUT_OUT =
+  /plan has ended|payment is past due|(organization|account|workspace|allocation) (has been|is|was) (disabled|deactivated|suspended)|disabled organization|upgrade to (plus|pro)\b/i;
 
 /** `zone` is the CLI's, in which it writes times of day. */
 export function endOf(title: string, error: ApiError, zone?: string): RunEnd {
   const { message, status } = error;
   const cause = oneLine(message, 400);
   if (isUsedUp(message) || status === 402 || status === 429) return usageLimit(error, zone);
-  if (status === 401 || LOGGED_OUT.test(message)) return { end: 'limited', limit: 'login', cause };
+  if (status === 401 || LOGGED_OUT.test(message) || SHUT_OUT.test(message))
+    return { end: 'limited', limit: 'login', cause };
   const outage = status ? status >= 500 || status === 408 : UNREACHABLE.test(message);
   return { end: 'failed', cause: `${title} got an API error${status ? ` (HTTP ${status})` : ''}: ${cause}`, outage };
 }

@@ -3,6 +3,7 @@ import { type AwakeTimer, awakeTimer, MINUTE, SECOND } from '../../sys/clock.js'
 import { formatDuration } from '../../sys/duration.js';
 import { oneLine } from '../../sys/text.js';
 import type { RunEnd, RunSpec, Usage } from '../runner.js';
+import type { Invocation, Outdated } from './cli.js';
 
 /** Above the ten minutes that Claude Code gives one command. */
 export const DEFAULT_SILENCE_MS = 15 * MINUTE;
@@ -15,8 +16,10 @@ export class Watch {
   /** The agent's latest text. */
   lastWords = '';
   /** Set when the CLI was stopped from here. */
-  interruption: RunEnd | undefined;
+  interruption: RunEnd | Outdated | undefined;
   wentSilent = false;
+  /** Only the reader of the CLI's events can tell. */
+  awaitsModel: Invocation['awaitsModel'] = () => false;
   /** Set once the model has answered. */
   session: string | undefined;
   private readonly stopper = new AbortController();
@@ -36,6 +39,11 @@ export class Watch {
 
   get signal(): AbortSignal {
     return this.stopper.signal;
+  }
+
+  /** The model has yet to answer, or the latest request to it failed. */
+  get lacksModel(): boolean {
+    return !this.session || this.trouble !== undefined;
   }
 
   /** The model or a tool did something. Retries and warnings do not count. */
@@ -91,7 +99,7 @@ export class Watch {
     this.interrupt({ end: 'failed', cause: `${this.title} could not start the MCP server "${name}".` });
   }
 
-  interrupt(end: RunEnd): void {
+  interrupt(end: RunEnd | Outdated): void {
     this.interruption ??= end;
     this.stopper.abort();
   }
@@ -106,11 +114,12 @@ export class Watch {
   }
 
   private giveUp(): void {
-    const likely = this.session ? 'A tool or the model server hung.' : 'The model server never answered.';
+    const hung = this.awaitsModel() ? 'The model server stopped answering.' : 'A tool or the model server hung.';
+    const likely = this.session ? hung : 'The model server never answered.';
     const why = this.trouble ? `Its last error: ${this.trouble}` : likely;
     this.wentSilent = true;
     const cause = `${this.title} was silent for ${formatDuration(this.silenceMs)}. ${why}`;
-    this.interrupt({ end: 'failed', cause, outage: !this.session || this.trouble !== undefined });
+    this.interrupt({ end: 'failed', cause, outage: this.lacksModel || this.awaitsModel() });
   }
 }
 

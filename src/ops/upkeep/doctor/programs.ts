@@ -1,4 +1,5 @@
-// Whether what each role runs is there and starts. An agent is asked only for its version, which calls no model.
+// Whether what each role runs is there and starts, and who pays. An agent is asked only for its version, which calls no model.
+import type { Office } from '../../../office/office.js';
 import { resolveFrom } from '../../../office/paths.js';
 import { isAgent, type Role } from '../../../office/role.js';
 import { runnersOf } from '../../../org/pauses.js';
@@ -6,7 +7,8 @@ import { optionsOf, variablesOf } from '../../../org/run/agent.js';
 import { inheritedEnvironment, roleEnvironment } from '../../../org/run/environment.js';
 import type { Workplace } from '../../../org/workplace.js';
 import { readOutlines } from '../../../queue/outlines.js';
-import { findProgram, notInstalled } from '../../../runners/agent/program.js';
+import { payerOf } from '../../../runners/agent/drive.js';
+import { findProgram, notInstalled, tooOld } from '../../../runners/agent/program.js';
 import { commandRunner } from '../../../runners/command.js';
 import { agentEnvironment } from '../../../runners/environment.js';
 import type { RunEnd, RunSpec } from '../../../runners/runner.js';
@@ -39,13 +41,33 @@ export const agents: Examination = ({ office, queue }) => {
         return finding('agents', `There is no ${cli.title} ${used}`, notInstalled(cli, program));
       }
       const ended = await ask(`exec ${shellQuote(file)} --version`, office.root, agentEnvironment(agent));
-      if (ended.end === 'succeeded') return fine('agents', `${file} ${oneLine(ended.report, 60)}, ${used}`);
+      if (ended.end === 'succeeded') {
+        const found = `${file} ${oneLine(ended.report, 60)}, ${used}`;
+        const outdated = tooOld(cli, ended.report);
+        if (outdated) return problem('agents', found, outdated);
+        return fine('agents', `${found}: ${await whoPays(office, file, roles)}`);
+      }
       const cause = ended.end === 'stopped' ? `It gave no answer in ${PATIENCE_S} seconds.` : ended.cause;
       const remedy = `install it again: npm install -g ${cli.npmPackage}`;
       return problem('agents', `${file}, ${used}, cannot tell its version. ${cause}`, remedy);
     }),
   );
 };
+
+async function whoPays(office: Office, program: string, roles: Role[]): Promise<string> {
+  const rolesOf = new Map<string, string[]>();
+  for (const role of roles) {
+    const agent = role.runner as AgentName;
+    const workdir = resolveFrom(office.root, role.workdir ?? `work/${role.name}`);
+    const spec = { ...optionsOf(office.root, role), program, cwd: stat(workdir) ? workdir : office.root };
+    const env = agentEnvironment(agent, variablesOf(role), process.env, spec);
+    const signal = AbortSignal.timeout(PATIENCE_S * SECOND);
+    const { name } = await payerOf(agentClis[agent], { ...spec, env, mark: randomToken() }, signal);
+    const text = name ? `paid by ${name}` : `no login or key was found (to log in: ${agentClis[agent].login})`;
+    rolesOf.set(text, [...(rolesOf.get(text) ?? []), role.name]);
+  }
+  return [...rolesOf].map(([text, names]) => (rolesOf.size > 1 ? `${text} (${names.join(', ')})` : text)).join('; ');
+}
 
 export const commands: Examination = async (workplace) => {
   const found: Diagnosis[] = [];

@@ -1,0 +1,87 @@
+// A provider that refuses or fails one run would do so to them all, so the account is paused, and a fallback takes over.
+import type { Role } from '../../office/role.js';
+import { clearOuttray } from '../../queue/outtray.js';
+import { withNote } from '../../runners/report.js';
+import { withKeys } from '../../task/edit.js';
+import { recordSpend } from '../budget/meter.js';
+import { accountPauseOf, accountScope, runnersOf } from '../pauses.js';
+import type { Ending, Job, Layer, Perform } from '../run/job.js';
+import { hasMadeRequests } from '../run/verify.js';
+import { forgetFalseStarts, isSuspect, noteFalseStart, noteSuspect } from './history.js';
+import { forgetPauses, pauseAccount, type Trouble } from './pause.js';
+
+const FALSE_STARTS_FOR_A_PAUSE = 3;
+
+type Try = { ending: Ending; wasAnswered: boolean; trouble?: Trouble };
+
+export const withAccounts: Layer = (next) => async (job, signal) => {
+  const { workplace } = job;
+  if (!accountScope(job.role)) return next(job, signal);
+  let hasTried = false;
+  for (const role of runnersOf(job.role)) {
+    if (accountPauseOf(workplace, role) || signal.aborted) continue;
+    const ownJob = role === job.role ? job : handedOver(job, role, hasTried);
+    const { ending, trouble } = await onAccount(ownJob, next, signal);
+    hasTried = true;
+    if (!trouble) return role === job.role ? ending : signed(ending, job.role, role);
+    await pauseAccount(workplace, role, trouble);
+    // What it asked for stands. A stopped run's requests are dropped, though its conversation would go on as if not.
+    if (hasMadeRequests(job)) return { end: 'succeeded', report: '' };
+  }
+  return { end: 'stopped' };
+};
+
+/** Gives `trouble` only if the fault is the account's rather than the task's. */
+async function onAccount(job: Job, next: Perform<Ending>, signal: AbortSignal): Promise<Try> {
+  const first = await tryOnce(job, next, signal);
+  if (!first.trouble || first.ending.end === 'limited' || hasMadeRequests(job)) return first;
+  // The oldest task makes every probe, so one that provokes the error would otherwise keep the account paused for ever.
+  if (!isSuspect(job) || !(await (await import('./probe.js')).providerAnswers(job, signal))) {
+    await noteSuspect(job);
+    return first;
+  }
+  await noteWorking(job, true);
+  job.log.write('The provider answers other requests. Trying this task once more.\n');
+  const learned = first.wasAnswered ? job.learned : {};
+  const second = await tryOnce({ ...job, task: withKeys(job.task, learned) }, next, signal);
+  return second.ending.end === 'limited' ? second : { ...second, trouble: undefined };
+}
+
+async function tryOnce(job: Job, next: Perform<Ending>, signal: AbortSignal): Promise<Try> {
+  const { conversation, usage } = job.learned;
+  const began = Date.now();
+  const ending = await next(job, signal);
+  const wasAnswered = job.learned.conversation !== conversation || job.learned.usage !== usage;
+  const tried = { ending, wasAnswered };
+  if (wasAnswered) await forgetFalseStarts(job);
+  const since = wasAnswered ? Date.now() : began;
+  if (ending.end === 'limited')
+    return { ...tried, trouble: { kind: ending.limit, cause: ending.cause, reset: ending.until, since } };
+  if (ending.end === 'failed' && 'outage' in ending && ending.outage)
+    return { ...tried, trouble: { kind: 'outage', cause: ending.cause, since } };
+  if (wasAnswered || ending.end === 'succeeded') await noteWorking(job, ending.end === 'succeeded');
+  if (wasAnswered || ending.end !== 'failed' || !('falseStart' in ending && ending.falseStart)) return tried;
+  const tasks = await noteFalseStart(job);
+  if (tasks < FALSE_STARTS_FOR_A_PAUSE) return tried;
+  recordSpend(job, { runs: -1 });
+  const cause = `Several tasks in a row failed before the model's first answer. The last: ${ending.cause}`;
+  return { ...tried, trouble: { kind: 'false-starts', cause, since } };
+}
+
+async function noteWorking(job: Job, isProven: boolean): Promise<void> {
+  await forgetFalseStarts(job);
+  await forgetPauses(job.workplace, job.role, isProven);
+}
+
+/** The fallback starts afresh, in the same worktree. */
+function handedOver(job: Job, role: Role, midRun: boolean): Job {
+  job.log.write(`Going on with the fallback, ${role.runner}.\n`);
+  if (!midRun) return { ...job, role };
+  clearOuttray(job.workplace.layout, job.take);
+  return { ...job, role, task: withKeys(job.task, { ...job.learned, conversation: undefined }) };
+}
+
+function signed(ending: Ending, usual: Role, fallback: Role): Ending {
+  const who = [fallback.runner, fallback.model].filter(Boolean).join(' ');
+  return withNote(ending, `Run by the fallback, ${who}, while ${usual.runner} was paused.`);
+}
