@@ -9,6 +9,7 @@ export const DEEDS = [
   'answer',
   'approve',
   'reject',
+  'handoffWaive',
   'cancel',
   'retry',
   'report',

@@ -1,7 +1,8 @@
 import * as v from 'valibot';
 import { isAddress } from '../handoff/address.js';
 import { gatherFacts } from '../org/facts.js';
-import { findTask } from '../org/find.js';
+import { findTask, requestAbove } from '../org/find.js';
+import { refOf } from '../task/task.js';
 import { requestOutOfBudget } from '../task/transitions/approve.js';
 import { asSteered } from './handoff/views.js';
 import { operation, people, words } from './operation.js';
@@ -27,6 +28,7 @@ export const reject = operation({
     const request = requestOutOfBudget(entry.task, gatherFacts(workplace, entry.task));
     if (!request) return steerTask(context, entry, { type: 'reject', reason });
     const why = `Its budget was used up, and was not extended. ${reason}`;
-    return steerTask(context, await findTask(workplace, request), { type: 'cancel', reason: why });
+    const root = refOf(await requestAbove(workplace, entry.task));
+    return steerTask(context, await findTask(workplace, root), { type: 'cancel', reason: why });
   },
 });

@@ -1,4 +1,5 @@
 import type { Placed } from '../org/apply.js';
+import { locateRoot } from '../org/refs.js';
 import type { Workplace } from '../org/workplace.js';
 import { isGood } from '../queue/entry.js';
 import { type Locator, locator } from '../queue/locate.js';
@@ -27,6 +28,7 @@ export function treeOf(workplace: Workplace, placed: Placed, locate: Locator = l
         .map(draw),
     };
   };
-  const root = rootOf(placed.task);
-  return draw((root === placed.task.id ? undefined : find(root)[0]) ?? placed);
+  const root = (): Placed | undefined => locateRoot(locate, placed.task).found[0];
+  // A second look finds one that was on the move.
+  return draw(rootOf(placed.task) === placed.task.id ? placed : (root() ?? root() ?? placed));
 }

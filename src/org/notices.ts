@@ -1,5 +1,6 @@
 // The one durable way to tell a person. `report` and Slack deliver what is here.
 import path from 'node:path';
+import * as v from 'valibot';
 import type { Layout } from '../queue/layout.js';
 import { claimOnce, fileNameOfKey } from '../queue/once.js';
 import { readRecords, type Stored } from '../queue/records.js';
@@ -23,6 +24,8 @@ export type Notice = {
   at: string;
 };
 
+const noticeShape = v.object({ key: v.string(), text: v.string(), at: v.string() });
+
 export const noticesOf = (layout: Layout): string => path.join(layout.state, 'notices');
 
 export async function notify(workplace: Workplace, notice: Omit<Notice, 'at'>): Promise<void> {
@@ -44,7 +47,7 @@ export function notifyOf(workplace: Workplace, { key, text, task, kind, remedy }
 
 /** Those not yet delivered, oldest first. */
 export function pendingNotices({ layout }: Workplace): Stored<Notice>[] {
-  return readRecords<Notice>(noticesOf(layout)).sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+  return readRecords<Notice>(noticesOf(layout), '', noticeShape).sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
 }
 
 /** Call once a person has it. */

@@ -5,6 +5,7 @@ import { locator } from '../queue/locate.js';
 import { holdTask } from '../queue/outtray.js';
 import { take, targetOf } from '../queue/take.js';
 import { withKeys } from '../task/edit.js';
+import { isPlainId } from '../task/name.js';
 import { ORCHESTRATOR, type Outline, openSubtasksOf } from '../task/task.js';
 import { apply, conclude } from './apply.js';
 import { prepare } from './submit.js';
@@ -31,11 +32,16 @@ export function finishedRequests(
   // A subtask that outlived its parent is reported by itself.
   const isRequest = ({ task }: GoodEntry): boolean =>
     task.header.parent ? isOver(task.header.parent, ['archive']) : !managerAwaiting(workplace, task);
+  // Of the tasks that share a plain id, only one is a subtask's parent.
+  const childrenOf = ({ task: { id, header } }: GoodEntry): GoodEntry[] =>
+    (children.get(id) ?? []).filter(
+      ({ task }) => !isPlainId(id) || header.subtasks?.includes(task.id) || locate(id).found.length < 2,
+    );
   return done
     .filter(isRequest)
     .map((entry) => {
       const tree = new Set([entry]);
-      for (const member of tree) for (const child of children.get(member.task.id) ?? []) tree.add(child);
+      for (const member of tree) for (const child of childrenOf(member)) tree.add(child);
       return { entry, subtasks: [...tree].slice(1) };
     })
     .filter(({ entry, subtasks }) =>

@@ -18,6 +18,8 @@ export type Pause = {
   until?: number;
   /** What a person must do, if only a person can end it. */
   remedy?: string;
+  /** `status` shows it, but nobody is told: it may well pass. */
+  isQuiet?: boolean;
 };
 
 const pauseShape = v.object({

@@ -1,6 +1,5 @@
 // One log per run: .run/logs/<task>/<UTC time>-<take>.log.
 import path from 'node:path';
-import { DISK_TROUBLE, tolerating } from '../sys/errors.js';
 import { list } from '../sys/read.js';
 import { MIB } from '../sys/size.js';
 import { append, openAppender, remove } from '../sys/write.js';
@@ -32,8 +31,7 @@ export function openRunLog(layout: Layout, task: Task, take: string): RunLog {
   return {
     path: fileOf(1),
     write(text) {
-      // A log that cannot be written is no reason to throw the run's work away.
-      tolerating(DISK_TROUBLE, () => {
+      try {
         if (written >= PART_BYTES) {
           [part, written] = [part + 1, 0];
           close();
@@ -44,7 +42,9 @@ export function openRunLog(layout: Layout, task: Task, take: string): RunLog {
         appender ??= openAppender(fileOf(part));
         appender.append(text);
         written += Buffer.byteLength(text);
-      });
+      } catch {
+        // A log that cannot be written is no reason to throw the run's work away.
+      }
     },
     close,
   };
@@ -54,6 +54,7 @@ export function openRunLog(layout: Layout, task: Task, take: string): RunLog {
 export function runLogsOf(layout: Layout, task: Task): string[] {
   const directory = directoryOf(layout, task);
   return list(directory)
+    .filter((file) => /^\d.*\.log$/.test(file))
     .sort()
     .map((file) => path.join(directory, file));
 }

@@ -1,4 +1,5 @@
 // Which request each thread is about. Threads that are long over lie in a folder that is never listed.
+import * as v from 'valibot';
 import type { Workplace } from '../org/workplace.js';
 import { readRecords, writeRecord } from '../queue/records.js';
 import { DAY } from '../sys/clock.js';
@@ -33,6 +34,13 @@ export type Thread = ThreadPlace & {
   unread?: boolean;
 };
 
+const threadShape = v.object({
+  channel: v.string(),
+  thread: v.string(),
+  heard: v.object({}),
+  asks: v.array(v.unknown()),
+});
+
 export const WATCHED_MS: number = 14 * DAY;
 
 /** The frontmatter key that ties a request to its thread. */
@@ -50,7 +58,7 @@ export class Threads {
   private readonly saving = new Turns();
 
   constructor(private readonly workplace: Workplace) {
-    for (const { file: _, ...thread } of readRecords<Thread>(statePath(workplace.layout, 'threads'))) {
+    for (const { file: _, ...thread } of readRecords<Thread>(statePath(workplace.layout, 'threads'), '', threadShape)) {
       this.live.set(nameOf(thread), thread);
     }
   }

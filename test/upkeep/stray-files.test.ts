@@ -46,7 +46,17 @@ test('junk in every folder of an office hurts only itself', async () => {
   expect([code, stderr]).toEqual([0, expect.not.stringMatching(/Error|E[A-Z]{4,}:|Cannot read|not a function/)]);
   expect(office.text('done', 'second')).toContain('outcome: succeeded');
   expect(office.read('roles/clerk/DOCS.md').match(/^- .*/gm)).toHaveLength(2);
-  for (const command of ['status', 'ls', 'events', 'usage', `show ${first}`, 'pause', 'resume'])
+  for (const command of [
+    'status',
+    'ls',
+    'events',
+    'usage',
+    `show ${first}`,
+    `logs ${first}`,
+    'pause',
+    'resume',
+    'report',
+  ])
     expect(await office.run(...command.split(' '))).not.toMatch(/undefined|NaN|\[object/);
 });
 
@@ -80,4 +90,11 @@ test('spend is still counted after a clock that was ahead is put right', async (
   vi.useRealTimers();
   ledger.record(spend, true);
   expect(ledger.totalOf(requestScope('r'), today)).toEqual({ usd: 2 });
+});
+
+test('a retry that was timed by a clock that was ahead is due', async () => {
+  const office = new TestOffice({ clerk: 'true' });
+  office.drop('2027-01-01-000000__clerk__x.md', '---\nstatus: waiting\nretry_at: 2099-01-01\n---\nx', 'waiting');
+  await office.drain();
+  expect(office.text('done')).toContain('outcome: succeeded');
 });

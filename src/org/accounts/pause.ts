@@ -23,8 +23,6 @@ type AccountPause = Pause & {
   endsInProbe?: boolean;
   /** Time since `since` in which the account was free and nothing tried it. */
   untriedMs?: number;
-  /** The owner is not told of it yet. */
-  isQuiet?: boolean;
 };
 
 /** The gap before a probe is as long as the trouble has lasted, within `first` and `longest`. */

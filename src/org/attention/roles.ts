@@ -19,13 +19,13 @@ export const deadRoles: AttentionSource = ({ workplace, ready, daemons, awakeSin
 
 export const pauses: AttentionSource = ({ workplace, now }) => activePauses(workplace.layout, now).map(aboutPause);
 
-export function aboutPause({ scope, cause, reason, since, remedy }: Pause): Attention {
+export function aboutPause({ scope, cause, reason, since, remedy, isQuiet }: Pause): Attention {
   return {
     kind: 'pause',
     key: `pause.${scope}.${cause}.${since}`,
     text: `${scope === OFFICE_SCOPE ? 'The office' : `The ${scope.replace(':', ' ')}`} is paused: ${reason}`,
     remedy: remedy ?? 'it goes on by itself; to try sooner: intray resume',
     // Whoever paused it by hand needs no telling.
-    tellAt: cause === 'person' ? Infinity : 0,
+    tellAt: cause === 'person' || isQuiet ? Infinity : 0,
   };
 }

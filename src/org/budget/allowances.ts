@@ -1,5 +1,6 @@
 // The budgets that a task's runs count against: its request's, and its role's for the day.
 import path from 'node:path';
+import * as v from 'valibot';
 import { isAgent } from '../../office/role.js';
 import { readRecords, writeRecord } from '../../queue/records.js';
 import { DAY, HOUR } from '../../sys/clock.js';
@@ -34,6 +35,7 @@ export type Allowance = {
 
 /** What was spent when a person last approved: the count starts again from there. */
 type Grant = { spent: Amounts };
+const grantShape = v.object({ spent: v.record(v.string(), v.number()) });
 
 export function allowancesOf({ office }: Workplace, task: Task, facts: Pick<Facts, 'now' | 'sightings'>): Allowance[] {
   const role = office.findRole(task.assignee);
@@ -110,5 +112,5 @@ function grantsDirectory({ layout }: Workplace): string {
 }
 
 function grantsOf(workplace: Workplace, scope: string): Grant[] {
-  return readRecords<Grant>(grantsDirectory(workplace), `${scope}@`);
+  return readRecords<Grant>(grantsDirectory(workplace), `${scope}@`, grantShape);
 }

@@ -27,5 +27,5 @@ export async function noteChannel({ workplace, settings }: Line, channel: string
 
 /** Those in which an allowed person has spoken to the bot. */
 export function notedChannels({ workplace }: Line): string[] {
-  return list(statePath(workplace.layout, 'channels'));
+  return list(statePath(workplace.layout, 'channels')).filter((name) => /^[A-Z\d]+$/.test(name));
 }

@@ -1,5 +1,6 @@
 import { endedTasks, type Facts } from '../facts.js';
-import { openSubtasksOf, refOf, type Task } from '../task.js';
+import { openSubtasksOf, type Task } from '../task.js';
+import { typedRefOf } from '../typed-ref.js';
 import { approveOrReject, type Wait, type WaitCheck } from './wait.js';
 
 /** The tasks that must end before this one starts. Those whose reports it already has are behind it. */
@@ -25,7 +26,7 @@ export const dependencies: WaitCheck = (task, facts) => {
   const [unsuccessful] = unsuccessfulDependencies(task, facts);
   if (unsuccessful && task.header.on_dependency_rejected !== 'continue') {
     const description = `a decision, since ${unsuccessful.id} ended as ${unsuccessful.outcome}`;
-    return { kind: 'tasks', description, remedy: `intray retry ${refOf(unsuccessful)}, ${approveOrReject(task)}` };
+    return { kind: 'tasks', description, remedy: `intray retry ${typedRefOf(unsuccessful)}, ${approveOrReject(task)}` };
   }
   const ids = dependenciesOf(task);
   const listed = ids.length > 3 ? `${ids.length} tasks` : ids.join(', ');

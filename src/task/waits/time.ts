@@ -1,3 +1,5 @@
+import { HOUR } from '../../sys/clock.js';
+import { isFromWrongClock } from '../../sys/wrong-clock.js';
 import { formatTime, parseTime } from '../../sys/zone.js';
 import type { WaitCheck } from './wait.js';
 
@@ -8,6 +10,7 @@ export const startTime: WaitCheck = ({ notBefore, zone }, { now }) => {
 
 export const retryTime: WaitCheck = ({ header, zone }, { now }) => {
   const until = parseTime(header.retry_at ?? '', zone);
-  if (until === undefined || until <= now) return undefined;
+  // No backoff is longer than an hour.
+  if (until === undefined || until <= now || isFromWrongClock(until - HOUR, now)) return undefined;
   return { kind: 'time', description: `its retry at ${formatTime(until, zone)}`, until };
 };

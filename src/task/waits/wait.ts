@@ -1,5 +1,6 @@
 import type { Facts } from '../facts.js';
-import { refOf, type Task } from '../task.js';
+import type { Task } from '../task.js';
+import { typedRefOf } from '../typed-ref.js';
 
 /** A reason that a task cannot run yet. */
 export type Wait = {
@@ -22,5 +23,5 @@ export function needsPerson(wait: Wait): boolean {
 }
 
 export function approveOrReject(task: Task): string {
-  return `intray approve ${refOf(task)}, or intray reject ${refOf(task)}`;
+  return `intray approve ${typedRefOf(task)}, or intray reject ${typedRefOf(task)}`;
 }

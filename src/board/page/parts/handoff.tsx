@@ -3,9 +3,11 @@ import type { Need } from '../../../ops/board/overview.js';
 import type { HandoffDetail } from '../../../ops/handoff/show.js';
 import { MINUTE } from '../../../sys/clock.js';
 import { printable } from '../../../sys/text.js';
+import { call } from '../api.js';
 import { useRead } from '../live.js';
 import { Approve, Reject } from './actions.js';
 import { Problem } from './basics.js';
+import { Asking } from './controls.js';
 import { Diff } from './diff.js';
 import { Markdown } from './markdown.js';
 
@@ -34,8 +36,16 @@ export function HandoffPanel({ handoff }: { handoff: HandoffDetail }): JSX.Eleme
       {stuck && remedy && <p class="remedy">{printable(remedy)}</p>}
       <div class="actions">
         <Approve id={id} hash={hash} label={stuck ? 'Try afresh' : 'Approve'} />
+        {handoff.check === 'failed' && <Waive id={id} hash={hash} />}
         <Reject id={id} />
       </div>
     </>
+  );
+}
+
+function Waive({ id, hash }: { id: string; hash: string }): JSX.Element {
+  const send = (reason: string): Promise<string> => call('handoffWaive', { id, reason, hash }).then(() => 'Waived.');
+  return (
+    <Asking name={`waive:${id}`} opener="Waive…" label="Waive" prompt="Why is it done all the same?" send={send} />
   );
 }
