@@ -2,6 +2,7 @@ import { findProgram } from '../runners/agent/program.js';
 import { Refusal } from '../sys/errors.js';
 import { describeExit, supervise } from '../sys/processes/supervise.js';
 import { randomToken } from '../sys/random.js';
+import { Secrets } from '../sys/secrets/mask.js';
 import { oneLine } from '../sys/text.js';
 
 const PATIENCE_MS = 120_000;
@@ -28,6 +29,6 @@ export async function outputOf(name: string, args: string[], cwd: string, signal
   if (exit.code === 0) return Buffer.concat(stdout).toString();
   const how = timeout.aborted ? 'timed out' : describeExit(exit);
   throw new Refusal(
-    `"${name} ${args.slice(0, 2).join(' ')}" ${how}: ${oneLine(Buffer.concat(stderr).toString(), 400)}`,
+    `"${name} ${args.slice(0, 2).join(' ')}" ${how}: ${oneLine(new Secrets().mask(Buffer.concat(stderr).toString()), 400)}`,
   );
 }

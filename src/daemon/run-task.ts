@@ -14,7 +14,7 @@ import { hasOuttray, heldTasks, wishOf } from '../queue/outtray.js';
 import { openRunLog } from '../queue/run-logs.js';
 import { taskCopyOf, withTaskCopy } from '../queue/task-copy.js';
 import { SECOND, sleep } from '../sys/clock.js';
-import { DISK_TROUBLE, hasCode, messageOf, NO_ROOM, tolerating } from '../sys/errors.js';
+import { DISK_TROUBLE, hasCode, MachineFault, messageOf, NO_ROOM, tolerating } from '../sys/errors.js';
 import { decide } from '../task/decide.js';
 import { attemptsOf, textOf } from '../task/task.js';
 import type { Finish, Result } from '../task/transitions/finish.js';
@@ -66,13 +66,17 @@ export async function runTask(assignment: Assignment, signal: AbortSignal): Prom
 /** A machine that is out of room, processes or memory is no fault of the task. */
 function endingOf(error: unknown): Result {
   const couldNotStart = /^spawn/.test((error as NodeJS.ErrnoException | undefined)?.syscall ?? '');
-  const isShortage = hasCode(error, ...NO_ROOM) || (couldNotStart && hasCode(error, ...OUT_OF_RESOURCES));
+  const isShortage =
+    error instanceof MachineFault ||
+    hasCode(error, ...NO_ROOM) ||
+    (couldNotStart && hasCode(error, ...OUT_OF_RESOURCES));
   return isShortage ? { end: 'stopped', setback: messageOf(error) } : { end: 'failed', cause: messageOf(error) };
 }
 
 /** For a run that nobody asked to stop. Runners mask their output as it comes; a library handler's is masked here. */
 function resultOf({ supervision: { secrets } }: Job, ending: Result): Result {
   if (ending.end !== 'stopped') return secrets.maskStrings(ending);
+  if (ending.isPlanned) return STOPPED;
   return { end: 'stopped', setback: secrets.mask(ending.setback ?? 'The run was cut short. Its log may say why.') };
 }
 

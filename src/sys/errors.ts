@@ -10,6 +10,9 @@ export class UsageError extends Refusal {
   override readonly exitCode: number = 2;
 }
 
+/** The machine cannot do any such work just now, so it is no fault of the task. */
+export class MachineFault extends Refusal {}
+
 export const NO_ROOM: string[] = ['ENOSPC', 'EDQUOT'];
 
 /** What a write that is not worth a run's result may fail with. */

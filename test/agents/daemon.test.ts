@@ -18,6 +18,22 @@ async function setUp(agent: Agent, script: Script, settings: object = {}) {
 }
 
 describe.each(AGENTS)('%s', (agent) => {
+  test('a secret that its tools print, or that it repeats, is stored nowhere in the office', async () => {
+    const secret = 'Zq8X"quoted"Zq8Xw7Vu6Ts5';
+    const script = [
+      { shell: 'printf "%290s" ""; echo "$DEPLOY_PW"' },
+      { mcp: 'remember', input: { note: `It is ${secret}` } },
+      { text: `I used ${secret}.` },
+    ];
+    const { office, finish } = await setUp(agent, script, { env: ['DEPLOY_PW'] });
+    office.env.DEPLOY_PW = secret;
+    expect((await finish()).text).toContain('I used [DEPLOY_PW removed].');
+    const files = fs.readdirSync(office.root, { recursive: true, encoding: 'utf8' });
+    expect(
+      files.filter((file) => fs.statSync(office.path(file)).isFile() && office.read(file).includes('Zq8X')),
+    ).toEqual([]);
+  });
+
   test('edits and commits in a worktree, calls MCP, and fixes a failed verify in the same conversation', async () => {
     const { office, repo, model, finish } = await setUp(
       agent,
@@ -202,4 +218,18 @@ test('init --agent makes an office that works, and without it no agent starts', 
     expect(model.requests).toHaveLength(requests);
   }
   expect(await office.run('report', '--office', path.join(root, 'busy'))).toContain('Posted.');
+});
+
+test('with no usable TMPDIR, a task backs off at no cost, status says why, and a drain ends', async () => {
+  const { office, model } = await setUp('claude', [{ text: 'Done.' }], { attempts: 1, budget: { runs: 2 } });
+  office.env.TMPDIR = office.path('tmp');
+  const id = await office.add('dev', 'x');
+  await office.drain();
+  expect(await office.run('status')).toMatch(/keep being cut short.*Nothing can be written in TMPDIR/);
+  expect((await office.json('events', id)).filter(({ type }) => type === 'started')).toHaveLength(3);
+  expect(model.requests).toEqual([]);
+  fs.mkdirSync(office.path('tmp'));
+  await office.run('retry', id);
+  await office.drain();
+  expect(frontmatterOf(office.text('done'))).toMatchObject({ outcome: 'succeeded', attempts: 1 });
 });

@@ -43,6 +43,7 @@ export async function runForge(
     ...surroundingsOf(batch),
     prompt,
     model: settings.model,
+    keyVariable: settings.env.find((name) => /^ANTHROPIC_(API_KEY|AUTH_TOKEN)$/.test(name)),
     instructions: UNATTENDED,
     // Forge's stop hook tells the model to abandon a workspace that a retry would need.
     args: ['--disallowedTools', `${FORGE_SERVER}__abandon`],
@@ -124,5 +125,6 @@ export async function requireForge(batch: Batch): Promise<void> {
 
 function surroundingsOf({ places, checkout, settings }: Batch): Pick<RunSpec, 'cwd' | 'env' | 'mark'> {
   const named = [...Object.keys(process.env).filter((name) => FORGE_VARIABLES.test(name)), ...settings.env];
-  return { cwd: path.dirname(places.specs), env: agentEnvironment('claude', named), mark: markOf(checkout) };
+  const cwd = path.dirname(places.specs);
+  return { cwd, env: agentEnvironment('claude', named, process.env, { cwd }), mark: markOf(checkout) };
 }

@@ -1,5 +1,5 @@
-import { secretsFile } from '../../office/secrets.js';
 import { manifestFor } from '../../ops/slack/manifest.js';
+import { secretsFile } from '../../sys/secrets/file.js';
 import type { Command } from '../command.js';
 import { printJson, say } from '../output.js';
 

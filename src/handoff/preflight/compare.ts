@@ -1,11 +1,13 @@
 // What the commands changed: tracked files against the commit, and `results` against those of the checkout,
 // or of the worktree where the work was done.
 // The copy starts with no results, so that a build that skips what exists cannot pass by doing nothing.
+
 import fs from 'node:fs';
 import path from 'node:path';
 import { tolerating } from '../../sys/errors.js';
 import { git } from '../../sys/git.js';
 import { readRange, stat } from '../../sys/read.js';
+import { Secrets } from '../../sys/secrets/mask.js';
 import { printable } from '../../sys/text.js';
 import { writeVolatile } from '../../sys/write.js';
 import { isJunk } from '../junk.js';
@@ -72,7 +74,7 @@ export async function compare(copy: Copy, before: Snapshot, patterns: string[]):
     notRemade: files.filter(isMissing),
     unmatched,
     summary: printable(await diffTree('--stat=100', '--stat-count=40')),
-    diff: printable(readRange(patch, 0, MAX_DIFF_BYTES).toString()),
+    diff: printable(new Secrets().mask(readRange(patch, 0, MAX_DIFF_BYTES).toString())),
     isCut: (stat(patch)?.size ?? 0) > MAX_DIFF_BYTES,
   };
 }

@@ -1,5 +1,5 @@
-import { secretsFile } from '../../office/secrets.js';
 import { stat } from '../../sys/read.js';
+import { secretsFile } from '../../sys/secrets/file.js';
 import { shellQuote } from '../../sys/text.js';
 import { type Diagnosis, type Examination, fine, problem, warning } from '../upkeep/doctor/diagnosis.js';
 import { slackAttention } from './attention.js';

@@ -1,7 +1,7 @@
 // What can be wrong with the link to Slack, in words.
 import path from 'node:path';
-import { secretsFile } from '../../office/secrets.js';
 import type { Layout } from '../../queue/layout.js';
+import { secretsFile } from '../../sys/secrets/file.js';
 
 export type Problem = { text: string; remedy: string };
 

@@ -1,8 +1,8 @@
 // The `slack` section of COMPANY.md, and the tokens.
 import * as v from 'valibot';
 import type { Office } from '../../office/office.js';
-import { readSecrets, secretsFile } from '../../office/secrets.js';
 import { messageOf } from '../../sys/errors.js';
+import { readSecrets, secretsFile } from '../../sys/secrets/file.js';
 import { names, type Schema, section, typed, validate } from '../../task/format/values.js';
 import type { Problem } from './problems.js';
 

@@ -1,10 +1,10 @@
 import path from 'node:path';
 import * as v from 'valibot';
 import { resolveFrom } from '../../office/paths.js';
-import { secretsFile } from '../../office/secrets.js';
 import { parseDuration } from '../../sys/duration.js';
 import { UsageError } from '../../sys/errors.js';
 import { packageRoot } from '../../sys/package.js';
+import { secretsFile } from '../../sys/secrets/file.js';
 import { writeDurably } from '../../sys/write.js';
 import { described, operation, people, toggle, words } from '../operation.js';
 import { launchd } from './service/launchd.js';

@@ -28,7 +28,8 @@ export const withAccounts: Layer = (next) => async (job, signal) => {
     // What it asked for stands. A stopped run's requests are dropped, though its conversation would go on as if not.
     if (hasMadeRequests(job)) return { end: 'succeeded', report: '' };
   }
-  return { end: 'stopped' };
+  // Every account is paused, which holds the task back and says why.
+  return { end: 'stopped', isPlanned: true };
 };
 
 /** Gives `trouble` only if the fault is the account's rather than the task's. */

@@ -1,6 +1,6 @@
 // Meters a run, and stops it when a budget is used up. The queue then parks the task, as it does any that is over budget.
 import { SECOND, sleep } from '../../sys/clock.js';
-import { DISK_TROUBLE, tolerating } from '../../sys/errors.js';
+import { DISK_TROUBLE, MachineFault, messageOf, tolerating } from '../../sys/errors.js';
 import { formatDay } from '../../sys/zone.js';
 import type { Amounts } from '../../task/budget.js';
 import { rootOf } from '../../task/task.js';
@@ -44,7 +44,8 @@ async function metered(job: Job, first: Allowance[], next: Perform<Ending>, sign
 
   const run = new AbortController();
   let [unrecordedTime, sinceLook, hasSpent, timeLeft] = [0, Infinity, false, Infinity];
-  let recordedTime = 0;
+  let [recordedTime, couldNotStart] = [0, false];
+  let fault: string | undefined;
   const look = (): void => {
     const left = allowances.map((allowance) => remainingOf(workplace, allowance));
     [sinceLook, timeLeft] = [0, Math.min(...left.map(({ time }) => time))];
@@ -73,7 +74,8 @@ async function metered(job: Job, first: Allowance[], next: Perform<Ending>, sign
   const guarded = (action: () => void): void => {
     try {
       action();
-    } catch {
+    } catch (error) {
+      fault ??= messageOf(error);
       run.abort();
     }
   };
@@ -88,14 +90,19 @@ async function metered(job: Job, first: Allowance[], next: Perform<Ending>, sign
   try {
     ending = await next({ ...job, maxUsd, onUsage }, AbortSignal.any([signal, run.signal]));
     const hitCap = ending.end === 'failed' && 'overBudget' in ending && ending.overBudget;
-    if (hitCap || (ending.end === 'stopped' && run.signal.aborted)) log.write('Stopped by its budget.\n');
-    return hitCap ? { end: 'stopped' } : ending;
+    const wasStopped = ending.end === 'stopped' && run.signal.aborted;
+    if (wasStopped && fault) return { end: 'stopped', setback: `Its spend cannot be counted (${fault}).` };
+    if (hitCap || wasStopped) log.write('Stopped by its budget.\n');
+    return hitCap ? { end: 'stopped', isPlanned: true } : ending;
+  } catch (error) {
+    couldNotStart = error instanceof MachineFault;
+    throw error;
   } finally {
     clearInterval(interval);
     unrecordedTime += elapsed();
     // Otherwise the probes of a long outage would use up a request's runs and time.
     const isOutage = ending?.end === 'failed' && 'outage' in ending && ending.outage;
-    const wasRefused = (ending?.end === 'limited' || isOutage) && !hasSpent;
+    const wasRefused = (ending?.end === 'limited' || isOutage || couldNotStart) && !hasSpent;
     guarded(() => recordTime({ reserved: 0, ...(wasRefused && { runs: -1, time: -recordedTime }) }));
   }
 }

@@ -2,9 +2,9 @@
 import path from 'node:path';
 import type { Office } from '../../office/office.js';
 import { isManager, type Role } from '../../office/role.js';
-import { withoutTokens } from '../../office/tokens.js';
 import { messageOf, UsageError } from '../../sys/errors.js';
 import { readBytes } from '../../sys/read.js';
+import { withoutTokens } from '../../sys/secrets/shapes.js';
 import { cutToBytes, oneLine } from '../../sys/text.js';
 import { decodeText } from '../../task/format/document.js';
 

@@ -1,9 +1,12 @@
 import os from 'node:os';
 import path from 'node:path';
 import { SECOND, sleep } from '../../sys/clock.js';
+import { MachineFault, messageOf } from '../../sys/errors.js';
 import { digest } from '../../sys/hash.js';
 import { describeExit, supervise } from '../../sys/processes/supervise.js';
 import { randomToken } from '../../sys/random.js';
+import { exists } from '../../sys/read.js';
+import { Secrets } from '../../sys/secrets/mask.js';
 import { oneLine, printable } from '../../sys/text.js';
 import { remove, writeVolatile } from '../../sys/write.js';
 import type { Payer } from '../logins/login.js';
@@ -30,13 +33,22 @@ export function agentRunner(cli: AgentCli): Runner {
       const env = { ...spec.env, ...(await payerOf(cli, { ...spec, program }, signal)).env };
       const instructionsFile = spec.instructions && path.join(os.tmpdir(), `intray-${randomToken()}.md`);
       try {
-        if (instructionsFile) writeVolatile(instructionsFile, spec.instructions ?? '', 0o600);
+        if (instructionsFile) writeInstructions(instructionsFile, spec.instructions ?? '');
         return await converse(cli, { ...spec, env, program, instructionsFile }, signal);
       } finally {
-        if (instructionsFile) remove(instructionsFile);
+        if (instructionsFile && exists(instructionsFile)) remove(instructionsFile);
       }
     },
   };
+}
+
+/** The CLI and its tools need TMPDIR too, so there is no point in going on without it. */
+function writeInstructions(file: string, text: string): void {
+  try {
+    writeVolatile(file, text, 0o600);
+  } catch (error) {
+    throw new MachineFault(`Nothing can be written in TMPDIR, ${path.dirname(file)} (${messageOf(error)}).`);
+  }
 }
 
 /** Whose money a run would spend. */
@@ -95,14 +107,17 @@ async function follow(cli: AgentCli, turn: Turn, watch: Watch, signal: AbortSign
   const call = await cli.prepare(turn, watch);
   watch.awaitsModel = call.awaitsModel;
   const program = turn.program ?? cli.program;
+  const { secrets = new Secrets() } = turn;
   let [stderrTail, hasEvents] = ['', false];
   const stdout = lineReader((line) => {
     const event = parseLine(line);
     hasEvents ||= event !== undefined;
-    if (event) call.onEvent(event as never);
-    else watch.log(line);
+    // Masked once it is parsed, so that neither JSON's escapes nor a later cut can hide a secret.
+    if (event) call.onEvent(secrets.maskStrings(event) as never);
+    else watch.log(secrets.mask(line));
   });
-  const stderr = lineReader((line) => {
+  const stderr = lineReader((printed) => {
+    const line = secrets.mask(printed);
     stderrTail = `${stderrTail}\n${printable(line.slice(0, STDERR_TAIL_LENGTH))}`.slice(-STDERR_TAIL_LENGTH);
     if (!call.onStderr?.(line)) watch.log(line);
   });

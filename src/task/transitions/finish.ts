@@ -13,8 +13,11 @@ export type Result =
   /** A `final` failure is not retried. */
   | { end: 'failed'; cause: string; report?: string; final?: boolean }
   | { end: 'rejected'; cause: string; report?: string }
-  /** Cut short through no fault of the task, so it costs no attempt. `setback` says why, if nobody asked for it. */
-  | { end: 'stopped'; setback?: string };
+  /**
+   * Cut short through no fault of the task, so it costs no attempt. Unless someone asked for that, or it `isPlanned`,
+   * it is a `setback`, and this is its cause.
+   */
+  | { end: 'stopped'; setback?: string; isPlanned?: boolean };
 
 /** What a run asked for while it ran. */
 export type Requests = { subtasks?: string[]; question?: string; limitReached?: string };

@@ -3,7 +3,6 @@ import os from 'node:os';
 import path from 'node:path';
 import type { Office } from '../../../office/office.js';
 import { isAgent } from '../../../office/role.js';
-import { secretsFile } from '../../../office/secrets.js';
 import { variablesOf } from '../../../org/run/agent.js';
 import { type AgentName, agentClis } from '../../../runners/table.js';
 import { UsageError } from '../../../sys/errors.js';
@@ -11,6 +10,7 @@ import { digest } from '../../../sys/hash.js';
 import { OFFICE_TOKENS } from '../../../sys/office-tokens.js';
 import { intrayCommand } from '../../../sys/package.js';
 import { readText } from '../../../sys/read.js';
+import { secretsFile } from '../../../sys/secrets/file.js';
 import { ORCHESTRATOR } from '../../../task/task.js';
 
 export type Job = {
