@@ -3,11 +3,12 @@ import type { GoodEntry } from '../queue/entry.js';
 import type { Held } from '../queue/held.js';
 import { messagesFor } from '../queue/mail.js';
 import { clearOuttray, heldTasks } from '../queue/outtray.js';
+import { recordWhetherEnded } from '../queue/returns.js';
 import { take, targetOf } from '../queue/take.js';
 import { Refusal } from '../sys/errors.js';
 import { syncDirectory } from '../sys/sync.js';
 import { remove } from '../sys/write.js';
-import { decide } from '../task/decide.js';
+import { decide, decideOn, returnIn } from '../task/decide.js';
 import { nameFor, withKeys } from '../task/edit.js';
 import { type Effect, effectsOf } from '../task/effects.js';
 import type { Facts } from '../task/facts.js';
@@ -54,7 +55,8 @@ export async function conclude(
 ): Promise<Placed | undefined> {
   const subtasks = heldTasks(workplace.queue, held.claim.take);
   const facts = gatherFacts(workplace, task, { held: subtasks });
-  const messages = messagesFor(workplace.layout, task);
+  // Messages are for the task's own file.
+  const messages = returnIn(task, event, facts)?.newName ? [] : messagesFor(workplace.layout, task);
   const steps: Step[] = [];
   try {
     steps.push({ event, by, before: task, ...decide(task, event, facts) });
@@ -93,7 +95,7 @@ export function resume(workplace: Workplace, held: Held, recorded: Task): Promis
 /** A message that came too late to mean anything is dropped. */
 function stepFor({ event, by }: Pick<Step, 'event' | 'by'>, before: Task, facts: Facts): Step[] {
   try {
-    return [{ event, by, before, ...decide(before, event, facts) }];
+    return [{ event, by, before, ...decideOn(before, event, facts) }];
   } catch (error) {
     if (error instanceof Refusal) return [];
     throw error;
@@ -129,6 +131,7 @@ async function putDown(
   const story = steps.flatMap(storyOf);
   await performEffects(workplace, held, task, effects);
   clearOuttray(workplace.layout, held.claim.take);
+  recordWhetherEnded(workplace.layout, task);
   const name = nameFor(task);
   const path = await held.put(task.state, name);
   if (!path) {

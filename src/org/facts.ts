@@ -1,4 +1,6 @@
 import { type Locator, locator } from '../queue/locate.js';
+import { returnOf } from '../queue/returns.js';
+import { withFreshId } from '../queue/take.js';
 import { SECOND } from '../sys/clock.js';
 import type { Facts, Sighting } from '../task/facts.js';
 import { isSubtaskOf, type Task } from '../task/task.js';
@@ -41,6 +43,16 @@ class LazyFacts implements Facts {
       value: sources.skipBudget ? undefined : overdraftOf(workplace, allowancesOf(workplace, task, this)),
     };
     return this.known.overdraft.value;
+  }
+
+  get cameBack(): Facts['cameBack'] {
+    const { workplace, task } = this;
+    if (!this.known.cameBack) {
+      const found = returnOf(workplace.queue, task);
+      const value = found && { newName: found === 'twin' ? withFreshId(task.name, task.zone) : undefined };
+      this.known.cameBack = { value };
+    }
+    return this.known.cameBack.value;
   }
 
   get language(): Facts['language'] {

@@ -6,7 +6,7 @@ import { place, publish } from '../queue/place.js';
 import { UsageError } from '../sys/errors.js';
 import { readText } from '../sys/read.js';
 import { createTask, type Draft } from '../task/create.js';
-import { decide } from '../task/decide.js';
+import { decideOn } from '../task/decide.js';
 import { parseName } from '../task/name.js';
 import { type Task, textOf } from '../task/task.js';
 import type { Placed } from './apply.js';
@@ -22,7 +22,7 @@ export function prepare(workplace: Workplace, draft: Draft, held: Task[] = []): 
   const task = createTask(draft, { now: Date.now(), zone: timezone, language: wording });
   const problem = problemOf(workplace, task);
   if (problem) throw new UsageError(problem);
-  const reviewed = decide(task, { type: 'review' }, gatherFacts(workplace, task, { held, skipBudget: true })).task;
+  const reviewed = decideOn(task, { type: 'review' }, gatherFacts(workplace, task, { held, skipBudget: true })).task;
   // One that is over before it begins still goes through the queue, so that it ends like any other.
   return reviewed.state === 'waiting' ? reviewed : task;
 }

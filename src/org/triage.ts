@@ -2,6 +2,7 @@
 import { readEntry } from '../queue/entry.js';
 import { type Locator, locator } from '../queue/locate.js';
 import type { OutlineEntry } from '../queue/outlines.js';
+import { returnOf } from '../queue/returns.js';
 import { ORCHESTRATOR, type Outline, type Task } from '../task/task.js';
 import type { TaskEvent } from '../task/transitions/table.js';
 import { routeOf } from './route.js';
@@ -56,7 +57,8 @@ export function intakeFinder(workplace: Workplace): (entry: OutlineEntry) => Tas
     const task =
       entry.task && 'document' in entry.task ? (entry.task as Task) : readEntry(workplace.queue, entry)?.task;
     const intake = task && intakeOf(workplace, task, locate);
-    if (isPlain && task) ofPlain.set(assignee, intake);
+    // An old file that came back says nothing about the others.
+    if (isPlain && task && !returnOf(workplace.queue, task)) ofPlain.set(assignee, intake);
     return intake;
   };
 }

@@ -9,6 +9,8 @@ export class Queue {
   readonly layout: Layout;
   /** The last file name seen for an id, which spares a listing. Only ever a hint. */
   readonly namesById = new Map<string, string>();
+  /** Ids that a take has found on two live files, which are therefore worth a closer look. */
+  readonly doubledIds = new Set<string>();
   /** Each state's entries by path, as they were last read. */
   readonly lastRead = new Map<LiveState, Map<string, Entry>>();
   /** The states whose outlines have been asked for. */

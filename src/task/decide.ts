@@ -7,7 +7,7 @@ import type { Facts } from './facts.js';
 import { phrases } from './format/phrases.js';
 import type { Header } from './header.js';
 import { isId } from './name.js';
-import { reopened } from './reopen.js';
+import { heldOnReturn, reopened } from './reopen.js';
 import { hasEnded, type State, type Task } from './task.js';
 import { type Change, ending, type Transition } from './transitions/change.js';
 import { type TaskEvent, transitions } from './transitions/table.js';
@@ -18,7 +18,24 @@ import { unsuccessfulDependencies } from './waits/tasks.js';
 /** `task` is the same object as before when nothing changes. */
 export type Decision = { task: Task; effects: Effect[] };
 
+/** An old file that came back is only held by these. An approval counts once the person has been told why. */
+const WOULD_RUN: TaskEvent['type'][] = ['start', 'interrupt', 'approve'];
+
 export function decide(task: Task, event: TaskEvent, facts: Facts): Decision {
+  const cameBack = returnIn(task, event, facts);
+  if (!cameBack) return decideOn(task, event, facts);
+  const held = decideOn(heldOnReturn(task, cameBack.newName), { type: 'review' }, facts);
+  return WOULD_RUN.includes(event.type) ? held : decideOn(held.task, event, facts);
+}
+
+/** Work that is under way, or has just been done, is never thrown away for the sake of another file. */
+export function returnIn(task: Task, { type }: TaskEvent, facts: Facts): Facts['cameBack'] {
+  const isAtRest = task.state === 'inbox' || task.state === 'waiting';
+  return type === 'interrupt' || (isAtRest && type !== 'finish') ? facts.cameBack : undefined;
+}
+
+/** For a task that has been through `decide` already. */
+export function decideOn(task: Task, event: TaskEvent, facts: Facts): Decision {
   const transition = transitions[event.type] as Transition<TaskEvent>;
   const current = hasEnded(task.state) ? task : reopened(task, facts);
   const change = transition(current, event, facts);

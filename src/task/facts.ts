@@ -9,6 +9,8 @@ export type Facts = {
   role: { attempts: number; backoff: number };
   /** Where the tasks with an id were seen: several may share a plain one. Empty when there surely is none. */
   sightings(id: string): Sighting[];
+  /** Set if the file is an old one that was brought back. It gets `newName` if the task's own file is still there. */
+  cameBack: { newName: string | undefined } | undefined;
   overdraft: Overdraft | undefined;
   /** Why the role takes no work now. */
   pause: { reason: string; until?: number; remedy?: string } | undefined;

@@ -3,7 +3,8 @@ import { withKeys } from './edit.js';
 import type { Facts } from './facts.js';
 import type { Header } from './header.js';
 import { isId } from './name.js';
-import { openSubtasksOf, type Task } from './task.js';
+import { openSubtasksOf, type Task, taskOf } from './task.js';
+import { NOT_SUSPENDED } from './transitions/change.js';
 
 const without = (...keys: (keyof Header)[]): Header => Object.fromEntries(keys.map((key) => [key, undefined]));
 
@@ -25,6 +26,28 @@ export function reopened(task: Task, facts: Facts): Task {
     ...(openSubtasksOf(task).length === 0 && ROUNDS),
     // Its parent will not look at it again, so the new result goes up by itself.
     ...(header.parent && !isAwaited(task, facts) && PLACE_IN_TREE),
+  });
+}
+
+/** Holds an old file that came back. With a new name it is a task apart, so what becomes of it touches no other. */
+export function heldOnReturn(task: Task, newName: string | undefined): Task {
+  const { header, id } = task;
+  const afresh: Header = { ...RESULT, ...NOT_SUSPENDED, ...without('started_at', 'last_error', 'waiting_for') };
+  const held_because = newName
+    ? `it is a second file of ${id}, perhaps brought back by git, a backup or a sync tool`
+    : 'it has ended once already, and its old file was brought back, perhaps by git, a backup or a sync tool';
+  const held = withKeys(task, { ...afresh, held_because, status: 'waiting' }, 'waiting');
+  if (!newName) return held;
+  const renamed = taskOf(held.document, { ...held, name: newName }, held.header, held.data);
+  return withKeys(renamed, {
+    ...ROUNDS,
+    ...PLACE_IN_TREE,
+    ...OWN_WORK,
+    // A branch that no run has worked on is the one that a person asked for.
+    ...(!header.worktree && { branch: header.branch }),
+    // The manager has had the original's result, and need not be run for this one's.
+    ...(header.parent && { from: undefined }),
+    ...(isId(header.id ?? '') && { id: renamed.id }),
   });
 }
 

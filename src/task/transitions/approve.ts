@@ -33,6 +33,8 @@ function goAhead(task: Task, facts: Facts): Partial<Change> {
   const { held_because, limits_extended = 0 } = task.header;
   if (!held_because)
     return task.state === 'waiting' && isHeldByHand(task) ? {} : { set: { approved: approvalHash(task) } };
+  // It was held before any run, so it met no limit, and one approval settles all that was asked.
+  if (!task.header.started_at) return { set: { held_because: undefined, approved: approvalHash(task) } };
   const words = phrases[facts.language];
   return {
     set: { held_because: undefined, limits_extended: limits_extended + 1 },
