@@ -10,6 +10,12 @@ serves() {
   return 1
 }
 
+# A desk is copied and moved along with its office, while its daemon goes on with the old path.
+works_here() {
+  { read -r _ && read -r _ && IFS= read -r home; } <"$1/identity" || return 0
+  [ "$home" -ef "$1" ]
+}
+
 # A process id alone proves nothing: it must be of this boot, and have started when the desk says.
 lives() {
   read -r boot _ pid start <"$1/identity" || return 1
@@ -24,7 +30,7 @@ lives() {
 }
 
 for desk in "$shared"/.run/desks/*; do
-  if { serves "$desk" && lives "$desk" && true >"$shared/.run/kicks/$role"; } 2>/dev/null; then exit 0; fi
+  if { serves "$desk" && works_here "$desk" && lives "$desk" && true >"$shared/.run/kicks/$role"; } 2>/dev/null; then exit 0; fi
 done
 
 if { { read -r node && read -r intray; } <"$shared/.run/launcher"; } 2>/dev/null && [ -x "$node" ] && [ -f "$intray" ]; then

@@ -45,7 +45,11 @@ async function buildCommands(): Promise<RolldownOutput> {
     plugins: [leanCommander, asciiOnly],
     output: { dir: 'dist/cli', format: 'cjs', entryFileNames: names, chunkFileNames: names, comments: false },
   });
-  const define = { BUNDLE: JSON.stringify(bundle.output[0].fileName) };
+  const sizes = bundle.output.map(({ fileName }) => [fileName, fs.statSync(`dist/cli/${fileName}`).size]);
+  const define = {
+    BUNDLE: JSON.stringify(bundle.output[0].fileName),
+    CHUNK_SIZES: JSON.stringify(Object.fromEntries(sizes)),
+  };
   for (const name of ['intray', 'kick']) {
     const output = { file: `dist/bin/${name}`, format: 'cjs', comments: false } as const;
     await build({ platform: 'node', input: `src/main/${name}.ts`, transform: { define }, output });
@@ -56,7 +60,12 @@ async function buildCommands(): Promise<RolldownOutput> {
 fs.rmSync('dist', { recursive: true, force: true });
 const outputs: RolldownOutput[] = await Promise.all([
   buildCommands(),
-  build({ ...shared, input: { library: 'src/main/library.ts' }, output: { dir: 'dist/lib', format: 'esm' } }),
+  // In one file, so that a program that has imported it outlasts an upgrade.
+  build({
+    ...shared,
+    input: { library: 'src/main/library.ts' },
+    output: { dir: 'dist/lib', format: 'esm', codeSplitting: false },
+  }),
   buildPage(),
 ]);
 fs.writeFileSync('dist/bin/package.json', '{ "type": "commonjs" }\n');

@@ -1,4 +1,6 @@
 // One process that serves some roles: it watches, ticks and answers kicks.
+import fs from 'node:fs';
+import path from 'node:path';
 import type { Logger } from 'pino';
 import type { Role } from '../office/role.js';
 import type { OfficeEvent } from '../org/events.js';
@@ -6,9 +8,11 @@ import { nudge } from '../org/kick.js';
 import type { Perform } from '../org/run/job.js';
 import type { Workplace } from '../org/workplace.js';
 import { readEntry } from '../queue/entry.js';
+import type { Layout } from '../queue/layout.js';
 import { SECOND } from '../sys/clock.js';
 import { DISK_TROUBLE, tolerating } from '../sys/errors.js';
 import { prepareShell } from '../sys/processes/spare-shell.js';
+import { GONE } from '../sys/read.js';
 import { DirectoryWatch } from '../sys/watch.js';
 import type { DutyMaker } from './duty.js';
 import { Inbox } from './inbox.js';
@@ -27,6 +31,8 @@ export type DaemonOptions = {
   perform: Perform;
   /** False when the work is done in this process, so that no shell need stand ready. */
   startsProcesses: boolean;
+  /** Once true, no more runs start. */
+  mustRestart?(): boolean;
   duties: DutyMaker[];
   log: Logger;
 };
@@ -45,6 +51,10 @@ export class Daemon {
   readonly presence: Presence;
   readonly sharing: Sharing;
   readonly errors: ErrorLog;
+  /** Resolves when the office has been moved away or deleted. The daemon is then stopping. */
+  readonly deserted: Promise<void>;
+  private onDeserted = (): void => {};
+  private readonly realPath: string | undefined;
   private readonly watches: DirectoryWatch[];
   private readonly answering = new Set<string>();
   private rota: Rota | undefined;
@@ -58,10 +68,14 @@ export class Daemon {
     this.workplace = workplace;
     this.log = log;
     this.leads = leads;
+    this.realPath = realPathOf(workplace.layout);
+    this.deserted = new Promise((resolve) => {
+      this.onDeserted = resolve;
+    });
     this.errors = new ErrorLog(log);
     this.inbox = new Inbox(workplace, () => this.slots.fillSoon());
     this.slots = new Slots(workplace, this.inbox, {
-      served: (name) => this.served(name),
+      served: (name) => (this.mustRestart ? undefined : this.served(name)),
       perform,
       onChange: () => this.keepShellReady(),
       onError: (error) => this.errors.report('run', error),
@@ -111,6 +125,20 @@ export class Daemon {
 
   get isStopping(): boolean {
     return this.stopping !== undefined;
+  }
+
+  get mustRestart(): boolean {
+    return this.options.mustRestart?.() ?? false;
+  }
+
+  /** A link that is left in the old place does not help: runs would know the office by two paths. */
+  get hasLostOffice(): boolean {
+    try {
+      return realPathOf(this.workplace.layout) !== this.realPath;
+    } catch {
+      // A file server that is out of reach may come back.
+      return false;
+    }
   }
 
   served(name: string): Role | undefined {
@@ -169,15 +197,23 @@ export class Daemon {
   private schedulePulse(): void {
     const every = Math.min(this.tick, PULSE_MS);
     this.pulseTimer = setTimeout(() => {
+      if (this.hasLostOffice) return this.desert();
       this.schedulePulse();
       this.presence
         .renew()
         .then(() => {
           this.rota?.pulse(this.tick);
+          if (this.mustRestart) this.presence.announceRestart();
           if (this.inbox.lanesWithWork().length > 0) this.slots.fillSoon();
         })
         .catch((error: unknown) => this.errors.report('pulse', error));
     }, every);
+  }
+
+  private desert(): void {
+    // Whoever waits for the daemon's end meets any error in it.
+    this.stop(true).catch(() => {});
+    this.onDeserted();
   }
 
   private keepShellReady(): void {
@@ -199,4 +235,8 @@ export class Daemon {
     this.workplace.listeners.delete(this.onEvent);
     await this.presence.end();
   }
+}
+
+function realPathOf({ tasks }: Layout): string | undefined {
+  return tolerating(GONE, () => fs.realpathSync.native(path.dirname(tasks)));
 }

@@ -48,7 +48,9 @@ async function isSurelyDrained(daemon: Daemon): Promise<boolean> {
   return false;
 }
 
-export function hasWorkInHand({ slots, inbox }: Daemon): boolean {
+export function hasWorkInHand({ slots, inbox, mustRestart }: Daemon): boolean {
+  // What is left is for the restarted daemon to find out.
+  if (mustRestart) return true;
   if (slots.running > 0 || inbox.isReading || inbox.settling.size > 0) return true;
   return inbox.lanesWithWork().some((lane) => lane === INTAKE || slots.runnable(lane));
 }

@@ -10,6 +10,7 @@ const LONGEST_PULSE_MS = 5 * SECOND;
 
 export class Presence {
   private desk: Desk | undefined;
+  private restarting: Desk | undefined;
   private stopHeartbeat: (() => Promise<void>) | undefined;
   private watchdog: Watchdog | undefined;
   private roles: string[] = [];
@@ -44,6 +45,12 @@ export class Presence {
     if (roles.join() === this.roles.join()) return;
     this.roles = roles;
     this.label();
+  }
+
+  announceRestart(): void {
+    if (this.restarting === this.desk) return;
+    this.desk?.announceRestart();
+    this.restarting = this.desk;
   }
 
   /** A daemon that is about to end hides, so that a kick starts another. */

@@ -6,12 +6,15 @@ import { untilDrained } from '../daemon/drain.js';
 import { nextNeeded, untilIdle } from '../daemon/idle.js';
 import { openLog } from '../daemon/log.js';
 import { passKicksOn } from '../daemon/relay.js';
+import { Installation, untilUpgraded } from '../daemon/upgrade.js';
 import { answerKick } from '../org/kick.js';
+import { OfficeGone } from '../queue/layout.js';
 import { Refusal } from '../sys/errors.js';
 import { plural } from '../sys/text.js';
 import { formatTime } from '../sys/zone.js';
 import { duration, validate } from '../task/format/values.js';
 import { features } from './features/table.js';
+import { prepareRestart } from './restart.js';
 import { openScreen } from './screen.js';
 import { createDaemon } from './up.js';
 
@@ -34,30 +37,41 @@ export const command: Command = {
 
   async run({ workplace, actor }, values) {
     if (actor.kind === 'run') throw new Refusal('A run may not start a daemon. To wake a role, use "kick".');
+    const installation = new Installation();
+    const restart = prepareRestart(installation.entry);
     const idleFor = values.exit_when_idle === undefined ? undefined : validate(duration, values.exit_when_idle);
     const roles = (values.roles as string[]).map((name) => workplace.office.role(name));
     const screen = openScreen(workplace, values.json === true);
     const log = openLog(workplace.layout, screen.show);
     const drains = values.drain || (roles.length > 0 && roles.every(({ resident }) => !resident));
     const extraDuties = features.flatMap((feature) => feature.duties?.({ ...values, drain: drains }) ?? []);
-    const daemon = await createDaemon(workplace, { roles: roles.map(({ name }) => name), log, extraDuties });
+    const names = roles.map(({ name }) => name);
+    const daemon = await createDaemon(workplace, { roles: names, log, installation, extraDuties });
     const kicked = values.kicked ? roles[0]?.name : undefined;
     if (kicked && !(await answerKick(workplace, kicked))) return 0;
-    const signalled = stopOnSignals(daemon);
+    const signals = stopOnSignals(daemon);
     const passedOn = kicked ? passKicksOn(daemon) : undefined;
     await daemon.start();
     if (kicked) daemon.kicked(kicked);
     announce(daemon);
     await Promise.race([
-      signalled,
+      signals.stopped,
+      daemon.deserted,
+      untilUpgraded(daemon, installation),
       ...(drains ? [untilDrained(daemon)] : []),
       ...(idleFor ? [untilIdle(daemon, idleFor)] : []),
     ]);
     screen.flush();
-    if (idleFor && !daemon.isStopping) printNextNeeded(daemon, values.json === true);
+    const isUpgraded = !daemon.isStopping && daemon.mustRestart;
+    if (idleFor && !daemon.isStopping && !isUpgraded) printNextNeeded(daemon, values.json === true);
     await daemon.stop(false);
     await passedOn?.();
-    return 0;
+    if (signals.received) return 0;
+    if (daemon.hasLostOffice) throw new OfficeGone(workplace.layout);
+    if (!isUpgraded) return 0;
+    workplace.close();
+    log.info('Restarting on the new code.');
+    return restart();
   },
 };
 
@@ -78,10 +92,12 @@ function announce(daemon: Daemon): void {
 /** npm and some terminals pass one Ctrl-C on twice. */
 const SAME_KEYPRESS_MS = 50;
 
-function stopOnSignals(daemon: Daemon): Promise<void> {
-  return new Promise((resolve) => {
+function stopOnSignals(daemon: Daemon): { stopped: Promise<void>; readonly received: boolean } {
+  let received = false;
+  const stopped = new Promise<void>((resolve) => {
     let interruptedAt: number | undefined;
     const stop = (now: boolean): void => {
+      received = true;
       const running = plural(daemon.slots.running, 'run');
       if (daemon.slots.running > 0)
         daemon.log.info(
@@ -98,4 +114,10 @@ function stopOnSignals(daemon: Daemon): Promise<void> {
       stop(isSecond);
     });
   });
+  return {
+    stopped,
+    get received() {
+      return received;
+    },
+  };
 }

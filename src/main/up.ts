@@ -2,6 +2,7 @@
 import type { Logger } from 'pino';
 import { Daemon } from '../daemon/daemon.js';
 import type { DutyMaker } from '../daemon/duty.js';
+import { type Installation, sparingAttempts } from '../daemon/upgrade.js';
 import type { Role } from '../office/role.js';
 import { leaveLauncher } from '../org/launcher.js';
 import { layered } from '../org/run/layers.js';
@@ -12,9 +13,19 @@ import { UsageError } from '../sys/errors.js';
 import { ORCHESTRATOR } from '../task/task.js';
 import { duties } from './duties.js';
 
-export type UpOptions = { /** All roles if empty. */ roles: string[]; log: Logger; extraDuties?: DutyMaker[] };
+export type UpOptions = {
+  /** All roles if empty. */
+  roles: string[];
+  log: Logger;
+  /** Given if the daemon is to stand by for a restart when the package changes. */
+  installation?: Installation;
+  extraDuties?: DutyMaker[];
+};
 
-export async function createDaemon(workplace: Workplace, { roles, log, extraDuties = [] }: UpOptions): Promise<Daemon> {
+export async function createDaemon(
+  workplace: Workplace,
+  { roles, log, installation, extraDuties = [] }: UpOptions,
+): Promise<Daemon> {
   const { office, layout, queue } = workplace;
   const named = roles.map((name) => office.role(name));
   const leads = named.length === 0 || named.some(({ name }) => name === ORCHESTRATOR);
@@ -44,8 +55,9 @@ export async function createDaemon(workplace: Workplace, { roles, log, extraDuti
     workplace,
     serves,
     leads,
-    perform,
+    perform: installation ? sparingAttempts(installation, perform) : perform,
     startsProcesses: true,
+    mustRestart: () => installation?.hasChanged() ?? false,
     duties: [...duties, ...extraDuties],
     log,
   });

@@ -7,6 +7,7 @@ import { summaryOf, type TaskSummary } from '../ops/views.js';
 import type { Perform } from '../org/run/job.js';
 import { layered } from '../org/run/layers.js';
 import { Workplace } from '../org/workplace.js';
+import { OfficeGone } from '../queue/layout.js';
 import { requestOf } from '../task/format/body.js';
 import type { Data } from '../task/format/yaml-read.js';
 import { attemptsOf, bodyOf } from '../task/task.js';
@@ -40,7 +41,7 @@ export type Handler = (task: HandledTask, context: HandlerContext) => string | v
 export type WorkOptions = { office?: string /** End once nothing runs, can run or is due a retry. */; drain?: boolean };
 
 export type Worker = {
-  /** Settles when the worker has ended. */
+  /** Settles when the worker has ended. It rejects if the office was moved away or deleted. */
   done: Promise<void>;
   /** Lets running handlers finish; with `now`, aborts and requeues them. */
   stop(options?: { now?: boolean }): Promise<void>;
@@ -61,12 +62,22 @@ export async function work(role: string, handler: Handler, options: WorkOptions 
     log: openLog(workplace.layout),
   });
   await daemon.start();
+  let isDeserted = false;
   let stop: Worker['stop'] = async () => {};
   const done = new Promise<void>((resolve) => {
     stop = ({ now = false } = {}) => {
-      resolve(daemon.stop(now).finally(() => workplace.close()));
+      const ended = daemon.stop(now).finally(() => workplace.close());
+      resolve(
+        ended.then(() => {
+          if (isDeserted) throw new OfficeGone(workplace.layout);
+        }),
+      );
       return done;
     };
+  });
+  void daemon.deserted.then(() => {
+    isDeserted = true;
+    void stop();
   });
   if (options.drain) void untilDrained(daemon).finally(() => stop());
   return { done, stop };

@@ -1,6 +1,6 @@
 // Puts a dead desk's tasks back. Any process may; it is safe to repeat and to race.
 import path from 'node:path';
-import type { Coroner } from '../queue/desks.js';
+import { type Coroner, whereaboutsOfDesk } from '../queue/desks.js';
 import { isRunTake, parseFileName } from '../queue/file-names.js';
 import type { Held } from '../queue/held.js';
 import { scanStill } from '../queue/locate.js';
@@ -10,6 +10,7 @@ import { takeOver } from '../queue/take.js';
 import { exists, list } from '../sys/read.js';
 import { removeTree } from '../sys/write.js';
 import { STATES } from '../task/task.js';
+import type { TaskEvent } from '../task/transitions/table.js';
 import { conclude, resume } from './apply.js';
 import type { Workplace } from './workplace.js';
 
@@ -29,8 +30,9 @@ export async function recover(workplace: Workplace, coroner: Coroner): Promise<v
       dead.add(claim.desk);
     }
     try {
+      const wasMoved = whereaboutsOfDesk(layout, claim.desk) === 'moved';
       const held = desk.takes.has(claim.take) ? undefined : takeOver(queue, desk, file);
-      if (held) await settle(workplace, held).finally(() => held.release());
+      if (held) await settle(workplace, held, wasMoved).finally(() => held.release());
     } catch (fault) {
       // It is tried again next time, and must not hold up the files behind it.
       faults.push(fault);
@@ -40,14 +42,16 @@ export async function recover(workplace: Workplace, coroner: Coroner): Promise<v
   if (faults.length > 0) throw faults[0];
 }
 
-async function settle(workplace: Workplace, held: Held): Promise<unknown> {
+async function settle(workplace: Workplace, held: Held, wasMoved: boolean): Promise<unknown> {
   const task = held.read('doing')?.task;
   const recorded = task?.header.take === held.claim.take && STATES.find((state) => state === task.header.status);
   if (recorded && recorded !== 'doing') {
     const decided = held.read(recorded)?.task;
     if (decided) return resume(workplace, held, decided);
   }
-  if (task && isRunTake(held.claim.take)) return conclude(workplace, held, task, { type: 'interrupt' }, 'intray');
+  // A run that was cut short by the office's move is not at fault.
+  const event: TaskEvent = wasMoved ? { type: 'finish', result: { end: 'stopped' } } : { type: 'interrupt' };
+  if (task && isRunTake(held.claim.take)) return conclude(workplace, held, task, event, 'intray');
   return held.putBack();
 }
 

@@ -5,6 +5,7 @@ import { formatIdentity, identityOf } from '../sys/processes/identity.js';
 import { randomToken } from '../sys/random.js';
 import { exists, GONE, stat } from '../sys/read.js';
 import { makeDirectory, overwriteStart, removeTree, writeSynced, writeVolatile } from '../sys/write.js';
+import { formatHome } from './home.js';
 import type { Layout } from './layout.js';
 
 export class DeskLost extends Refusal {
@@ -30,7 +31,10 @@ export class Desk {
     this.directory = path.join(layout.desks, this.name);
     this.tmp = path.join(this.directory, 'tmp');
     makeDirectory(this.tmp);
-    writeVolatile(path.join(this.directory, 'identity'), formatIdentity(identityOf(process.pid)));
+    writeVolatile(
+      path.join(this.directory, 'identity'),
+      formatIdentity(identityOf(process.pid)) + formatHome(this.directory),
+    );
   }
 
   /** May come from a cache. The fence does not depend on it. */
@@ -83,6 +87,11 @@ export class Desk {
     tolerating(GONE, () =>
       writeVolatile(path.join(this.directory, 'roles'), roles.map((role) => `${role}\n`).join('')),
     );
+  }
+
+  /** Tells `status` that this process starts no more runs until it has restarted. */
+  announceRestart(): void {
+    tolerating(GONE, () => writeVolatile(path.join(this.directory, 'restarting'), ''));
   }
 
   close(): void {

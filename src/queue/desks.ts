@@ -4,14 +4,40 @@ import { revalidate } from '../sys/caches.js';
 import { SECOND } from '../sys/clock.js';
 import { type Identity, livenessOf, parseIdentity } from '../sys/processes/identity.js';
 import { list, readText, stat } from '../sys/read.js';
+import { type Home, parseHome, type Whereabouts, whereaboutsOf } from './home.js';
 import type { Layout } from './layout.js';
 
 export const SILENCE_OF_THE_DEAD_MS: number = 30 * SECOND;
 
 export type Daemon = { desk: string; pid: number | undefined; local: boolean; roles: string[]; awakeSince: number };
 
-function identityAt(layout: Layout, desk: string): Identity | undefined {
-  return parseIdentity(readText(path.join(layout.desks, desk, 'identity')));
+type Owner = Identity & { home: Home | undefined };
+
+function identityAt(layout: Layout, desk: string): Owner | undefined {
+  const text = readText(path.join(layout.desks, desk, 'identity'));
+  const identity = parseIdentity(text);
+  return identity && { ...identity, home: parseHome(text) };
+}
+
+/** Undefined if the desk does not say where it was opened. */
+export function whereaboutsOfDesk(
+  layout: Layout,
+  desk: string,
+  owner: Owner | undefined = identityAt(layout, desk),
+): Whereabouts | undefined {
+  return owner?.home && whereaboutsOf(path.join(layout.desks, desk), owner.home, owner.pid);
+}
+
+/** A process that works on another folder, since the office was copied or moved, is as good as dead to this one. */
+function livenessAt(layout: Layout, desk: string, owner: Owner | undefined): 'alive' | 'dead' | 'unknown' {
+  const liveness = livenessOf(owner);
+  const isAway = liveness === 'alive' && (whereaboutsOfDesk(layout, desk, owner) ?? 'at home') !== 'at home';
+  return isAway ? 'dead' : liveness;
+}
+
+/** When the desk's daemon stopped starting runs, in order to restart on new code. */
+export function restartingSince(layout: Layout, desk: string): number | undefined {
+  return stat(path.join(layout.desks, desk, 'restarting'))?.mtimeMs;
 }
 
 function lastBeatOf(layout: Layout, desk: string): number | undefined {
@@ -29,13 +55,13 @@ function isRecent(beat: number | undefined): boolean {
 function hasKeptWatch(layout: Layout, desk: string): boolean {
   const beat = lastBeatOf(layout, desk) ?? 0;
   const opened = stat(path.join(layout.desks, desk, 'identity'))?.mtimeMs ?? Infinity;
-  const isDead = livenessOf(identityAt(layout, desk)) === 'dead';
+  const isDead = livenessAt(layout, desk, identityAt(layout, desk)) === 'dead';
   return !isDead && isRecent(beat) && Date.now() - opened > SILENCE_OF_THE_DEAD_MS;
 }
 
 /** A first impression, for display and for deciding whether to start a daemon. Nothing is taken on its word. */
 export function seemsAlive(layout: Layout, desk: string): boolean {
-  const liveness = livenessOf(identityAt(layout, desk));
+  const liveness = livenessAt(layout, desk, identityAt(layout, desk));
   if (liveness !== 'unknown') return liveness === 'alive';
   const beat = lastBeatOf(layout, desk);
   if (beat === undefined) return false;
@@ -61,7 +87,7 @@ export function liveDaemons(layout: Layout): Daemon[] {
 
 /** Declares desks dead. It compares no clocks between hosts: it watches heartbeats on its own monotonic one. */
 export class Coroner {
-  private readonly watched = new Map<string, { identity?: Identity; beat?: number; since: number; ahead?: number }>();
+  private readonly watched = new Map<string, { identity?: Owner; beat?: number; since: number; ahead?: number }>();
 
   constructor(
     private readonly layout: Layout,
@@ -84,7 +110,7 @@ export class Coroner {
     const record = this.watched.get(desk) ?? { since: now };
     this.watched.set(desk, record);
     record.identity ??= identityAt(this.layout, desk);
-    const liveness = livenessOf(record.identity);
+    const liveness = livenessAt(this.layout, desk, record.identity);
     if (liveness !== 'unknown') return liveness === 'dead';
     const beat = lastBeatOf(this.layout, desk);
     if (beat !== record.beat) {

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { UsageError } from '../sys/errors.js';
+import { Refusal, UsageError } from '../sys/errors.js';
 import { exists, stat } from '../sys/read.js';
 import { makeDirectory, makeDurableDirectory, writeVolatile } from '../sys/write.js';
 import { STATES, type State } from '../task/task.js';
@@ -35,8 +35,15 @@ export function layoutOf(root: string): Layout {
   };
 }
 
+export class OfficeGone extends Refusal {
+  constructor({ root }: Layout) {
+    super(`The office is no longer at ${root}. If it was moved, run "intray up" in its new place.`);
+  }
+}
+
 /** Creates what is missing, and refuses a layout on which `rename` cannot work. */
 export async function prepareLayout(layout: Layout): Promise<void> {
+  if (!stat(path.dirname(layout.tasks))) throw new OfficeGone(layout);
   const durable = [...STATES.map((state) => layout[state]), layout.state];
   for (const directory of durable) await makeDurableDirectory(directory);
   for (const directory of [layout.desks, layout.kicks]) makeDirectory(directory);

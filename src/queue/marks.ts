@@ -5,6 +5,8 @@ import { livenessOf, parseIdentity } from '../sys/processes/identity.js';
 import { killMarked, send } from '../sys/processes/marks.js';
 import { list, readText } from '../sys/read.js';
 import { removeTree } from '../sys/write.js';
+import { whereaboutsOfDesk } from './desks.js';
+import { parseFileName } from './file-names.js';
 import type { Held } from './held.js';
 import type { Layout } from './layout.js';
 
@@ -22,14 +24,18 @@ export function killEarlierRuns(layout: Layout, held: Held): Promise<void> {
   return killMarked((mark) => mark !== own && mark.endsWith(task));
 }
 
-/** Fences a desk off for good, and then stops its runs. */
+/** Fences a desk off for good, and then stops those of its runs that are shown to be this office's. */
 export async function fenceOff(layout: Layout, desk: string): Promise<void> {
   const tmp = path.join(layout.desks, desk, 'tmp');
+  const whereabouts = whereaboutsOfDesk(layout, desk);
+  const isOurs = whereabouts === 'at home' || whereabouts === 'moved';
   const leaders = list(tmp)
-    .filter((file) => file.endsWith('.pid'))
+    .filter((file) => isOurs && file.endsWith('.pid'))
     .map((file) => parseIdentity(readText(path.join(tmp, file))));
   removeTree(tmp);
   // The group too, for a process that cleared its environment; only while its leader proves whose it is.
   for (const leader of leaders) if (leader && livenessOf(leader) === 'alive') send(-leader.pid, 'SIGKILL');
-  await killMarked((mark) => mark.startsWith(`${desk}.`));
+  // A desk's name alone proves nothing: a clone has it in doing/. A mark also holds the office's path.
+  const tasks = isOurs ? [] : list(layout.doing).map((file) => `.${taskPart(layout, parseFileName(file).name)}`);
+  await killMarked((mark) => mark.startsWith(`${desk}.`) && (isOurs || tasks.some((task) => mark.endsWith(task))));
 }

@@ -1,3 +1,4 @@
+import { restartingSince } from '../../queue/desks.js';
 import { activePauses, type Pause } from '../../queue/pauses.js';
 import { plural } from '../../sys/text.js';
 import { OFFICE_SCOPE, pauseOf } from '../pauses.js';
@@ -6,8 +7,21 @@ import type { Attention, AttentionSource } from './attention.js';
 export const deadRoles: AttentionSource = ({ workplace, ready, daemons, awakeSince }) =>
   [...ready].flatMap(([name, { count, first }]) => {
     const role = workplace.office.findRole(name);
-    const isServed = daemons.some(({ roles }) => roles.includes(name));
-    if (!role || role.runner === 'none' || isServed || pauseOf(workplace, name)) return [];
+    const restarts = daemons
+      .filter(({ roles }) => roles.includes(name))
+      .map(({ desk }) => restartingSince(workplace.layout, desk));
+    if (!role || role.runner === 'none' || restarts.includes(undefined) || pauseOf(workplace, name)) return [];
+    const [restart] = restarts;
+    if (restart !== undefined) {
+      return {
+        kind: 'no-daemon',
+        key: `no-daemon.${name}.${restart}`,
+        text: `${name} has ${plural(count, 'task')} ready, and its daemon waits to restart after an upgrade`,
+        remedy:
+          'it restarts once its runs have ended and the new intray can start; to go on now, stop it and: intray up',
+        tellAt: restart + role.stall_after,
+      };
+    }
     return {
       kind: 'no-daemon',
       key: `no-daemon.${name}.${first.id}`,
