@@ -14,6 +14,7 @@ import { DISK_TROUBLE, tolerating } from '../sys/errors.js';
 import { prepareShell } from '../sys/processes/spare-shell.js';
 import { GONE } from '../sys/read.js';
 import { DirectoryWatch } from '../sys/watch.js';
+import { neverRecreate } from '../sys/write.js';
 import type { DutyMaker } from './duty.js';
 import { Inbox } from './inbox.js';
 import { ErrorLog } from './log.js';
@@ -53,6 +54,7 @@ export class Daemon {
   readonly errors: ErrorLog;
   /** Resolves when the office has been moved away or deleted. The daemon is then stopping. */
   readonly deserted: Promise<void>;
+  private allowRecreating = (): void => {};
   private onDeserted = (): void => {};
   private readonly realPath: string | undefined;
   private readonly watches: DirectoryWatch[];
@@ -94,6 +96,9 @@ export class Daemon {
   }
 
   async start(): Promise<void> {
+    const { root, tasks } = this.workplace.layout;
+    // Until a pulse notices that the office has been moved, a log or a run would make its folder again.
+    this.allowRecreating = neverRecreate(root, path.dirname(tasks));
     this.refreshRoles();
     await this.workplace.queue.desk();
     this.sharing.refresh();
@@ -234,6 +239,7 @@ export class Daemon {
     this.inbox.settling.stop();
     this.workplace.listeners.delete(this.onEvent);
     await this.presence.end();
+    this.allowRecreating();
   }
 }
 

@@ -12,6 +12,7 @@ import { INTAKE } from './inbox.js';
 
 const LOOK_EVERY_MS = 15;
 const LOOK_AGAIN_MS = 100;
+const MOST_SETBACKS = 3;
 
 /** Resolves once nothing of the daemon's roles runs, can run or is due a retry. */
 export async function untilDrained(daemon: Daemon): Promise<void> {
@@ -65,6 +66,8 @@ function hasWorkToCome(daemon: Daemon): boolean {
 }
 
 function isDueRetry({ workplace, slots }: Daemon, task: Task): boolean {
+  // Setbacks spend no attempts, so they may never end.
+  if ((task.header.setbacks ?? 0) >= MOST_SETBACKS) return false;
   const facts = gatherFacts(workplace, task);
   const otherWaits = waitsOf(task, facts).length - (retryTime(task, facts) ? 1 : 0);
   return otherWaits === 0 && slots.runnable(task.assignee) !== undefined;

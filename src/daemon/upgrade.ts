@@ -54,14 +54,17 @@ function versionOrAbsence(file: string): string {
   }
 }
 
+/** This daemon starts nothing more, so the task cannot go round. */
+const SPARED = { end: 'stopped', isPlanned: true } as const;
+
 /** A run calls `intray` from the package, so one that fails during an upgrade may not be at fault. */
 export function sparingAttempts(installation: Installation, perform: Perform): Perform {
   return async (job, signal) => {
     try {
       const result = await perform(job, signal);
-      return result.end === 'failed' && !result.final && installation.hasChanged() ? { end: 'stopped' } : result;
+      return result.end === 'failed' && !result.final && installation.hasChanged() ? SPARED : result;
     } catch (error) {
-      if (installation.hasChanged()) return { end: 'stopped' };
+      if (installation.hasChanged()) return SPARED;
       throw error;
     }
   };

@@ -20,8 +20,23 @@ function handOver(made: string): void {
   }
 }
 
+const footings = new Set<{ root: string; needed: string }>();
+
+/** Until the result is called, no directory is made at or under `root` while `needed` is missing. */
+export function neverRecreate(root: string, needed: string): () => void {
+  const footing = { root, needed };
+  footings.add(footing);
+  return () => void footings.delete(footing);
+}
+
+/** Throws ENOENT. */
+function checkFooting(directory: string): void {
+  for (const { root, needed } of footings) if (`${directory}/`.startsWith(`${root}/`)) fs.statSync(needed);
+}
+
 /** Creates a directory and its missing parents. For directories that need not survive a power cut. */
 export function makeDirectory(directory: string): void {
+  checkFooting(directory);
   const first = fs.mkdirSync(directory, { recursive: true });
   if (first !== undefined) handOverFrom(path.resolve(first), path.resolve(directory));
 }
@@ -45,6 +60,7 @@ function open(file: string, flags: string | number, mode?: number): number {
 
 export async function makeDurableDirectory(directory: string): Promise<void> {
   if (stat(directory)) return;
+  checkFooting(directory);
   const parent = path.dirname(directory);
   await makeDurableDirectory(parent);
   tolerating(['EEXIST'], () => makeSubdirectory(directory));
