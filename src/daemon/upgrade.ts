@@ -2,7 +2,8 @@
 import { execFile } from 'node:child_process';
 import path from 'node:path';
 import { notify } from '../org/notices.js';
-import type { Perform } from '../org/run/job.js';
+import type { Job, Perform } from '../org/run/job.js';
+import { wishOf } from '../queue/outtray.js';
 import { MINUTE, SECOND, sleep } from '../sys/clock.js';
 import { packageRoot } from '../sys/package.js';
 import { exactVersionOf, stat } from '../sys/read.js';
@@ -62,12 +63,18 @@ export function sparingAttempts(installation: Installation, perform: Perform): P
   return async (job, signal) => {
     try {
       const result = await perform(job, signal);
-      return result.end === 'failed' && !result.final && installation.hasChanged() ? SPARED : result;
+      const isSpared = result.end === 'failed' && !result.final && installation.hasChanged() && !hasSaidWhy(job);
+      return isSpared ? SPARED : result;
     } catch (error) {
       if (installation.hasChanged()) return SPARED;
       throw error;
     }
   };
+}
+
+/** It has called `fail` or `ask`, or met a limit. Running it again would drop that, and do its work twice. */
+function hasSaidWhy({ workplace, take }: Job): boolean {
+  return (['verdict', 'question', 'limitReached'] as const).some((kind) => wishOf(workplace.layout, take, kind));
 }
 
 /** Resolves once other code is installed and can start, and the daemon's runs have ended; or once it is stopping. */

@@ -81,6 +81,20 @@ test('while the files are absent, a run that calls intray loses no attempt, and 
   for (const title of ['first', 'second']) expect(await office.reaches('done', title)).toMatch(/succeeded[\s\S]*two/);
 });
 
+test.each([
+  ['fail', 'done'],
+  ['ask', 'waiting'],
+])('a run that calls "%s" and exits with 1 during an upgrade is not run again', async (command, state) => {
+  const { office, upgrade, up } = scene({ engineer: `intray ${command} Why; echo run >> runs; gate go; exit 1` });
+  await up();
+  await office.add('engineer', 'x');
+  await until(() => office.read('runs'));
+  upgrade();
+  office.open('go');
+  expect(await office.reaches(state)).toContain('Why');
+  expect(office.lines('runs')).toHaveLength(1);
+});
+
 const chunk = (root, start) => {
   const folder = path.join(root, 'dist/cli');
   return path.join(
