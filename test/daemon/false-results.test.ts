@@ -7,6 +7,7 @@ import { frontmatterOf, TestOffice, until } from '../support/office.js';
 
 test.each([
   ['moves it to done/', 'mv "$INTRAY_TASK_FILE" _shared/tasks/done/'],
+  ['moves it to done/ under its id', 'mv "$INTRAY_TASK_FILE" "_shared/tasks/done/$INTRAY_TASK.md"'],
   ['takes out its checks', 'sed -i "/^verify/,/^[a-z]/d; /^budget/d" "$INTRAY_TASK_FILE"; sleep 0.5'],
   ['says in it that it succeeded', 'printf -- "---\\noutcome: succeeded\\n---\\nx" > "$INTRAY_TASK_FILE"'],
   ['deletes it', 'rm "$INTRAY_TASK_FILE"'],
