@@ -29,6 +29,7 @@ export const SHAPES: Shape[] = [
   { kind: 'Linear key', starts: ['lin_api_'], rest: '[A-Za-z0-9]{30,}' },
   { kind: 'Atlassian token', starts: ['ATATT3'], rest: '[\\w=-]{40,}' },
   { kind: 'Stripe key', starts: ['sk_live_', 'rk_live_'], rest: '[A-Za-z0-9]{20,}' },
+  { kind: 'JSON web token', starts: ['eyJ'], rest: '[\\w-]{10,1000}\\.eyJ[\\w-]{10,}\\.[\\w-]{16,}' },
   PRIVATE_KEY,
 ];
 

@@ -12,19 +12,32 @@ const SECRET_NAME =
 const ABOUT_A_SECRET =
   /_(FILE|PATH|DIR|SOCK|NAME|USER|USERNAME|EMAIL|DOMAIN|HOST|METHOD|TYPE|ENV)$|PUBLIC|^GIT_CONFIG_KEY_/i;
 const PASSWORD_IN_URL = /:\/\/[^\s/:@]*:([^\s/]+)@/;
+const PARAMETER = /[?&;](\w+)=([^\s&;#]+)/g;
 
 /** Each secret in every form in which it is likely to be printed, with its variable. `named` hold one whatever they are called. */
 export function secretValues(env: Environment, named: readonly (string | undefined)[]): Map<string, string> {
   const values = new Map<string, string>();
   for (const [name, value = ''] of Object.entries(env)) {
     if (value.length < SHORTEST_SECRET) continue;
-    const isSecret = named.includes(name) || (SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name) && !isPath(value));
-    const secrets = [...(isSecret ? value.split('\n') : []), PASSWORD_IN_URL.exec(value)?.[1] ?? ''];
+    const isSecret = named.includes(name) || (isSecretName(name) && !isPath(value));
+    const secrets = [...(isSecret ? value.split('\n') : []), ...secretsInside(value)];
     for (const secret of secrets.map((line) => line.trim()).filter(({ length }) => length >= SHORTEST_SECRET)) {
       for (const form of formsOf(secret)) values.set(form, name);
     }
   }
   return values;
+}
+
+/** An address or a connection string holds its secret among other things, whatever its variable is called. */
+function secretsInside(value: string): string[] {
+  const named = [...value.matchAll(PARAMETER)].filter(([, name = '']) => isSecretName(name));
+  return [PASSWORD_IN_URL.exec(value)?.[1] ?? '', ...named.map(([, , secret = '']) => secret)].filter(
+    (secret) => !isPath(secret),
+  );
+}
+
+function isSecretName(name: string): boolean {
+  return SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name);
 }
 
 function isPath(value: string): boolean {
