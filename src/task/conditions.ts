@@ -42,7 +42,7 @@ export function isPleaForApproval(words: string): boolean {
 
 export const meansYes = (value: string): boolean => YES.test(plain(value));
 
-function meansNo(value: unknown): boolean {
+export function meansNo(value: unknown): boolean {
   return typeof value === 'string' ? NO.test(plain(value)) : Array.isArray(value) && value.length === 0;
 }
 

@@ -1,7 +1,7 @@
 // Finds conditions that stand in a request's text, where nothing reads them, and tells them from mere quotations.
 import { parseDuration } from '../sys/duration.js';
 import { oneLine } from '../sys/text.js';
-import { type Condition, conditionNamedBy, isPleaForApproval, meansYes } from './conditions.js';
+import { type Condition, conditionNamedBy, isPleaForApproval, meansNo, meansYes } from './conditions.js';
 import { BadFile } from './format/bad-file.js';
 import { ownTextOf } from './format/body.js';
 import type { Document } from './format/document.js';
@@ -18,6 +18,10 @@ const DASHES = /[-‐-―−─━ー=_*+]/.source;
 const RULE = new RegExp(`^(?:${DASHES}|[\\s.])+$`);
 const AROUND_KEYS = new RegExp(`^${DASHES}{2,} *| ${DASHES}{2,}$|\\*\\*|[\\u200b-\\u200d\\u2060\\ufeff]`, 'g');
 const LONGEST_KEY_LINE = 1000;
+/** What a person may add to a yes, as in "required (by finance)." */
+const REMARK = /(?:です)? ?(?:\(.*\)|(?:before|by|from) .*)?[.。!]?$/;
+/** In prose these tell when something else happens: the job in a bug report, or the event in a notice. */
+const TIME_LABEL = /^(?:(?:start|run) (?:at|on)|earliest|(?:開始|実行)(?:日時|時刻))$/i;
 
 export function refuseMisplacedConditions({ body, closing }: Document, header: Header): void {
   const found = misplacedConditions(body, closing !== '').find(({ condition }) => header[condition] === undefined);
@@ -31,12 +35,13 @@ export function refuseMisplacedConditions({ body, closing }: Document, header: H
 export function misplacedConditions(body: string, hasFrontmatter: boolean): Misplaced[] {
   return blocksOf(ownTextOf(body)).flatMap(({ lines, quoted }) => {
     const isFenced = lines.some((line) => RULE.test(line));
-    const isHeader = lines.some((line) => canonicalKey(parseKeyLine(line)?.key ?? '') === 'assignee');
+    const isHeader =
+      RULE.test(lines[0] ?? '') || lines.some((line) => canonicalKey(parseKeyLine(line)?.key ?? '') === 'assignee');
     // With no header of its own, a file that quotes a whole one was most likely pasted from a chat.
     if (quoted && (hasFrontmatter || !isFenced || !isHeader)) return [];
     return lines.flatMap((line, index) =>
       entriesOn(line).flatMap((entry) => {
-        const condition = conditionOf(entry, lines[index + 1] ?? '', isHeader || RULE.test(lines[0] ?? ''));
+        const condition = conditionOf(entry, lines[index + 1] ?? '', isHeader);
         return condition ? { condition, line: oneLine(entry, 80) } : [];
       }),
     );
@@ -105,7 +110,11 @@ function conditionOf(entry: string, nextLine: string, isInHeader: boolean): Cond
   if (!condition) return undefined;
   const typed = splitComment(parsed.value, false)[0] || (/^\s*- (.*)/.exec(nextLine)?.[1] ?? '');
   const value = typed.replaceAll(/["'“”[\]]/g, '').trim();
-  if (condition === 'approval') return meansYes(value) ? condition : undefined;
+  if (condition === 'approval') {
+    const isAsked = isInHeader ? !meansNo(value) : meansYes(value.replace(REMARK, ''));
+    return isAsked ? condition : undefined;
+  }
+  if (!isInHeader && TIME_LABEL.test(parsed.key)) return undefined;
   const isId = /^\d{4}-\d\d-\d\d-\d{6}/.test(value);
   if (condition === 'after') return isId || (isInHeader && /^\w*\d[\w-]*(?:,|$)/.test(value)) ? condition : undefined;
   const isTime = /^\d{1,4}[-/.年]\d/.test(value) || parseDuration(value) !== undefined;

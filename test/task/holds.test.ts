@@ -71,6 +71,13 @@ const MISPLACED = [
   '{"approval": "required", "title": "Deploy"}\nNow.',
   'Deploy.\n\napproval: required\n',
   'Deploy.\n\nApproval required.\n',
+  'Deploy.\n\nApproval: required.\n',
+  'Deploy.\n\nApproval: required (by finance)\n',
+  'approval: required before the release\n\nDeploy.',
+  '配備する。\n承認：必要です。',
+  '# Deploy\n\n---\non_hold: until Friday\n---\nNow.',
+  `## Question\n\n${HEADER}Can we deploy?`,
+  `## 途中経過\n\n${HEADER}まとめる。`,
 ];
 
 const QUOTATIONS = [
@@ -86,6 +93,11 @@ const QUOTATIONS = [
   'Before: 900 ms\nAfter: 200 ms\n',
   'Before: 2027-01-01\nAfter: 2027-02-01\n',
   'requires_approval: false\n\nDeploy.',
+  '# Deploy\n\n---\napproval: none\n---\nNow.',
+  'バッチが落ちた。\n\n実行日時: 2027/1/1 03:00\nエラー: timeout',
+  '告知文を書いて。\n開始日時：2099/2/10 14:00\n場所：本社',
+  'The nightly job failed.\nRun at: 2027-01-01 03:00\nExit: 1',
+  'Trim the video.\nStart at: 30s',
 ];
 
 describe('conditions in the text', () => {
@@ -94,6 +106,9 @@ describe('conditions in the text', () => {
     `${OWN}---\napproval: required\n---\nDeploy.`,
     `${OWN}Deploy.\n\n${HEADER}`,
     `Here is the task:\n\n\`\`\`\n${HEADER}Deploy.\n\`\`\`\n`,
+    'Here is the task:\n\n```\n---\ntitle: Deploy\napproval: required\n---\nNow.\n```\n',
+    '# Deploy\n\n---\n開始日時: 2099-01-04 09:30\n---\nNow.',
+    'Deploy.\n\nNot before: 2099-01-04',
     '# Deploy\n---\nnot_before: 2099-01-04 09:30\n---\nNow.',
     'after:\n  - 2027-01-04-103000\n---\nDeploy.',
   ])('%j is refused in a new file, and opens in a finished one', (text) => {
@@ -134,6 +149,18 @@ test('nothing that asks to be held runs, and what is approved or mended then doe
   office.drop('comment.md', `${HEADER}Deploy.\n`);
   await office.drain();
   expect([office.lines('ran').length, office.files('waiting').length]).toEqual([2, 1]);
+});
+
+test('a correction that asks for approval holds the task, and one that quotes does not', async () => {
+  const office = new TestOffice({ engineer: 'echo "$INTRAY_TASK" >> ran' });
+  const [held, free] = [await office.add('engineer', 'Held'), await office.add('engineer', 'Free')];
+  await office.run('amend', held, 'approval: required');
+  await office.run('amend', free, '> approval: required');
+  await office.drain();
+  expect(office.lines('ran')).toEqual([free]);
+  await office.run('approve', held);
+  await office.drain();
+  expect(office.lines('ran')).toEqual([free, held]);
 });
 
 test('a report that is a whole header makes no task bad', async () => {

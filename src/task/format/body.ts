@@ -12,7 +12,7 @@ const END_OF_REPORT = '<!-- end of report -->';
 const namesOf = (...keys: (keyof Phrases)[]): Set<string> =>
   new Set(Object.values(phrases).flatMap((words) => keys.map((key) => words[key].toLowerCase())));
 const [REQUEST, REPORT] = [namesOf('request'), namesOf('report')];
-const FROM_RUNS = namesOf('report', 'subtaskReports', 'earlierWork', 'progress', 'question');
+const FROM_RUNS = namesOf('report', 'subtaskReports', 'earlierWork');
 const nameOf = (heading: Heading): string => heading.text.toLowerCase().replace(/ ?[:：]$/, '');
 
 function reportHeadings(text: string): Heading[] {
@@ -28,7 +28,7 @@ export function requestOf(body: Body): string {
   return body.text.slice(0, findReport(body)?.start);
 }
 
-/** What was asked for, up to the first section that holds a run's words. */
+/** What was asked for, up to the first section that holds a report. */
 export function ownTextOf(text: string): string {
   return text.slice(
     0,
