@@ -254,6 +254,7 @@ test('what others say in a request’s thread reaches it only with a mention, an
   slack.reply(request, 'The footer too', { user: STRANGER });
   slack.reply(request, 'Good point, do that');
   await posted('What others wrote above (1) was not passed on', request);
+  await until(() => office.text('inbox')?.includes('Good point'));
   expect(office.text('inbox')).not.toContain('footer');
   slack.reply(request, `<@${BOT}> see above`);
   slack.reply(request, `<@${BOT}> and hurry`);
@@ -279,6 +280,12 @@ test.each([
   ['&gt; <@U1> which?\nblue', false],
   ['`<@U1>` is the format', false],
   ['is it blue?', false],
+  ['one sec, <@U1> can you check this', true],
+  ['Not sure, <@U1> please check', true],
+  ['これ <@U1> さん確認お願いします', true],
+  ['give it to <@U1> please', false],
+  ['send it to <@U1>, please hurry', false],
+  ['レビューは <@U1> さんに確認してもらって', false],
 ])('%j speaks to someone else: %s', (markup, expected) => {
   expect(isToSomeoneElse(markup)).toBe(expected);
 });
