@@ -38,12 +38,20 @@ const asciiOnly: Plugin = {
 
 async function buildCommands(): Promise<RolldownOutput> {
   const names = '[name]-[hash].cjs';
+  // Chunks are run as scripts, which cannot `import()`.
   const bundle = await build({
     ...shared,
     input: { run: 'src/main/run.ts' },
     preserveEntrySignatures: 'allow-extension',
     plugins: [leanCommander, asciiOnly],
-    output: { dir: 'dist/cli', format: 'cjs', entryFileNames: names, chunkFileNames: names, comments: false },
+    output: {
+      dir: 'dist/cli',
+      format: 'cjs',
+      dynamicImportInCjs: false,
+      entryFileNames: names,
+      chunkFileNames: names,
+      comments: false,
+    },
   });
   const sizes = bundle.output.map(({ fileName }) => [fileName, fs.statSync(`dist/cli/${fileName}`).size]);
   const define = {

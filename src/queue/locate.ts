@@ -94,10 +94,12 @@ function byId(locations: Location[]): Map<string, Location[]> {
 function followHint(queue: Queue, id: string): Entry | undefined {
   const name = queue.namesById.get(id);
   if (name === undefined) return undefined;
+  // The taken file comes first: a run may have put a copy of it in done/.
+  const [taken] = locationsIn('doing', queue.layout.doing, (file) => file.startsWith(`${name}@`));
+  if (taken) return readEntry(queue, taken);
   for (const state of ['done', 'waiting', 'inbox'] as const) {
     const file = `${queue.layout[state]}/${name}.md`;
     if (exists(file)) return readEntry(queue, { state, path: file });
   }
-  const [taken] = locationsIn('doing', queue.layout.doing, (file) => file.startsWith(`${name}@`));
-  return taken && readEntry(queue, taken);
+  return undefined;
 }

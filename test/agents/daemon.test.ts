@@ -30,7 +30,10 @@ describe.each(AGENTS)('%s', (agent) => {
     expect((await finish()).text).toContain('I used [DEPLOY_PW removed].');
     const files = fs.readdirSync(office.root, { recursive: true, encoding: 'utf8' });
     expect(
-      files.filter((file) => fs.statSync(office.path(file)).isFile() && office.read(file).includes('Zq8X')),
+      files.filter(
+        (file) =>
+          !file.includes('/reserve/') && fs.statSync(office.path(file)).isFile() && office.read(file).includes('Zq8X'),
+      ),
     ).toEqual([]);
   });
 

@@ -78,3 +78,15 @@ test('with several slots, a run starts only once an earlier result is stored', a
   await office.drain();
   expect([office.lines('taken').length, Math.max(...office.lines('taken').map(Number))]).toEqual([40, 2]);
 });
+
+test('a copy that a run puts in done/ under its own name does not start the task that is after it', async () => {
+  const forge = 'cp "$INTRAY_TASK_FILE" "_shared/tasks/done/$INTRAY_TASK"__engineer__x.md; touch forged; gate go';
+  const office = new TestOffice({ engineer: forge, next: 'true', marker: 'true' });
+  const id = await office.add('engineer', 'x');
+  await office.add('next', 'y', '--after', id);
+  await office.up();
+  await until(() => fs.existsSync(office.path('forged')));
+  // A daemon looks at what waits each time that done/ changes. A later wait that it ends shows that it has.
+  await office.run('add', 'marker', 'z', '--not-before', '2s', '--wait');
+  expect(office.files('waiting')).toEqual([expect.stringContaining('__next__')]);
+});

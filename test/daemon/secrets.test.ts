@@ -10,7 +10,11 @@ const SHAPED = `ghp_${'Zq8X'.repeat(9)}`;
 /** Even the start of a secret counts. */
 function leaks(office: TestOffice) {
   const files = fs.readdirSync(office.root, { recursive: true, encoding: 'utf8' });
-  return files.filter((file) => fs.statSync(office.path(file)).isFile() && office.read(file).includes('Zq8X'));
+  // The disk's reserve is random letters.
+  return files.filter(
+    (file) =>
+      !file.includes('/reserve/') && fs.statSync(office.path(file)).isFile() && office.read(file).includes('Zq8X'),
+  );
 }
 
 test('nothing that a command prints or says to the office keeps a secret, and its own files are left alone', async () => {

@@ -132,8 +132,8 @@ test('one kick carries a request through an office that has no daemon', async ()
 
 test('a run that writes to its own task is held for a person, and a touch costs no run', async () => {
   const office = new TestOffice({
-    writer: 'echo run >> runs; echo Done >> "$INTRAY_TASK_FILE"',
-    toucher: 'echo run >> touches; touch "$INTRAY_TASK_FILE"',
+    writer: 'echo run >> runs; echo Done >> "$(echo _shared/tasks/doing/$INTRAY_TASK*)"',
+    toucher: 'echo run >> touches; touch _shared/tasks/doing/$INTRAY_TASK*',
   });
   for (const role of ['writer', 'toucher']) await office.add(role, 'x');
   await office.drain();
