@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { build, type RolldownOutput } from 'rolldown';
 
-const SOURCE = 'src/board/page';
+const SOURCE = 'src/features/board/page';
 const TARGET = 'dist/board';
 
 /** The board's page: its scripts, one style sheet, and the files that are served as they are. */

@@ -1,10 +1,10 @@
 // Parses a command line, runs the one command that it names, and gives the exit code.
 import { Command as Commander, CommanderError } from 'commander';
-import { Session } from '../ops/session.js';
+import type { Command, CommandTable, Values } from '../ops/base/command.js';
+import { Session } from '../ops/base/session.js';
 import { hasCode, messageOf, Refusal } from '../sys/errors.js';
 import { packageVersion } from '../sys/package.js';
-import type { Command, CommandTable, Values } from './command.js';
-import { say, write } from './output.js';
+import { say, write } from '../sys/terminal.js';
 
 const ABOUT =
   'A task is a Markdown file, and its state is the folder that it lies in. Each role has a daemon that does its tasks.';

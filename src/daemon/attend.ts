@@ -1,9 +1,9 @@
 // Looks after a task while it runs: keeps its file current, and stops the run when someone wants it stopped.
 import { isDeepStrictEqual } from 'node:util';
 import { isManager } from '../office/role.js';
-import type { Job } from '../org/run/job.js';
 import type { Held } from '../queue/held.js';
 import { messagesFor } from '../queue/mail.js';
+import type { Job } from '../run/job.js';
 import { SECOND } from '../sys/clock.js';
 import { withKeys } from '../task/edit.js';
 import type { Header } from '../task/header.js';

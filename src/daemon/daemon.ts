@@ -2,24 +2,23 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Logger } from 'pino';
+import type { OfficeEvent } from '../engine/events.js';
+import type { Workplace } from '../engine/workplace.js';
 import type { Role } from '../office/role.js';
-import type { OfficeEvent } from '../org/events.js';
-import { nudge } from '../org/kick.js';
-import type { Perform } from '../org/run/job.js';
-import type { Workplace } from '../org/workplace.js';
+import { runOnKick } from '../org/kick.js';
 import { readEntry } from '../queue/entry.js';
 import type { Layout } from '../queue/layout.js';
+import type { Perform } from '../run/job.js';
 import { SECOND } from '../sys/clock.js';
 import { DISK_TROUBLE, tolerating } from '../sys/errors.js';
-import { prepareShell } from '../sys/processes/spare-shell.js';
+import { prepareShell } from '../sys/processes/shell.js';
 import { GONE } from '../sys/read.js';
 import { DirectoryWatch } from '../sys/watch.js';
 import { neverRecreate } from '../sys/write.js';
-import type { DutyMaker } from './duty.js';
 import { Inbox } from './inbox.js';
 import { ErrorLog } from './log.js';
 import { Presence } from './presence.js';
-import { Rota } from './rota.js';
+import { type DutyMaker, DutyScheduler } from './scheduler.js';
 import { Sharing } from './sharing.js';
 import { Slots } from './slots.js';
 
@@ -59,7 +58,7 @@ export class Daemon {
   private readonly realPath: string | undefined;
   private readonly watches: DirectoryWatch[];
   private readonly answering = new Set<string>();
-  private rota: Rota | undefined;
+  private rota: DutyScheduler | undefined;
   private pulseTimer: NodeJS.Timeout | undefined;
   private spareTimer: NodeJS.Timeout | undefined;
   private tick = DEFAULT_TICK_MS;
@@ -105,7 +104,7 @@ export class Daemon {
     await this.presence.renew();
     this.workplace.listeners.add(this.onEvent);
     const duties = await Promise.all(this.options.duties.map((make) => make(this)));
-    this.rota = new Rota(duties.flat(), (duty, error) => this.errors.report(duty, error));
+    this.rota = new DutyScheduler(duties.flat(), (duty, error) => this.errors.report(duty, error));
     await this.rearm();
     this.keepShellReady();
     this.schedulePulse();
@@ -175,7 +174,7 @@ export class Daemon {
       await this.inbox.rescan(false);
       this.inbox.settling.release(0, isForRole);
       this.rota?.noteChange(layout.waiting);
-      await nudge(this.workplace, role);
+      await runOnKick(this.workplace, role);
     };
     // One kick is several events.
     if (this.answering.has(name)) return;

@@ -1,8 +1,9 @@
 // Knows when a daemon has nothing left to do.
-import { gatherFacts } from '../org/facts.js';
+import { gatherFacts } from '../engine/facts.js';
+import { pauseOf } from '../engine/pauses.js';
 import { readEntries } from '../queue/entry.js';
 import { scanStill } from '../queue/locate.js';
-import { sleep } from '../sys/clock.js';
+import { SECOND, sleep } from '../sys/clock.js';
 import { DISK_TROUBLE, hasCode, tolerating } from '../sys/errors.js';
 import type { Task } from '../task/task.js';
 import { waitsOf } from '../task/waits/table.js';
@@ -71,4 +72,30 @@ function isDueRetry({ workplace, slots }: Daemon, task: Task): boolean {
   const facts = gatherFacts(workplace, task);
   const otherWaits = waitsOf(task, facts).length - (retryTime(task, facts) ? 1 : 0);
   return otherWaits === 0 && slots.runnable(task.assignee) !== undefined;
+}
+
+// For a machine that powers itself off when there is nothing to do.
+
+/** Resolves once the daemon has had nothing to do for `ms`. */
+export async function untilIdle(daemon: Daemon, ms: number): Promise<void> {
+  let busyAt = performance.now();
+  const onEvent = (): void => {
+    busyAt = performance.now();
+  };
+  daemon.workplace.listeners.add(onEvent);
+  while (!daemon.isStopping) {
+    await sleep(Math.min(SECOND, ms / 4));
+    if (hasWorkInHand(daemon)) onEvent();
+    if (performance.now() - busyAt < ms) continue;
+    const outlook = await outlookOf(daemon);
+    if (outlook === 'drained') return;
+    if (outlook === 'work to come') onEvent();
+  }
+}
+
+/** The next schedule, start time or end of a pause that work is waiting for. */
+export function nextNeeded(daemon: Daemon): number | undefined {
+  const resumes = daemon.inbox.lanesWithWork().map((lane) => pauseOf(daemon.workplace, lane)?.until);
+  const next = Math.min(...[...daemon.appointments(), ...resumes].map((time) => time ?? Infinity));
+  return next === Infinity ? undefined : next;
 }

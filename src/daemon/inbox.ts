@@ -1,9 +1,9 @@
 // The daemon's index of inbox/, so that taking the next task never rereads the backlog.
 import fs from 'node:fs';
 import path from 'node:path';
-import { type Backlog, countReady } from '../org/survey.js';
+import type { Workplace } from '../engine/workplace.js';
+import { type Backlog, countReady } from '../org/patrol/survey.js';
 import { intakeOf, problemOf } from '../org/triage.js';
-import type { Workplace } from '../org/workplace.js';
 import { type GoodEntry, isGood, readEntry } from '../queue/entry.js';
 import { isTaskFile } from '../queue/file-names.js';
 import { type Locator, locator, rememberName } from '../queue/locate.js';
@@ -13,7 +13,7 @@ import { breathe } from '../sys/clock.js';
 import { messageOf } from '../sys/errors.js';
 import { stat, versionOf } from '../sys/read.js';
 import { attemptsOf } from '../task/task.js';
-import { wasInterrupted } from '../task/transitions/interrupt.js';
+import { wasInterrupted } from '../task/transitions/moves.js';
 import { Lanes } from './lanes.js';
 import { Settling } from './settling.js';
 
@@ -21,18 +21,18 @@ import { Settling } from './settling.js';
 export const INTAKE = ':intake';
 
 /** `crashes` is the attempts spent by a task whose last run died with its daemon. */
-export type Slip = Head & {
+export type ReadyTask = Head & {
   file: string;
   version: string;
   lane: string;
   crashes: number;
   hasWriter: boolean;
 };
-type Known = Slip | { version: string; problem: string; path: string };
+type Known = ReadyTask | { version: string; problem: string; path: string };
 
 export class Inbox {
   private readonly known = new Map<string, Known>();
-  private readonly lanes = new Lanes<Slip>((slip) => this.known.get(slip.file) === slip);
+  private readonly lanes = new Lanes<ReadyTask>((slip) => this.known.get(slip.file) === slip);
   readonly settling: Settling;
   private batches = 0;
   /** True from when a bad file is found until a look finds none. */
@@ -81,7 +81,7 @@ export class Inbox {
   }
 
   /** Takes the lane's next task off the index. */
-  next(lane: string, accepts: (slip: Slip) => boolean = () => true): Slip | undefined {
+  next(lane: string, accepts: (slip: ReadyTask) => boolean = () => true): ReadyTask | undefined {
     for (let slip = this.lanes.take(lane, accepts); slip; slip = this.lanes.take(lane, accepts)) {
       const stats = stat(slip.path);
       this.known.delete(slip.file);

@@ -1,5 +1,5 @@
 import TinyQueue from 'tinyqueue';
-import { byTurn, type Head } from '../queue/order.js';
+import { type Head, inRunOrder } from '../queue/order.js';
 
 /** Tasks in the order of their turn, one line per lane. Adding and taking cost log n. */
 export class Lanes<T extends Head> {
@@ -9,7 +9,7 @@ export class Lanes<T extends Head> {
   constructor(private readonly isCurrent: (head: T) => boolean) {}
 
   add(lane: string, head: T): void {
-    const heap = this.heaps.get(lane) ?? new TinyQueue<T>([], byTurn);
+    const heap = this.heaps.get(lane) ?? new TinyQueue<T>([], inRunOrder);
     this.heaps.set(lane, heap);
     heap.push(head);
   }
@@ -38,6 +38,6 @@ export class Lanes<T extends Head> {
   /** Frees what has gone from behind a task that stays. */
   compact(): void {
     for (const [lane, heap] of this.heaps)
-      this.heaps.set(lane, new TinyQueue(heap.data.filter(this.isCurrent), byTurn));
+      this.heaps.set(lane, new TinyQueue(heap.data.filter(this.isCurrent), inRunOrder));
   }
 }

@@ -1,7 +1,7 @@
 // The daemon's own log: JSON lines in .run/logs/daemon/, and whatever the caller makes of them.
 import path from 'node:path';
 import { type Logger, pino } from 'pino';
-import type { OfficeEvent } from '../org/events.js';
+import type { OfficeEvent } from '../engine/events.js';
 import type { Layout } from '../queue/layout.js';
 import { MINUTE } from '../sys/clock.js';
 import { messageOf, Refusal } from '../sys/errors.js';

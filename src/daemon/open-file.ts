@@ -2,8 +2,8 @@
 // What it writes once intray has replaced the file lands in a file with no name. That is saved, and a person is told.
 import fs from 'node:fs';
 import path from 'node:path';
-import { notify } from '../org/notices.js';
-import type { Workplace } from '../org/workplace.js';
+import { notify } from '../engine/notices.js';
+import type { Workplace } from '../engine/workplace.js';
 import { writeRecord } from '../queue/records.js';
 import { inodesBeingWritten, STILL_WHILE_OPEN_MS } from '../queue/stillness.js';
 import { SECOND, sleep } from '../sys/clock.js';

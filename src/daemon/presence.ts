@@ -1,5 +1,5 @@
 // Keeps a daemon's desk open, beating and labelled with its roles.
-import type { Workplace } from '../org/workplace.js';
+import type { Workplace } from '../engine/workplace.js';
 import type { Desk } from '../queue/desk.js';
 import { GIVE_UP_AFTER_MS, startHeartbeat } from '../queue/heartbeat.js';
 import { SECOND } from '../sys/clock.js';

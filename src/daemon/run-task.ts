@@ -1,18 +1,19 @@
 // One run, from the taken file to its recorded result.
+
+import { conclude } from '../engine/apply.js';
+import { recordAbout } from '../engine/events.js';
+import { gatherFacts } from '../engine/facts.js';
+import type { Workplace } from '../engine/workplace.js';
 import type { Role } from '../office/role.js';
-import { conclude } from '../org/apply.js';
-import { recordAbout } from '../org/events.js';
-import { gatherFacts } from '../org/facts.js';
-import { secretsOf } from '../org/run/environment.js';
-import type { Job, Perform } from '../org/run/job.js';
 import { problemOf, routingOf } from '../org/triage.js';
-import type { Workplace } from '../org/workplace.js';
 import type { Held } from '../queue/held.js';
 import { messagesFor } from '../queue/mail.js';
 import { killEarlierRuns, markOf } from '../queue/marks.js';
-import { hasOuttray, heldTasks, wishOf } from '../queue/outtray.js';
 import { openRunLog } from '../queue/run-logs.js';
+import { hasRunRequests, heldTasks, runRequestOf } from '../queue/run-requests.js';
 import { taskCopyOf, withTaskCopy } from '../queue/task-copy.js';
+import { secretsOf } from '../run/environment.js';
+import type { Job, Perform } from '../run/job.js';
 import { SECOND, sleep } from '../sys/clock.js';
 import { DISK_TROUBLE, hasCode, MachineFault, messageOf, NO_ROOM, tolerating } from '../sys/errors.js';
 import { decide } from '../task/decide.js';
@@ -121,13 +122,13 @@ function jobFor({ workplace, held, role }: Assignment, { task, text }: Begun): J
 function finishOf({ workplace, take, learned, log }: Job, result: Result): Finish {
   const { layout, queue } = workplace;
   if (result.end === 'stopped') return { result, learned };
-  if (!hasOuttray(layout, take)) return { result, learned, log: log.path };
-  const verdict = wishOf(layout, take, 'verdict');
+  if (!hasRunRequests(layout, take)) return { result, learned, log: log.path };
+  const verdict = runRequestOf(layout, take, 'verdict');
   return {
     result: verdict ? { ...verdict, report: result.report, final: true } : result,
     subtasks: heldTasks(queue, take).map(({ id }) => id),
-    question: wishOf(layout, take, 'question'),
-    limitReached: wishOf(layout, take, 'limitReached'),
+    question: runRequestOf(layout, take, 'question'),
+    limitReached: runRequestOf(layout, take, 'limitReached'),
     learned,
     log: log.path,
   };

@@ -1,13 +1,14 @@
 // Fills each role's run slots from the inbox.
+
+import { apply } from '../engine/apply.js';
+import { pauseOf } from '../engine/pauses.js';
+import type { Workplace } from '../engine/workplace.js';
 import type { Role } from '../office/role.js';
-import { apply } from '../org/apply.js';
-import { pauseOf } from '../org/pauses.js';
-import type { Perform } from '../org/run/job.js';
 import { intakeOf } from '../org/triage.js';
-import type { Workplace } from '../org/workplace.js';
 import { isGood, readEntry } from '../queue/entry.js';
 import { take } from '../queue/take.js';
-import { INTAKE, type Inbox, type Slip } from './inbox.js';
+import type { Perform } from '../run/job.js';
+import { INTAKE, type Inbox, type ReadyTask } from './inbox.js';
 import { OpenFile } from './open-file.js';
 import { runTask } from './run-task.js';
 
@@ -85,11 +86,11 @@ export class Slots {
   }
 
   /** A task that kills its daemon takes its neighbours with it, so those on their last attempt go one at a time. */
-  private mayStart(slip: Slip, role: Role | undefined): boolean {
+  private mayStart(slip: ReadyTask, role: Role | undefined): boolean {
     return !isSuspect(slip, role) || ![...this.occupants].some(({ suspect }) => suspect);
   }
 
-  private occupy(slip: Slip, suspect: boolean, work: (signal: AbortSignal) => Promise<void>): void {
+  private occupy(slip: ReadyTask, suspect: boolean, work: (signal: AbortSignal) => Promise<void>): void {
     const stop = new AbortController();
     const done = work(stop.signal)
       .catch((error: unknown) => {
@@ -107,13 +108,13 @@ export class Slots {
     this.options.onChange();
   }
 
-  private async handle(slip: Slip, role: Role | undefined, signal: AbortSignal): Promise<void> {
+  private async handle(slip: ReadyTask, role: Role | undefined, signal: AbortSignal): Promise<void> {
     const openFile = slip.hasWriter ? OpenFile.at(this.workplace, slip.path) : undefined;
     if (!role) openFile?.giveUp();
     await (role ? this.run(slip, role, openFile, signal) : this.takeIn(slip)).finally(() => openFile?.release());
   }
 
-  private async run(slip: Slip, role: Role, openFile: OpenFile | undefined, signal: AbortSignal): Promise<void> {
+  private async run(slip: ReadyTask, role: Role, openFile: OpenFile | undefined, signal: AbortSignal): Promise<void> {
     const { queue } = this.workplace;
     const target = { state: 'inbox', path: slip.path, name: slip.file.slice(0, -'.md'.length) } as const;
     const held = queue.openDesk && take(queue, queue.openDesk, target, 'run');
@@ -122,13 +123,13 @@ export class Slots {
     await runTask(run, signal).finally(() => held.release());
   }
 
-  private async takeIn(slip: Slip): Promise<void> {
+  private async takeIn(slip: ReadyTask): Promise<void> {
     const entry = readEntry(this.workplace.queue, { state: 'inbox', path: slip.path });
     const event = entry?.task && intakeOf(this.workplace, entry.task);
     if (entry && isGood(entry) && event) await apply(this.workplace, entry, event, 'intray');
   }
 }
 
-function isSuspect({ crashes }: Slip, role: Role | undefined): boolean {
+function isSuspect({ crashes }: ReadyTask, role: Role | undefined): boolean {
   return role !== undefined && crashes > 0 && crashes === role.attempts - 1;
 }

@@ -1,9 +1,9 @@
 // Notices that intray's own files are being replaced, and finds the moment to restart on the new ones.
 import { execFile } from 'node:child_process';
 import path from 'node:path';
-import { notify } from '../org/notices.js';
-import type { Job, Perform } from '../org/run/job.js';
-import { wishOf } from '../queue/outtray.js';
+import { notify } from '../engine/notices.js';
+import { runRequestOf } from '../queue/run-requests.js';
+import type { Job, Perform } from '../run/job.js';
 import { MINUTE, SECOND, sleep } from '../sys/clock.js';
 import { packageRoot } from '../sys/package.js';
 import { exactVersionOf, stat } from '../sys/read.js';
@@ -74,7 +74,7 @@ export function sparingAttempts(installation: Installation, perform: Perform): P
 
 /** It has called `fail` or `ask`, or met a limit. Running it again would drop that, and do its work twice. */
 function hasSaidWhy({ workplace, take }: Job): boolean {
-  return (['verdict', 'question', 'limitReached'] as const).some((kind) => wishOf(workplace.layout, take, kind));
+  return (['verdict', 'question', 'limitReached'] as const).some((kind) => runRequestOf(workplace.layout, take, kind));
 }
 
 /** Resolves once other code is installed and can start, and the daemon's runs have ended; or once it is stopping. */

@@ -1,5 +1,5 @@
-import type { InputOf, Operation, OutputOf } from '../ops/operation.js';
-import type { Session } from '../ops/session.js';
+import type { InputOf, Operation, OutputOf } from '../ops/base/operation.js';
+import type { Session } from '../ops/base/session.js';
 import { operations } from '../ops/table.js';
 
 type Method<Op extends Operation> = (

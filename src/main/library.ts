@@ -1,12 +1,12 @@
 // What `import ... from 'intray'` gives.
-import { Session } from '../ops/session.js';
+import { Session } from '../ops/base/session.js';
 import { type Client, clientFor } from './client.js';
 import type { Handler, Worker, WorkOptions } from './work.js';
 
+export type { OfficeEvent } from '../engine/events.js';
+export type { TaskReport, TaskSummary } from '../ops/base/views.js';
 export type { TaskDetail } from '../ops/show.js';
 export type { Status } from '../ops/status.js';
-export type { TaskReport, TaskSummary } from '../ops/views.js';
-export type { OfficeEvent } from '../org/events.js';
 export { Refusal, UsageError } from '../sys/errors.js';
 export type { HandledTask, Handler, HandlerContext, Worker, WorkOptions } from './work.js';
 

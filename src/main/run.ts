@@ -1,6 +1,6 @@
 import { runProgram } from '../cli/program.js';
-import { commands } from './commands.js';
-import { features } from './features/table.js';
+import { commands } from '../ops/core.js';
+import { features } from './features.js';
 
 /** Gives the exit code. */
 export function run(argv: string[]): Promise<number> {

@@ -1,9 +1,10 @@
 // What `up` prints.
-import { Page, write } from '../cli/output.js';
-import { eventRow } from '../cli/tasks.js';
+
 import { isEventLine, type LogLine } from '../daemon/log.js';
-import type { OfficeEvent } from '../org/events.js';
-import type { Workplace } from '../org/workplace.js';
+import type { OfficeEvent } from '../engine/events.js';
+import type { Workplace } from '../engine/workplace.js';
+import { eventRow } from '../ops/base/task-rows.js';
+import { Page, write } from '../sys/terminal.js';
 
 /** Each write wakes the reader, so events that come this close together share one. */
 const GATHER_MS = 20;

@@ -1,14 +1,14 @@
 // Wires a daemon to its roles' runners and to the duties.
 import type { Logger } from 'pino';
 import { Daemon } from '../daemon/daemon.js';
-import type { DutyMaker } from '../daemon/duty.js';
+import { layered } from '../daemon/layers.js';
+import type { DutyMaker } from '../daemon/scheduler.js';
 import { type Installation, sparingAttempts } from '../daemon/upgrade.js';
+import type { Workplace } from '../engine/workplace.js';
+import { shortageOf, spendReserve } from '../features/upkeep/disk.js';
 import type { Role } from '../office/role.js';
-import { leaveLauncher } from '../org/launcher.js';
-import { layered } from '../org/run/layers.js';
-import { roleRunner } from '../org/run/role-runner.js';
-import { shortageOf, spendReserve } from '../org/upkeep/disk.js';
-import type { Workplace } from '../org/workplace.js';
+import { leaveLauncher } from '../org/kick.js';
+import { roleRunner } from '../run/role-runner.js';
 import { UsageError } from '../sys/errors.js';
 import { ORCHESTRATOR } from '../task/task.js';
 import { duties } from './duties.js';

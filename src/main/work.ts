@@ -1,19 +1,19 @@
 import { Daemon } from '../daemon/daemon.js';
 import { untilDrained } from '../daemon/drain.js';
+import { layered } from '../daemon/layers.js';
 import { openLog } from '../daemon/log.js';
-import { findOffice } from '../office/find.js';
-import { Session } from '../ops/session.js';
-import { summaryOf, type TaskSummary } from '../ops/views.js';
-import type { Perform } from '../org/run/job.js';
-import { layered } from '../org/run/layers.js';
-import { Workplace } from '../org/workplace.js';
+import { Workplace } from '../engine/workplace.js';
+import { upkeep } from '../features/upkeep/feature.js';
+import { findOffice } from '../office/paths.js';
+import { Session } from '../ops/base/session.js';
+import { summaryOf, type TaskSummary } from '../ops/base/views.js';
 import { OfficeGone } from '../queue/layout.js';
+import type { Perform } from '../run/job.js';
 import { requestOf } from '../task/format/body.js';
 import type { Data } from '../task/format/yaml-read.js';
 import { attemptsOf, bodyOf } from '../task/task.js';
 import { type Client, clientFor } from './client.js';
 import { duties } from './duties.js';
-import { upkeep } from './features/upkeep.js';
 
 export type HandledTask = TaskSummary & {
   /** The whole file, and its body from the Request heading down to the report. */

@@ -1,13 +1,13 @@
 // `intray mcp`: each operation that the caller may use, as a tool.
-import { type CallToolResult, McpServer } from '@modelcontextprotocol/server';
+import { type CallToolResult, McpServer, type StandardSchemaWithJSON } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import type { Operation } from '../ops/operation.js';
-import { Session } from '../ops/session.js';
+import { toJsonSchema } from '@valibot/to-json-schema';
+import type { Operation } from '../ops/base/operation.js';
+import { Session } from '../ops/base/session.js';
 import { operations } from '../ops/table.js';
 import { breathe } from '../sys/clock.js';
 import { messageOf } from '../sys/errors.js';
 import { packageVersion } from '../sys/package.js';
-import { schemaOf, withoutBlanks } from './input.js';
 
 const VIA = 'mcp';
 
@@ -63,4 +63,28 @@ async function answer(
   } finally {
     session.close();
   }
+}
+
+type Fields = Record<string, unknown>;
+
+/** Describes the input, and leaves checking it to the session, whose messages name the remedy. */
+export function schemaOf({ input }: Operation): StandardSchemaWithJSON<Fields, Fields> {
+  const describe = (): Fields => {
+    // Patterns cost tokens in every request, and some providers refuse them.
+    const { $schema: _, ...schema } = toJsonSchema(input, {
+      typeMode: 'input',
+      errorMode: 'ignore',
+      ignoreActions: ['regex'],
+    });
+    return schema;
+  };
+  const validate = (value: unknown): { value: Fields } => ({ value: (value ?? {}) as Fields });
+  return { '~standard': { version: 1, vendor: 'intray', validate, jsonSchema: { input: describe, output: describe } } };
+}
+
+/** Models often fill in an optional field with null or "" where they mean to leave it out. */
+export function withoutBlanks({ input }: Operation, fields: Fields): Fields {
+  const isBlank = ([name, value]: [string, unknown]): boolean =>
+    (value === null || value === '') && input.entries[name]?.type === 'optional';
+  return Object.fromEntries(Object.entries(fields).filter((field) => !isBlank(field)));
 }

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { BadFile } from '../task/format/bad-file.js';
+import { BadFile } from '../sys/errors.js';
 import { decodeText } from '../task/format/document.js';
 import { text, texts, validate } from '../task/format/values.js';
 import { type Data, readYaml } from '../task/format/yaml-read.js';

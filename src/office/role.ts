@@ -1,11 +1,97 @@
+import * as v from 'valibot';
 import { SECOND } from '../sys/clock.js';
-import { BadFile } from '../task/format/bad-file.js';
+import { BadFile } from '../sys/errors.js';
+import { budgetSchema } from '../task/budget.js';
 import { decodeDocument } from '../task/format/document.js';
-import { validate } from '../task/format/values.js';
+import {
+  choice,
+  duration,
+  flag,
+  names,
+  roleNames,
+  type Schema,
+  section,
+  text,
+  texts,
+  typed,
+  validate,
+  wholeNumber,
+  word,
+} from '../task/format/values.js';
 import { readFrontmatter } from '../task/format/yaml-read.js';
 import { slugify } from '../task/name.js';
-import { AGENT_RUNNERS, type RoleSettings, roleSettings } from './role-settings.js';
 import { refuseMisspeltKeys } from './settings-file.js';
+
+export const AGENT_RUNNERS = ['claude', 'opencode', 'codex'] as const;
+
+const tool = choice(['read', 'edit', 'shell', 'web'], { write: 'edit', bash: 'shell' });
+
+/** For roles whose runner is an agent. */
+const agentSettings = {
+  /** Roles with the same account are paused together. By default it follows from the CLI and its provider. */
+  account: v.optional(word),
+  model: v.optional(text),
+  /** Reading is always allowed, so `tools: read` allows nothing more. */
+  tools: v.optional(
+    v.pipe(
+      names as Schema<unknown[]>,
+      v.array(tool),
+      v.transform((tools) => tools.filter((name) => name !== 'read')),
+    ),
+  ),
+  writable: v.optional(texts, []),
+  silence: v.optional(duration),
+  base_url: v.optional(
+    typed('a URL such as http://localhost:11434/v1', (url) => (/^https?:\/\/\S+$/.test(url) ? url : undefined)),
+  ),
+  api_key_env: v.optional(
+    typed('the name of an environment variable, not the key itself', (name) => /^[A-Z_][A-Z\d_]*$/.exec(name)?.[0]),
+  ),
+  context_window: v.optional(wholeNumber(1024)),
+  program: v.optional(text),
+  /** One line is split at spaces; a list keeps each item whole. */
+  args: v.optional(
+    v.pipe(
+      v.unknown(),
+      v.transform((value) => (typeof value === 'string' ? value.split(/\s+/).filter(Boolean) : value)),
+      texts,
+    ),
+  ),
+};
+
+const { account, model, base_url, api_key_env, context_window, program, args } = agentSettings;
+
+/** A runner's name, or a mapping that also gives its own model and the like. */
+const fallback = v.pipe(
+  v.unknown(),
+  v.transform((value) => (typeof value === 'string' ? { runner: value } : value)),
+  section({ runner: choice(AGENT_RUNNERS), account, model, base_url, api_key_env, context_window, program, args }),
+);
+
+/** The frontmatter of roles/<role>/AGENTS.md. Lengths of time are in milliseconds once read. */
+export const roleSettings = v.object({
+  runner: v.optional(choice(['command', ...AGENT_RUNNERS, 'none']), 'none'),
+  command: v.optional(text),
+  delegates_to: v.optional(roleNames, []),
+  concurrency: v.optional(wholeNumber(1), '1'),
+  resident: v.optional(flag, 'true'),
+  tick: v.optional(duration, '30s'),
+  timeout: v.optional(duration, '1h'),
+  attempts: v.optional(wholeNumber(1), '3'),
+  /** The pause before the first retry. Each later one is four times as long. */
+  backoff: v.optional(duration),
+  stall_after: v.optional(duration, '30m'),
+  workdir: v.optional(text),
+  env: v.optional(names, []),
+  verify: v.optional(texts, []),
+  on_kick: v.optional(text),
+  /** For each day. */
+  budget: v.optional(budgetSchema),
+  fallback: v.optional(fallback),
+  ...agentSettings,
+});
+
+export type RoleSettings = v.InferOutput<typeof roleSettings>;
 
 export type Role = RoleSettings & {
   name: string;

@@ -1,9 +1,8 @@
 import path from 'node:path';
-import { DISK_TROUBLE, messageOf, NOT_ALLOWED, tolerating, UsageError } from '../sys/errors.js';
+import { BadFile, DISK_TROUBLE, messageOf, NOT_ALLOWED, tolerating, UsageError } from '../sys/errors.js';
 import { exactVersionOf, readBytes, stat } from '../sys/read.js';
-import { isSlipFor } from '../sys/suggest.js';
+import { isMisspellingOf } from '../sys/suggest.js';
 import { makeDirectory, replaceVolatile } from '../sys/write.js';
-import { BadFile } from '../task/format/bad-file.js';
 import type { Data } from '../task/format/yaml-read.js';
 
 /** `value` is the last good reading, and `problem` is what is wrong with the file now. */
@@ -107,7 +106,7 @@ const letters = (key: string): string => key.toLowerCase().replaceAll(/[ _-]/g, 
 /** Other tools keep keys of their own in these files, so only a near miss counts as a mistake. */
 export function refuseMisspeltKeys(data: Data, known: string[]): void {
   for (const key of Object.keys(data).filter((candidate) => !known.includes(candidate))) {
-    const meant = known.find((setting) => isSlipFor(letters(key), letters(setting)));
+    const meant = known.find((setting) => isMisspellingOf(letters(key), letters(setting)));
     if (meant && key !== 'mode') throw new BadFile(`There is no setting "${key}". Did you mean "${meant}"?`);
   }
 }

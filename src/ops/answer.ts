@@ -1,8 +1,10 @@
 import * as v from 'valibot';
-import { findTask } from '../org/find.js';
+import { findTask } from '../engine/find.js';
 import { refuseIfTooLong } from './amend.js';
-import { operation, people, taskId, words } from './operation.js';
-import { type Steered, steerTask } from './steering.js';
+import { type Command, commandFor } from './base/command.js';
+import { operation, people, taskId, words } from './base/operation.js';
+import { type Steered, steerTask } from './base/steering.js';
+import { printSteered } from './base/task-rows.js';
 
 export const answer = operation({
   name: 'answer',
@@ -14,4 +16,10 @@ export const answer = operation({
     refuseIfTooLong(entry.task, text);
     return steerTask(context, entry, { type: 'answer', text });
   },
+});
+
+export const command: Command = commandFor(answer, {
+  args: ['id', 'text'],
+  examples: ['intray answer k3f9q2 "Yes, ship it on Friday"'],
+  print: printSteered,
 });

@@ -1,9 +1,11 @@
 import * as v from 'valibot';
-import { isAddress } from '../handoff/address.js';
-import { findTask } from '../org/find.js';
-import { asSteered } from './handoff/views.js';
-import { operation, people, words } from './operation.js';
-import { type Steered, steerTask } from './steering.js';
+import { findTask } from '../engine/find.js';
+import { isAddress } from '../features/handoff/address.js';
+import { asSteered } from '../features/handoff/operations/views.js';
+import { type Command, commandFor } from './base/command.js';
+import { operation, people, words } from './base/operation.js';
+import { type Steered, steerTask } from './base/steering.js';
+import { printSteered } from './base/task-rows.js';
 
 export const approve = operation({
   name: 'approve',
@@ -16,9 +18,15 @@ export const approve = operation({
   async run(context, { id, hash }): Promise<Steered> {
     const { workplace, by } = context;
     if (isAddress(workplace.layout.root, id)) {
-      const { approveHandoff } = await import('../handoff/decisions.js');
+      const { approveHandoff } = await import('../features/handoff/decisions.js');
       return asSteered(await approveHandoff(workplace, id, { hash }, by));
     }
     return steerTask(context, await findTask(workplace, id), { type: 'approve', hash });
   },
+});
+
+export const command: Command = commandFor(approve, {
+  args: ['id'],
+  examples: ['intray approve k3f9q2'],
+  print: printSteered,
 });

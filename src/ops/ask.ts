@@ -1,7 +1,9 @@
 import * as v from 'valibot';
-import { ownTask, type Run } from '../org/actor.js';
-import { wish, wishOf } from '../queue/outtray.js';
-import { operation, runs, words } from './operation.js';
+import { runRequestOf, saveRunRequest } from '../queue/run-requests.js';
+import { ownTask, type Run } from '../run/actor.js';
+import { say } from '../sys/terminal.js';
+import { type Command, commandFor } from './base/command.js';
+import { operation, runs, words } from './base/operation.js';
 
 export const ask = operation({
   name: 'ask',
@@ -10,8 +12,14 @@ export const ask = operation({
   allowed: runs,
   async run({ workplace, actor }, { question }): Promise<{ id: string; next: string }> {
     const { entry, take } = ownTask(workplace, actor as Run);
-    const questions = new Set([wishOf(workplace.layout, take, 'question') ?? question, question]);
-    await wish(workplace.queue, take, 'question', [...questions].join('\n\n'));
+    const questions = new Set([runRequestOf(workplace.layout, take, 'question') ?? question, question]);
+    await saveRunRequest(workplace.queue, take, 'question', [...questions].join('\n\n'));
     return { id: entry.task.id, next: 'The question is sent when this run ends. End it now.' };
   },
+});
+
+export const command: Command = commandFor(ask, {
+  args: ['question'],
+  examples: ['intray ask "Should the old API stay until March?"'],
+  print: ({ next }) => say(next),
 });

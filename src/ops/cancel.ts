@@ -1,8 +1,10 @@
 import * as v from 'valibot';
 import { Refusal } from '../sys/errors.js';
 import { refuseIfEnded } from '../task/transitions/change.js';
-import { operation, peopleAndManagers, taskId, words } from './operation.js';
-import { type Steered, steerTask, taskToSteer } from './steering.js';
+import { type Command, commandFor } from './base/command.js';
+import { operation, peopleAndManagers, taskId, words } from './base/operation.js';
+import { type Steered, steerTask, taskToSteer } from './base/steering.js';
+import { printSteered } from './base/task-rows.js';
 
 export const cancel = operation({
   name: 'cancel',
@@ -17,4 +19,10 @@ export const cancel = operation({
       throw new Refusal(`${task.id} ended as ${task.outcome} before it could be stopped.`);
     return task;
   },
+});
+
+export const command: Command = commandFor(cancel, {
+  args: ['id', 'reason'],
+  examples: ['intray cancel k3f9q2', 'intray cancel k3f9q2 "No longer needed"'],
+  print: printSteered,
 });

@@ -1,10 +1,12 @@
 import path from 'node:path';
 import * as v from 'valibot';
-import type { Workplace } from '../org/workplace.js';
+import type { Workplace } from '../engine/workplace.js';
+import { plural } from '../sys/text.js';
+import { type Command, commandFor } from './base/command.js';
+import { anyone, operation } from './base/operation.js';
 import type { Finding } from './checks/finding.js';
 import { checks } from './checks/table.js';
 import { laneAttention } from './lanes/attention.js';
-import { anyone, operation } from './operation.js';
 
 export type Checked = { ok: boolean; roles: number; findings: Finding[] };
 
@@ -42,3 +44,14 @@ async function laneFindings(workplace: Workplace): Promise<Finding[]> {
     ];
   });
 }
+
+export const command: Command = commandFor(check, {
+  examples: ['intray check'],
+  print({ ok, roles, findings }, page) {
+    for (const { level, file, text } of findings) {
+      page.line(`${level === 'warning' ? 'warning: ' : ''}${file}: ${text}`, level === 'warning' ? 'yellow' : 'red');
+    }
+    if (ok) page.line(`The settings of ${plural(roles, 'role')} and all live tasks are in order.`, 'green');
+  },
+  exitCode: ({ ok, findings }) => (findings.some(({ level }) => level === 'settings') ? 2 : Number(!ok)),
+});

@@ -1,18 +1,20 @@
 import * as v from 'valibot';
-import { apply, type Placed } from '../org/apply.js';
-import { pauseOf } from '../org/pauses.js';
-import { recover } from '../org/recover.js';
+import { apply, type Placed } from '../engine/apply.js';
+import { pauseOf } from '../engine/pauses.js';
+import { recover } from '../engine/recover.js';
+import { reviewWaiting } from '../engine/wake.js';
 import { routeOf } from '../org/route.js';
 import { intakeOf, problemOf } from '../org/triage.js';
-import { reviewWaiting } from '../org/wake.js';
-import { Coroner } from '../queue/desks.js';
+import { DeskMonitor } from '../queue/desks.js';
 import { type GoodEntry, isGood, readEntries } from '../queue/entry.js';
-import { byTurn, headOf } from '../queue/order.js';
+import { headOf, inRunOrder } from '../queue/order.js';
 import { isFreshlyWritten, STILL_FOR_MS } from '../queue/stillness.js';
 import { SECOND, sleep } from '../sys/clock.js';
+import { say } from '../sys/terminal.js';
 import { textOf } from '../task/task.js';
-import { type Context, operation, people, toggle, words } from './operation.js';
-import { summaryOf, type TaskSummary } from './views.js';
+import { type Command, commandFor } from './base/command.js';
+import { type Context, operation, people, toggle, words } from './base/operation.js';
+import { summaryOf, type TaskSummary } from './base/views.js';
 
 export const claim = operation({
   name: 'claim',
@@ -22,7 +24,7 @@ export const claim = operation({
   async run(context, input): Promise<(TaskSummary & { text: string }) | null> {
     const { workplace, signal, say } = context;
     const { name } = workplace.office.role(input.role);
-    const coroner = new Coroner(workplace.layout);
+    const coroner = new DeskMonitor(workplace.layout);
     for (;;) {
       // There may be no daemon to do these.
       await recover(workplace, coroner);
@@ -51,7 +53,7 @@ async function claimNext(context: Context, role: string, mayLookAgain: boolean =
     await sleep(STILL_FOR_MS);
     return claimNext(context, role, false);
   }
-  for (const entry of candidates.filter((other) => !isFresh(other)).sort((a, b) => byTurn(headOf(a), headOf(b)))) {
+  for (const entry of candidates.filter((other) => !isFresh(other)).sort((a, b) => inRunOrder(headOf(a), headOf(b)))) {
     const intake = intakeOf(workplace, entry.task);
     const placed = await apply(workplace, entry, intake ?? { type: 'start' }, by);
     if (placed?.task.state === 'doing') return placed;
@@ -59,3 +61,14 @@ async function claimNext(context: Context, role: string, mayLookAgain: boolean =
   }
   return undefined;
 }
+
+export const command: Command = commandFor(claim, {
+  args: ['role'],
+  examples: ['intray claim legal', 'intray claim legal --wait --json'],
+  print(task, page) {
+    if (!task) return say('There is nothing to claim.');
+    page.line(task.id).line(task.text.trimEnd());
+    say(`It is yours. When it is finished: intray done ${task.id} "what you did"`);
+  },
+  exitCode: (task) => (task ? 0 : 1),
+});

@@ -1,9 +1,12 @@
 import * as v from 'valibot';
-import { ownTask } from '../org/actor.js';
 import { docsFileOf, curate as replaceDocs } from '../org/memory.js';
-import { operation, peopleAndManagers, words } from './operation.js';
+import { ownTask } from '../run/actor.js';
+import { say } from '../sys/terminal.js';
+import { type Command, commandFor } from './base/command.js';
+import { operation, peopleAndManagers, words } from './base/operation.js';
+import { withTextFromFile } from './base/text-option.js';
+import { startOf } from './base/views.js';
 import { memoryOwner } from './remember.js';
-import { startOf } from './views.js';
 
 export const curate = operation({
   name: 'curate',
@@ -20,4 +23,11 @@ export const curate = operation({
     await replaceDocs(workplace, owner, text, readAt);
     return { file: docsFileOf(workplace, owner) };
   },
+});
+
+export const command: Command = commandFor(curate, {
+  options: { '--file <file>': 'read the new text from a file; - is standard input' },
+  prepare: (values) => withTextFromFile(values, 'text', 'file'),
+  examples: ['intray curate --file tidied.md'],
+  print: ({ file }) => say(`Rewrote ${file}`),
 });

@@ -1,10 +1,12 @@
 import * as v from 'valibot';
 import { isManager } from '../office/role.js';
-import { ownTask, type Run } from '../org/actor.js';
 import { delegate as handDown } from '../org/delegate.js';
-import { heldTasks } from '../queue/outtray.js';
-import { draftFields, draftFrom } from './draft.js';
-import { operation } from './operation.js';
+import { heldTasks } from '../queue/run-requests.js';
+import { ownTask, type Run } from '../run/actor.js';
+import { type Command, commandFor } from './base/command.js';
+import { draftFields, draftFrom } from './base/draft.js';
+import { operation } from './base/operation.js';
+import { BODY_FILE, withTextFromFile } from './base/text-option.js';
 
 export const delegate = operation({
   name: 'delegate',
@@ -18,4 +20,15 @@ export const delegate = operation({
     const { id, assignee, title } = await handDown(workplace, run, await draftFrom(workplace, input, held));
     return { id, assignee, title };
   },
+});
+
+export const command: Command = commandFor(delegate, {
+  args: ['role', 'title'],
+  options: BODY_FILE,
+  prepare: (values) => withTextFromFile(values, 'body', 'body_file'),
+  examples: [
+    'fix=$(intray delegate engineer "Fix the login button")',
+    'intray delegate reviewer "Review the fix" --after "$fix" --continues "$fix"',
+  ],
+  print: ({ id }, page) => page.line(id),
 });

@@ -1,16 +1,19 @@
 import path from 'node:path';
 import * as v from 'valibot';
-import { findTask } from '../org/find.js';
-import { inheritedEnvironment } from '../org/run/environment.js';
-import { placeOfHandiwork } from '../org/run/place.js';
-import { verifyCommandsOf } from '../org/run/verify.js';
+import { findTask } from '../engine/find.js';
+import { inheritedEnvironment } from '../run/environment.js';
+import { placeOfHandiwork } from '../run/place.js';
+import { verifyCommandsOf } from '../run/verify.js';
 import { describeFailure, runCommands } from '../runners/commands.js';
 import { verifiedNote } from '../runners/verify.js';
 import { Refusal } from '../sys/errors.js';
 import { randomToken } from '../sys/random.js';
 import type { Task } from '../task/task.js';
-import { type Context, operation, people, taskId, words } from './operation.js';
-import { type Steered, steerTask } from './steering.js';
+import { type Command, commandFor } from './base/command.js';
+import { type Context, operation, people, taskId, words } from './base/operation.js';
+import { type Steered, steerTask } from './base/steering.js';
+import { printSteered } from './base/task-rows.js';
+import { withTextFromFile } from './base/text-option.js';
 
 export const done = operation({
   name: 'done',
@@ -46,3 +49,11 @@ async function verify({ workplace, signal, say }: Context, task: Task, workdir?:
   if (failure) throw new Refusal(`${task.id} is not done: verify failed in ${cwd}. ${describeFailure(failure)}`);
   return verifiedNote(commands);
 }
+
+export const command: Command = commandFor(done, {
+  args: ['id', 'report'],
+  options: { '--report-file <file>': 'read the report from a file; - is standard input' },
+  prepare: (values) => withTextFromFile(values, 'report', 'report_file'),
+  examples: ['intray done k3f9q2 "Sent the invoice"', 'intray done k3f9q2 --report-file notes.md'],
+  print: printSteered,
+});

@@ -1,12 +1,15 @@
 import * as v from 'valibot';
-import { type OfficeEvent, readEvents } from '../org/events.js';
-import { findEntry, NoSuchTask } from '../org/find.js';
-import { parseDuration } from '../sys/duration.js';
+import { type OfficeEvent, readEvents } from '../engine/events.js';
+import { findEntry, NoSuchTask } from '../engine/find.js';
 import { UsageError } from '../sys/errors.js';
+import { say } from '../sys/terminal.js';
+import { parseDuration } from '../sys/units.js';
 import { parseTime } from '../sys/zone.js';
 import { roleName } from '../task/format/values.js';
 import { isId } from '../task/name.js';
-import { anyone, described, operation, words } from './operation.js';
+import { type Command, commandFor } from './base/command.js';
+import { anyone, described, operation, words } from './base/operation.js';
+import { eventRow } from './base/task-rows.js';
 
 export const events = operation({
   name: 'events',
@@ -39,5 +42,15 @@ export const events = operation({
       throw new UsageError(workplace.office.noSuchRole(filter.role));
     if (found.length > limit) say(`These are the latest ${limit}. A higher limit shows more.`);
     return found.slice(-limit);
+  },
+});
+
+export const command: Command = commandFor(events, {
+  args: ['id'],
+  examples: ['intray events --since 2h', 'intray events k3f9q2'],
+  print(found, page, { workplace }) {
+    if (found.length === 0) return say('No events.');
+    const zone = workplace.office.company.timezone;
+    page.table(found.map((event) => eventRow(event, zone)));
   },
 });

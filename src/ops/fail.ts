@@ -1,11 +1,14 @@
 import * as v from 'valibot';
-import { ownTask } from '../org/actor.js';
-import { findTask } from '../org/find.js';
-import { wish } from '../queue/outtray.js';
+import { findTask } from '../engine/find.js';
+import { saveRunRequest } from '../queue/run-requests.js';
+import { ownTask } from '../run/actor.js';
 import { UsageError } from '../sys/errors.js';
-import { anyone, operation, toggle, words } from './operation.js';
-import { type Steered, steerTask } from './steering.js';
-import { summaryOf } from './views.js';
+import { say } from '../sys/terminal.js';
+import { type Command, commandFor } from './base/command.js';
+import { anyone, operation, toggle, words } from './base/operation.js';
+import { type Steered, steerTask } from './base/steering.js';
+import { printSteered } from './base/task-rows.js';
+import { summaryOf } from './base/views.js';
 
 export const fail = operation({
   name: 'fail',
@@ -27,7 +30,19 @@ export const fail = operation({
     if (reason === undefined) throw new UsageError('Say why: intray fail REASON');
     if (id !== undefined && id !== entry.task.id)
       throw new UsageError('A run can fail only its own task. Give just the reason.');
-    await wish(workplace.queue, take, 'verdict', verdict);
+    await saveRunRequest(workplace.queue, take, 'verdict', verdict);
     return { ...summaryOf(entry), pending: true };
   },
+});
+
+export const command: Command = commandFor(fail, {
+  args: ['id', 'reason'],
+  // Inside a run the one argument is the reason.
+  prepare: (values, { actor }) =>
+    actor.kind === 'run' && values.reason === undefined ? { ...values, id: undefined, reason: values.id } : values,
+  examples: [
+    'intray fail k3f9q2 "The vendor has shut down"',
+    'intray fail --rejected "The tests do not cover logout"   # inside a run',
+  ],
+  print: (task, page) => (task.pending ? say('This will be the outcome once the run ends.') : printSteered(task, page)),
 });

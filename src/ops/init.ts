@@ -1,22 +1,23 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import * as v from 'valibot';
-import { isOffice } from '../office/find.js';
-import type { Role } from '../office/role.js';
-import { AGENT_RUNNERS } from '../office/role-settings.js';
-import { leaveLauncher } from '../org/launcher.js';
-import { backlogOf } from '../org/survey.js';
-import { Workplace } from '../org/workplace.js';
+import { Workplace } from '../engine/workplace.js';
+import { isOffice } from '../office/paths.js';
+import { AGENT_RUNNERS, type Role } from '../office/role.js';
+import { leaveLauncher } from '../org/kick.js';
+import { backlogOf } from '../org/patrol/survey.js';
 import { prepareLayout } from '../queue/layout.js';
 import { findProgram, notInstalled } from '../runners/agent/program.js';
 import { agentClis } from '../runners/table.js';
 import { packageRoot } from '../sys/package.js';
 import { exists, list, readText } from '../sys/read.js';
+import { oneLine, plural, shellQuote } from '../sys/text.js';
 import { writeDurably } from '../sys/write.js';
 import { joinDocument, splitDocument } from '../task/format/document.js';
 import { patchFrontmatter } from '../task/format/yaml-edit.js';
 import { readFrontmatter } from '../task/format/yaml-read.js';
-import { described, operation, people, words } from './operation.js';
+import { type Command, commandFor } from './base/command.js';
+import { described, operation, people, words } from './base/operation.js';
 
 export type Initialised = {
   office: string;
@@ -83,4 +84,43 @@ function starterRoleFiles(): string[] {
 function withRunner(text: string, runner: string): string {
   const document = splitDocument(text);
   return readFrontmatter(document).runner === 'none' ? joinDocument(patchFrontmatter(document, { runner })) : text;
+}
+
+export const command: Command = commandFor(init, {
+  args: ['dir'],
+  prepare: (values) => ({ ...values, dir: values.dir ?? values.office }),
+  examples: [
+    'intray init my-office',
+    'intray init my-office --agent claude',
+    'intray init   # in an office that you have run by hand',
+  ],
+  print({ office, existed, created, roles }, page) {
+    const added = created.length > 0 ? ` Added ${created.join(', ')}.` : '';
+    page.line(
+      existed ? `${office} is an office already, and nothing was overwritten.${added}` : `Made an office in ${office}.`,
+    );
+    page.line().line('"intray up" would run:', 'bold');
+    page.table(
+      roles.map((role) => [role.name, whatRuns(role), role.ready > 0 ? `${plural(role.ready, 'task')} ready` : '']),
+      '  ',
+    );
+    const relative = path.relative('.', office);
+    const folder = /^[\w.][\w./-]*$/.test(relative) ? relative : shellQuote(office);
+    const hasAgents = roles.some(({ name, runner }) => name === 'orchestrator' && runner !== 'none');
+    const steps = hasAgents
+      ? ['intray up &', 'intray add orchestrator "What you want done" --wait']
+      : [
+          "intray role add counter --command 'wc -w'",
+          'intray add counter "Count these words"',
+          'intray up --drain && intray report',
+        ];
+    page.line().line('Next:', 'bold');
+    for (const step of [...(relative ? [`cd ${folder}`] : []), ...steps]) page.line(`  ${step}`);
+  },
+});
+
+function whatRuns({ runner, command: script }: Initialised['roles'][number]): string {
+  if (runner === 'none') return 'nothing (runner: none)';
+  if (runner === 'broken') return 'nothing (see: intray check)';
+  return runner === 'command' ? `$ ${oneLine(script ?? '', 70)}` : runner;
 }

@@ -1,7 +1,9 @@
 import * as v from 'valibot';
 import { isAgent } from '../office/role.js';
 import { type Kicked, kick as kickRole } from '../org/kick.js';
-import { operation, words } from './operation.js';
+import { say } from '../sys/terminal.js';
+import { type Command, commandFor } from './base/command.js';
+import { operation, words } from './base/operation.js';
 
 export const kick = operation({
   name: 'kick',
@@ -13,4 +15,18 @@ export const kick = operation({
     const role = workplace.office.role(input.role);
     return { role: role.name, result: await kickRole(workplace, role) };
   },
+});
+
+const sentences: Record<Kicked, (role: string) => string> = {
+  woken: (role) => `Woke the daemon of ${role}.`,
+  started: (role) => `Started a daemon for ${role}. It exits when the work is done.`,
+  nudged: (role) => `Ran the on_kick of ${role}.`,
+  nobody: (role) =>
+    `${role} has no runner and no on_kick, so there is no one to wake. Its tasks wait for: intray claim ${role}`,
+};
+
+export const command: Command = commandFor(kick, {
+  args: ['role'],
+  examples: ['intray kick engineer', 'kick engineer', '_shared/kick.sh engineer   # the same, without starting Node'],
+  print: ({ role, result }) => say(sentences[result](role)),
 });

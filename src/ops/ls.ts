@@ -4,11 +4,14 @@ import { readArchive } from '../queue/entry.js';
 import { LIVE_STATES } from '../queue/layout.js';
 import { type OutlineEntry, readOutlines } from '../queue/outlines.js';
 import { UsageError } from '../sys/errors.js';
+import { type Cell, say } from '../sys/terminal.js';
 import { roleName } from '../task/format/values.js';
 import { PRIORITIES } from '../task/header.js';
 import { STATES, type State } from '../task/task.js';
-import { anyone, described, operation, toggle, words } from './operation.js';
-import { summaryOfEntry, type TaskSummary } from './views.js';
+import { type Command, commandFor } from './base/command.js';
+import { anyone, described, operation, toggle, words } from './base/operation.js';
+import { stateCell } from './base/task-rows.js';
+import { summaryOfEntry, type TaskSummary } from './base/views.js';
 
 export const ls = operation({
   name: 'ls',
@@ -39,3 +42,17 @@ export const ls = operation({
 function rankOf({ priority }: TaskSummary): number {
   return PRIORITIES.indexOf(priority);
 }
+
+export const command: Command = commandFor(ls, {
+  examples: ['intray ls', 'intray ls --state waiting --role engineer', 'intray ls --all --json'],
+  print(tasks, page) {
+    if (tasks.length === 0) return say('No tasks.');
+    page.table(
+      tasks.map((task): Cell[] => {
+        const remark = task.problem ?? (task.waiting_for && `waiting for ${task.waiting_for}`);
+        const priority: Cell = [task.priority, task.priority === 'urgent' ? 'red' : 'dim'];
+        return [task.id, stateCell(task), task.assignee, priority, remark ? `${task.title} (${remark})` : task.title];
+      }),
+    );
+  },
+});

@@ -1,8 +1,10 @@
 import * as v from 'valibot';
-import { record } from '../org/events.js';
-import { OFFICE_SCOPE, roleScope } from '../org/pauses.js';
+import { record } from '../engine/events.js';
+import { OFFICE_SCOPE, roleScope } from '../engine/pauses.js';
 import { type Pause, setPause } from '../queue/pauses.js';
-import { operation, people, words } from './operation.js';
+import { say } from '../sys/terminal.js';
+import { type Command, commandFor } from './base/command.js';
+import { operation, people, words } from './base/operation.js';
 
 export const pause = operation({
   name: 'pause',
@@ -22,4 +24,10 @@ export const pause = operation({
     record(workplace, { type: 'paused', by, role, detail: input.reason });
     return paused;
   },
+});
+
+export const command: Command = commandFor(pause, {
+  args: ['role'],
+  examples: ['intray pause', 'intray pause engineer --reason "Release freeze"'],
+  print: ({ remedy }) => say(`Paused. What is running will finish. To go on: ${remedy}`),
 });

@@ -1,8 +1,10 @@
 import * as v from 'valibot';
-import { findTask } from '../org/find.js';
+import { findTask } from '../engine/find.js';
 import { refuseIfEnded } from '../task/transitions/change.js';
-import { operation, people, taskId, words } from './operation.js';
-import { type Steered, steerTask } from './steering.js';
+import { type Command, commandFor } from './base/command.js';
+import { operation, people, taskId, words } from './base/operation.js';
+import { type Steered, steerTask } from './base/steering.js';
+import { printSteered } from './base/task-rows.js';
 
 export const reassign = operation({
   name: 'reassign',
@@ -15,4 +17,10 @@ export const reassign = operation({
     refuseIfEnded(entry.task);
     return steerTask(context, entry, { type: 'reassign', role: name });
   },
+});
+
+export const command: Command = commandFor(reassign, {
+  args: ['id', 'role'],
+  examples: ['intray reassign k3f9q2 frontend'],
+  print: printSteered,
 });

@@ -1,12 +1,14 @@
 import * as v from 'valibot';
-import { isAddress } from '../handoff/address.js';
-import { gatherFacts } from '../org/facts.js';
-import { findTask, requestAbove } from '../org/find.js';
-import { refOf } from '../task/task.js';
+import { gatherFacts } from '../engine/facts.js';
+import { findTask, requestAbove } from '../engine/find.js';
+import { isAddress } from '../features/handoff/address.js';
+import { asSteered } from '../features/handoff/operations/views.js';
+import { refOf } from '../task/ref.js';
 import { requestOutOfBudget } from '../task/transitions/approve.js';
-import { asSteered } from './handoff/views.js';
-import { operation, people, words } from './operation.js';
-import { type Steered, steerTask } from './steering.js';
+import { type Command, commandFor } from './base/command.js';
+import { operation, people, words } from './base/operation.js';
+import { type Steered, steerTask } from './base/steering.js';
+import { printSteered } from './base/task-rows.js';
 
 export const reject = operation({
   name: 'reject',
@@ -20,7 +22,7 @@ export const reject = operation({
   async run(context, { id, reason = `By ${context.by}.` }): Promise<Steered> {
     const { workplace, by } = context;
     if (isAddress(workplace.layout.root, id)) {
-      const { rejectHandoff } = await import('../handoff/decisions.js');
+      const { rejectHandoff } = await import('../features/handoff/decisions.js');
       return asSteered(await rejectHandoff(workplace, id, reason, by));
     }
     const entry = await findTask(workplace, id);
@@ -31,4 +33,10 @@ export const reject = operation({
     const root = refOf(await requestAbove(workplace, entry.task));
     return steerTask(context, await findTask(workplace, root), { type: 'cancel', reason: why });
   },
+});
+
+export const command: Command = commandFor(reject, {
+  args: ['id', 'reason'],
+  examples: ['intray reject k3f9q2 "Not before the launch"'],
+  print: printSteered,
 });

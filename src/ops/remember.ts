@@ -1,9 +1,11 @@
 import * as v from 'valibot';
-import { ownTask } from '../org/actor.js';
+import { steer } from '../engine/steer.js';
 import { remember as addNote, docsFileOf } from '../org/memory.js';
-import { steer } from '../org/steer.js';
+import { ownTask } from '../run/actor.js';
 import { UsageError } from '../sys/errors.js';
-import { anyone, type Context, operation, words } from './operation.js';
+import { say } from '../sys/terminal.js';
+import { type Command, commandFor } from './base/command.js';
+import { anyone, type Context, operation, words } from './base/operation.js';
 
 const MAX_NOTE_LENGTH = 2000;
 
@@ -37,3 +39,12 @@ export function memoryOwner({ workplace, actor }: Context, role: string | undefi
   if (!owner) throw new UsageError('Outside a run, say whose DOCS.md it is with --role.');
   return owner;
 }
+
+export const command: Command = commandFor(remember, {
+  args: ['note'],
+  examples: [
+    'intray remember "The staging database is reset on Mondays"',
+    'intray remember --role engineer "We use pnpm"',
+  ],
+  print: ({ file }) => say(`Noted in ${file}`),
+});

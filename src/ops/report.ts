@@ -1,14 +1,18 @@
 import * as v from 'valibot';
-import { attentionOf } from '../org/attention/table.js';
-import { findTask } from '../org/find.js';
-import { markDelivered, type Notice, pendingNotices } from '../org/notices.js';
+import { findTask } from '../engine/find.js';
+import { markDelivered, type Notice, pendingNotices } from '../engine/notices.js';
+import { backlogOf, survey } from '../org/patrol/survey.js';
+import { attentionOf } from '../org/patrol/table.js';
 import { archiveRequest, finishedRequests, managerAwaiting, passUp } from '../org/requests.js';
-import { backlogOf, survey } from '../org/survey.js';
 import { isGood, readEntries } from '../queue/entry.js';
 import { Refusal } from '../sys/errors.js';
+import { say } from '../sys/terminal.js';
+import { plural } from '../sys/text.js';
+import { type Command, commandFor } from './base/command.js';
+import { operation, people, toggle, words } from './base/operation.js';
+import { stateCell } from './base/task-rows.js';
+import { reportFor, summaryOf, type TaskReport, type TaskSummary } from './base/views.js';
 import { laneAttention } from './lanes/attention.js';
-import { operation, people, toggle, words } from './operation.js';
-import { reportFor, summaryOf, type TaskReport, type TaskSummary } from './views.js';
 
 export type Reported = { requests: (TaskReport & { subtasks: TaskSummary[] })[]; notices: Notice[] };
 
@@ -58,5 +62,22 @@ export const report = operation({
         .filter(({ key }) => !PASSING.test(key) || standing.has(key))
         .map(({ file: _, ...notice }) => notice),
     };
+  },
+});
+
+export const command: Command = commandFor(report, {
+  args: ['id'],
+  examples: ['intray report', 'intray report k3f9q2', 'intray report --keep --json'],
+  print({ requests, notices }, page) {
+    if (requests.length + notices.length === 0) return say('Nothing to report.');
+    for (const request of requests) {
+      const helped = request.subtasks.length > 0 ? ` with ${plural(request.subtasks.length, 'subtask')}` : '';
+      page
+        .table([[stateCell(request), [request.title, 'bold']]])
+        .line(`${request.id} · ${request.assignee}${helped}`, 'dim');
+      page.line().line(request.report).line();
+    }
+    if (notices.length > 0) page.line('Needs you', 'bold');
+    for (const { text, remedy } of notices) page.line(`  • ${text}${remedy ? `\n    → ${remedy}` : ''}`);
   },
 });

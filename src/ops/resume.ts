@@ -1,8 +1,10 @@
 import * as v from 'valibot';
-import { record } from '../org/events.js';
-import { pauseOf, roleScope } from '../org/pauses.js';
+import { record } from '../engine/events.js';
+import { pauseOf, roleScope } from '../engine/pauses.js';
 import { activePauses, liftPause } from '../queue/pauses.js';
-import { operation, people, words } from './operation.js';
+import { say } from '../sys/terminal.js';
+import { type Command, commandFor } from './base/command.js';
+import { operation, people, words } from './base/operation.js';
 
 export const resume = operation({
   name: 'resume',
@@ -21,3 +23,15 @@ export const resume = operation({
     return { lifted: lifted.map(({ scope }) => scope) };
   },
 });
+
+export const command: Command = commandFor(resume, {
+  args: ['role'],
+  examples: ['intray resume', 'intray resume engineer'],
+  print: ({ lifted }) =>
+    say(lifted.length > 0 ? `Resumed ${[...new Set(lifted)].map(inWords).join(', ')}.` : 'There was no such pause.'),
+});
+
+/** A scope is `office`, `role:NAME` or `account:NAME`. */
+function inWords(scope: string): string {
+  return `the ${scope.replace(':', ' ')}`;
+}

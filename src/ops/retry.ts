@@ -1,8 +1,10 @@
 import * as v from 'valibot';
-import { findTask } from '../org/find.js';
+import { findTask } from '../engine/find.js';
 import { place } from '../queue/place.js';
-import { operation, people, taskId } from './operation.js';
-import { type Steered, steerTask } from './steering.js';
+import { type Command, commandFor } from './base/command.js';
+import { operation, people, taskId } from './base/operation.js';
+import { type Steered, steerTask } from './base/steering.js';
+import { printSteered } from './base/task-rows.js';
 
 export const retry = operation({
   name: 'retry',
@@ -16,4 +18,10 @@ export const retry = operation({
       entry = await findTask(workplace, (await place(workplace.layout, entry.path, 'done', entry.name)) ?? id);
     return steerTask(context, entry, { type: 'retry' });
   },
+});
+
+export const command: Command = commandFor(retry, {
+  args: ['id'],
+  examples: ['intray retry k3f9q2'],
+  print: printSteered,
 });

@@ -1,14 +1,14 @@
 import path from 'node:path';
 import * as v from 'valibot';
-import { roleNameProblem } from '../office/role.js';
-import { AGENT_RUNNERS } from '../office/role-settings.js';
+import { AGENT_RUNNERS, roleNameProblem } from '../office/role.js';
 import { Refusal, UsageError } from '../sys/errors.js';
 import { exists, readText, stat } from '../sys/read.js';
 import { writeDurably } from '../sys/write.js';
 import { joinDocument, splitDocument } from '../task/format/document.js';
 import { roleName } from '../task/format/values.js';
 import { patchFrontmatter } from '../task/format/yaml-edit.js';
-import { described, operation, people, words } from './operation.js';
+import { type Command, commandFor } from './base/command.js';
+import { described, operation, people, words } from './base/operation.js';
 
 const LOADER =
   '@AGENTS.md\n@DOCS.md\n\nAlso read ../../_shared/COMPANY.md and ../../_shared/WORKFLOWS.md before you start.\n';
@@ -59,4 +59,13 @@ export const roleAdd = operation({
     }
     return { name, file: path.join(directory, 'AGENTS.md') };
   },
+});
+
+export const command: Command = commandFor(roleAdd, {
+  args: ['name'],
+  examples: [
+    "intray role add counter --command 'wc -w'",
+    'intray role add translator --runner claude --manager pm-app',
+  ],
+  print: ({ file }, page) => page.line(file),
 });

@@ -1,15 +1,16 @@
 import * as v from 'valibot';
-import { findEntry } from '../org/find.js';
-import type { Preview } from '../org/run/preview.js';
+import { findEntry } from '../engine/find.js';
 import { problemOf } from '../org/triage.js';
 import { isGood } from '../queue/entry.js';
-import { approvalHash } from '../task/approval.js';
+import { approvalHash } from '../task/fingerprints.js';
 import { reportOf, requestOf } from '../task/format/body.js';
 import type { Data } from '../task/format/yaml-read.js';
 import { bodyOf, textOf } from '../task/task.js';
-import { anyone, operation, taskId, toggle } from './operation.js';
-import { type TaskTree, treeOf } from './tree.js';
-import { summaryOfEntry, type TaskSummary, whyNotRunning } from './views.js';
+import { type Command, commandFor } from './base/command.js';
+import { anyone, operation, taskId, toggle } from './base/operation.js';
+import type { Preview } from './base/preview.js';
+import { stateCell, treeRows } from './base/task-rows.js';
+import { summaryOfEntry, type TaskSummary, type TaskTree, treeOf, whyNotRunning } from './base/views.js';
 
 export type TaskDetail = TaskSummary & {
   /** Why it is not running. */
@@ -48,7 +49,25 @@ export const show = operation({
       text: textOf(task),
       hash: task.state === 'waiting' ? approvalHash(task) : undefined,
       tree: task.header.parent || task.header.subtasks ? treeOf(workplace, entry) : undefined,
-      prompt: prompt ? (await import('../org/run/preview.js')).previewOf(workplace, task) : undefined,
+      prompt: prompt ? (await import('./base/preview.js')).previewOf(workplace, task) : undefined,
     };
+  },
+});
+
+export const command: Command = commandFor(show, {
+  args: ['id'],
+  examples: ['intray show k3f9q2', 'intray show k3f9q2 --prompt', 'intray show 2027-01-04-103000-k3f9q2 --json'],
+  print(task, page) {
+    if (task.prompt) {
+      const { instructions, text, resumes } = task.prompt;
+      if (instructions) page.line('=== Instructions ===', 'bold').line(instructions).line();
+      return page
+        .line(resumes ? '=== Prompt, to its own conversation ===' : '=== Prompt ===', 'bold')
+        .line(text.trimEnd());
+    }
+    page.table([[task.id, stateCell(task), task.assignee, [task.title, 'bold']]]).line(task.file, 'dim');
+    for (const reason of task.reasons) page.line(reason, 'yellow');
+    if (task.tree) page.line().table(treeRows(task.tree, task.id));
+    if (task.text) page.line().line(task.text.trimEnd());
   },
 });

@@ -1,17 +1,21 @@
 import * as v from 'valibot';
+import type { Attention } from '../engine/attention.js';
+import { pauseOf } from '../engine/pauses.js';
 import type { Role } from '../office/role.js';
-import type { Attention } from '../org/attention/attention.js';
-import { attentionOf } from '../org/attention/table.js';
-import { pauseOf } from '../org/pauses.js';
+import { backlogOf, badAmong, type Survey, survey } from '../org/patrol/survey.js';
+import { attentionOf } from '../org/patrol/table.js';
 import { managerAwaiting } from '../org/requests.js';
-import { backlogOf, badAmong, type Survey, survey } from '../org/survey.js';
 import { taskFiles } from '../queue/entry.js';
 import type { LiveState } from '../queue/layout.js';
 import { type OutlineEntry, readOutlines } from '../queue/outlines.js';
-import { refOf } from '../task/task.js';
+import type { Cell, Page, Style } from '../sys/terminal.js';
+import { oneLine } from '../sys/text.js';
+import { formatDuration } from '../sys/units.js';
+import { refOf } from '../task/ref.js';
+import { type Command, commandFor } from './base/command.js';
+import { anyone, operation } from './base/operation.js';
+import { startOf } from './base/views.js';
 import { laneAttention } from './lanes/attention.js';
-import { anyone, operation } from './operation.js';
-import { startOf } from './views.js';
 
 export type RunStatus = {
   id: string;
@@ -108,4 +112,52 @@ function livenessOf(role: Role | undefined, isServed: boolean, isBusy: boolean):
   if (!role) return 'broken';
   if (role.runner === 'none') return 'by hand';
   return role.resident ? 'down' : 'on demand';
+}
+
+const MOST_SHOWN = 20;
+const STYLE_OF: Record<RoleStatus['liveness'], Style> = {
+  up: 'green',
+  down: 'red',
+  broken: 'red',
+  paused: 'yellow',
+  'on demand': 'dim',
+  'by hand': 'dim',
+};
+
+const once: Command = commandFor(status, {
+  options: { '-w, --watch': 'keep it up to date, until Ctrl-C' },
+  examples: ['intray status', 'intray status --watch', 'intray status --json'],
+  print: printStatus,
+});
+
+export const command: Command = {
+  ...once,
+  async run(session, values) {
+    if (!values.watch) return once.run(session, values);
+    await (await import('./status-watch.js')).watchStatus(session, printStatus, values.json === true);
+    return 0;
+  },
+};
+
+export function printStatus({ attention, roles, counts }: Status, page: Page): void {
+  if (attention.length === 0) page.line('Nothing needs you.', 'green');
+  else page.line(`Needs you (${attention.length})`, 'bold');
+  for (const { text, remedy } of attention.slice(0, MOST_SHOWN))
+    page.line(`  • ${oneLine(text, 600)}`).line(`    → ${remedy}`, 'dim');
+  if (attention.length > MOST_SHOWN) page.line(`  and ${attention.length - MOST_SHOWN} more: intray status --json`);
+  page.line().line('Roles', 'bold').table(roles.flatMap(roleRows), '  ').line();
+  const tally = Object.entries(counts).map(([state, count]) => `${state} ${count}`);
+  page.line(tally.join(' · ') + (counts.done > 0 ? '   (read them with: intray report)' : ''));
+}
+
+function roleRows({ name, liveness, ready, waiting, running }: RoleStatus): Cell[][] {
+  const queued = [ready > 0 && `${ready} ready`, waiting > 0 && `${waiting} waiting`].filter(Boolean).join(', ');
+  const lead: Cell[] = [name, [liveness, STYLE_OF[liveness]], queued];
+  if (running.length === 0) return [lead];
+  return running.map(({ id, title, elapsed_ms, by_hand }, index) => [
+    ...(index === 0 ? lead : ['', '', '']),
+    formatDuration(elapsed_ms),
+    [id, 'dim'],
+    oneLine(title, 60) + (by_hand ? ' (by hand)' : ''),
+  ]);
 }

@@ -1,10 +1,13 @@
 import * as v from 'valibot';
-import { addTo, METERED, type Spend, UNMETERED } from '../org/budget/ledger.js';
+import { formatAmount } from '../engine/allowances.js';
 import { journalDays, readJournalDay } from '../queue/journal.js';
+import { addTo, METERED, type Spend, UNMETERED } from '../queue/ledger.js';
 import { breathe, DAY } from '../sys/clock.js';
+import { type Cell, say } from '../sys/terminal.js';
 import { formatDay } from '../sys/zone.js';
 import type { Amounts } from '../task/budget.js';
-import { anyone, described, operation } from './operation.js';
+import { type Command, commandFor } from './base/command.js';
+import { anyone, described, operation } from './base/operation.js';
 
 /** `tokens` and `usd` are absent where no run reported them, which is not zero. */
 export type Spent = { runs: number; time_ms: number; tokens?: number; usd?: number };
@@ -77,4 +80,32 @@ function tally(groups: Map<string, Amounts>, key: string, amounts: Amounts): voi
 
 function spentOf({ runs = 0, time = 0, tokens, usd }: Amounts): Spent {
   return { runs, time_ms: time, tokens, usd: usd && Number(usd.toFixed(6)) };
+}
+
+export const command: Command = commandFor(usage, {
+  examples: ['intray usage', 'intray usage --days 1 --json'],
+  print({ total, days, roles, requests }, page) {
+    if (days.length === 0) return say('Nothing has run in that time.');
+    const heading = (text: string): Cell[][] => [[], [[text, 'bold']]];
+    page.table([
+      [['Total', 'bold'], ...cellsOf(total)],
+      ...heading('By day'),
+      ...days.map((row) => [row.day, ...cellsOf(row)]),
+      ...heading('By role'),
+      ...roles.map((row) => [row.role, ...cellsOf(row)]),
+      ...heading('By request'),
+      ...requests.map((row) => [row.id, ...cellsOf(row), row.title]),
+    ]);
+    page.line().line('Money is as the CLIs estimate it; "-" means that they gave no figure.', 'dim');
+  },
+});
+
+function cellsOf({ usd, tokens, runs, time_ms }: Spent): Cell[] {
+  const amounts = [
+    ['usd', usd],
+    ['tokens', tokens],
+    ['runs', runs],
+    ['time', time_ms],
+  ] as const;
+  return amounts.map(([measure, amount]) => (amount === undefined ? '-' : formatAmount(measure, amount)));
 }

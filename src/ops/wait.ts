@@ -1,15 +1,16 @@
 import path from 'node:path';
 import * as v from 'valibot';
-import { findAgain, findTask } from '../org/find.js';
-import type { Workplace } from '../org/workplace.js';
+import { findAgain, findTask } from '../engine/find.js';
+import type { Workplace } from '../engine/workplace.js';
 import { type GoodEntry, isGood } from '../queue/entry.js';
 import { locator } from '../queue/locate.js';
 import { SECOND, sleep } from '../sys/clock.js';
 import { Refusal } from '../sys/errors.js';
 import { syncDirectory } from '../sys/sync.js';
 import { openSubtasksOf } from '../task/task.js';
-import { operation, people, taskId } from './operation.js';
-import { reportFor, type TaskReport, whyNotRunning } from './views.js';
+import { type Command, commandFor } from './base/command.js';
+import { operation, people, taskId } from './base/operation.js';
+import { reportFor, type TaskReport, whyNotRunning } from './base/views.js';
 
 /** Long enough for a daemon that was started at the same moment to show itself. */
 const EXPLAIN_EVERY_MS = 2 * SECOND;
@@ -59,3 +60,10 @@ function obstaclesOf(workplace: Workplace, entry: GoodEntry): string[] {
     .flatMap((member) => whyNotRunning(workplace, member))
     .filter((text) => /intray |pause/.test(text));
 }
+
+export const command: Command = commandFor(wait, {
+  args: ['id'],
+  examples: ['intray wait k3f9q2 && echo "It succeeded"'],
+  print: ({ report }, page) => page.line(report),
+  exitCode: ({ outcome }) => (outcome === 'succeeded' ? 0 : 1),
+});

@@ -1,13 +1,14 @@
 // A run hands work down. The subtask is held until the run's own result is recorded.
-import { heldTasks, holdTask, wish } from '../queue/outtray.js';
+
+import { tasksWithId } from '../engine/find.js';
+import type { Workplace } from '../engine/workplace.js';
+import { heldTasks, holdTask, saveRunRequest } from '../queue/run-requests.js';
+import { ownTask, type Run } from '../run/actor.js';
 import { Refusal } from '../sys/errors.js';
 import { didYouMean } from '../sys/suggest.js';
 import type { Draft } from '../task/create.js';
 import { rootOf, type Task } from '../task/task.js';
-import { ownTask, type Run } from './actor.js';
-import { tasksWithId } from './find.js';
 import { prepare } from './submit.js';
-import type { Workplace } from './workplace.js';
 
 export async function delegate(workplace: Workplace, run: Run, draft: Draft): Promise<Task> {
   const { entry, take } = ownTask(workplace, run);
@@ -21,7 +22,7 @@ export async function delegate(workplace: Workplace, run: Run, draft: Draft): Pr
   const held = heldTasks(workplace.queue, take);
   const limit = limitReached(workplace, parent, draft.assignee, held.length);
   if (limit) {
-    await wish(workplace.queue, take, 'limitReached', limit);
+    await saveRunRequest(workplace.queue, take, 'limitReached', limit);
     throw new Refusal(`Not delegated, since ${limit}. A person will be asked whether to go on. End this run now.`);
   }
   const above = [parent.id, parent.header.parent, rootOf(parent)];

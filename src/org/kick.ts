@@ -2,18 +2,19 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import path from 'node:path';
+import { recover } from '../engine/recover.js';
+import type { Workplace } from '../engine/workplace.js';
 import type { Role } from '../office/role.js';
-import { Coroner, liveDaemons } from '../queue/desks.js';
+import { DeskMonitor, liveDaemons } from '../queue/desks.js';
+import type { Layout } from '../queue/layout.js';
 import { acquireLease } from '../queue/lease.js';
-import { commandRunner } from '../runners/command.js';
+import { inheritedEnvironment, outsideAnyRun, roleEnvironment } from '../run/environment.js';
+import { commandRunner } from '../runners/commands.js';
 import { MINUTE, sleep } from '../sys/clock.js';
 import { Refusal } from '../sys/errors.js';
 import { intrayCommand } from '../sys/package.js';
 import { randomToken } from '../sys/random.js';
 import { writeVolatile } from '../sys/write.js';
-import { recover } from './recover.js';
-import { inheritedEnvironment, outsideAnyRun, roleEnvironment } from './run/environment.js';
-import type { Workplace } from './workplace.js';
 
 /** `nudged`: the role has no runner, and its on_kick was run. */
 export type Kicked = 'woken' | 'started' | 'nudged' | 'nobody';
@@ -25,7 +26,7 @@ export async function kick(workplace: Workplace, role: Role): Promise<Kicked> {
     return 'woken';
   }
   if (role.runner === 'none') {
-    await nudge(workplace, role);
+    await runOnKick(workplace, role);
     return role.on_kick ? 'nudged' : 'nobody';
   }
   const [node, intray] = intrayCommand;
@@ -45,7 +46,7 @@ export async function kick(workplace: Workplace, role: Role): Promise<Kicked> {
  * would not hold. False if another has the role, and has been woken.
  */
 export async function answerKick(workplace: Workplace, role: string): Promise<boolean> {
-  const coroner = new Coroner(workplace.layout);
+  const coroner = new DeskMonitor(workplace.layout);
   for (; !isServed(workplace, role); await sleep(10)) {
     const lease = await acquireLease(workplace.queue, `kick.${role}`);
     if (!lease) {
@@ -71,7 +72,7 @@ function ring({ layout }: Workplace, role: string): void {
 }
 
 /** Runs the role's on_kick, if it has one. */
-export async function nudge(workplace: Workplace, role: Role): Promise<void> {
+export async function runOnKick(workplace: Workplace, role: Role): Promise<void> {
   if (!role.on_kick) return;
   const env = { ...inheritedEnvironment(), ...roleEnvironment(workplace, role) };
   const spec = {
@@ -87,4 +88,9 @@ export async function nudge(workplace: Workplace, role: Role): Promise<void> {
   throw new Refusal(
     `The on_kick of ${role.name} failed. ${result.end === 'stopped' ? 'It took over a minute.' : result.cause}`,
   );
+}
+
+/** Tells kick.sh where Node and intray are, for when they are not on the PATH, as under cron. */
+export function leaveLauncher(layout: Layout): void {
+  writeVolatile(path.join(layout.run, 'launcher'), `${intrayCommand.join('\n')}\n`);
 }

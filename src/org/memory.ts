@@ -1,13 +1,13 @@
 // A role's DOCS.md. Each note is first a file of its own; whoever holds the role's lease folds them in.
 import path from 'node:path';
 import * as v from 'valibot';
+import type { Workplace } from '../engine/workplace.js';
 import { acquireLease, withLease } from '../queue/lease.js';
 import { readRecords, type Stored, writeRecord } from '../queue/records.js';
 import { DAY } from '../sys/clock.js';
 import { list, readText, stat } from '../sys/read.js';
 import { appendDurably, remove, writeDurably } from '../sys/write.js';
 import { newId } from '../task/name.js';
-import type { Workplace } from './workplace.js';
 
 const noteShape = v.object({ id: v.string(), text: v.string() });
 type Note = v.InferOutput<typeof noteShape>;

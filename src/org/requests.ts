@@ -1,15 +1,16 @@
 // A request is a task that a person asked for, with the tree of subtasks under it.
+
+import { apply, conclude } from '../engine/apply.js';
+import type { Workplace } from '../engine/workplace.js';
 import { isManager } from '../office/role.js';
 import { type GoodEntry, isGood, readEntries } from '../queue/entry.js';
 import { locator } from '../queue/locate.js';
-import { holdTask } from '../queue/outtray.js';
+import { holdTask } from '../queue/run-requests.js';
 import { take, targetOf } from '../queue/take.js';
 import { withKeys } from '../task/edit.js';
 import { isPlainId } from '../task/name.js';
 import { ORCHESTRATOR, type Outline, openSubtasksOf } from '../task/task.js';
-import { apply, conclude } from './apply.js';
 import { prepare } from './submit.js';
-import type { Workplace } from './workplace.js';
 
 /** `subtasks` holds all levels, parents before their children. */
 export type FinishedRequest = { entry: GoodEntry; subtasks: GoodEntry[] };

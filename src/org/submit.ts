@@ -1,5 +1,10 @@
 // New tasks.
 import path from 'node:path';
+import type { Placed } from '../engine/apply.js';
+import { record, recordAbout } from '../engine/events.js';
+import { gatherFacts } from '../engine/facts.js';
+import { followUp } from '../engine/wake.js';
+import type { Workplace } from '../engine/workplace.js';
 import { taskFiles } from '../queue/entry.js';
 import { claimOnce } from '../queue/once.js';
 import { place, publish } from '../queue/place.js';
@@ -9,12 +14,7 @@ import { createTask, type Draft } from '../task/create.js';
 import { decideOn } from '../task/decide.js';
 import { parseName } from '../task/name.js';
 import { type Task, textOf } from '../task/task.js';
-import type { Placed } from './apply.js';
-import { record, recordAbout } from './events.js';
-import { gatherFacts } from './facts.js';
 import { problemOf } from './triage.js';
-import { followUp } from './wake.js';
-import type { Workplace } from './workplace.js';
 
 /** A checked task, not yet on disk, in the state in which it will begin. */
 export function prepare(workplace: Workplace, draft: Draft, held: Task[] = []): Task {

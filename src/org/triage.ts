@@ -1,4 +1,7 @@
 // What a file in inbox/ needs before it can run.
+
+import { wouldChange } from '../engine/wake.js';
+import type { Workplace } from '../engine/workplace.js';
 import { readEntry } from '../queue/entry.js';
 import { type Locator, locator } from '../queue/locate.js';
 import type { OutlineEntry } from '../queue/outlines.js';
@@ -6,8 +9,6 @@ import { returnOf } from '../queue/returns.js';
 import { ORCHESTRATOR, type Outline, type Task } from '../task/task.js';
 import type { TaskEvent } from '../task/transitions/table.js';
 import { routeOf } from './route.js';
-import { wouldChange } from './wake.js';
-import type { Workplace } from './workplace.js';
 
 /** What makes a well-formed task a bad file in this office. */
 export function problemOf({ office }: Workplace, task: Outline): string | undefined {

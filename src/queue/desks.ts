@@ -7,9 +7,9 @@ import { list, readText, stat } from '../sys/read.js';
 import { type Home, parseHome, type Whereabouts, whereaboutsOf } from './home.js';
 import type { Layout } from './layout.js';
 
-export const SILENCE_OF_THE_DEAD_MS: number = 30 * SECOND;
+export const DEAD_AFTER_SILENCE_MS: number = 30 * SECOND;
 
-export type Daemon = { desk: string; pid: number | undefined; local: boolean; roles: string[]; awakeSince: number };
+export type LiveDaemon = { desk: string; pid: number | undefined; local: boolean; roles: string[]; awakeSince: number };
 
 type Owner = Identity & { home: Home | undefined };
 
@@ -48,7 +48,7 @@ function lastBeatOf(layout: Layout, desk: string): number | undefined {
 }
 
 function isRecent(beat: number | undefined): boolean {
-  return Math.abs(Date.now() - (beat ?? 0)) < SILENCE_OF_THE_DEAD_MS;
+  return Math.abs(Date.now() - (beat ?? 0)) < DEAD_AFTER_SILENCE_MS;
 }
 
 /** Whether the desk has been beating for so long that its daemon has cleared the dead ones away. */
@@ -56,7 +56,7 @@ function hasKeptWatch(layout: Layout, desk: string): boolean {
   const beat = lastBeatOf(layout, desk) ?? 0;
   const opened = stat(path.join(layout.desks, desk, 'identity'))?.mtimeMs ?? Infinity;
   const isDead = livenessAt(layout, desk, identityAt(layout, desk)) === 'dead';
-  return !isDead && isRecent(beat) && Date.now() - opened > SILENCE_OF_THE_DEAD_MS;
+  return !isDead && isRecent(beat) && Date.now() - opened > DEAD_AFTER_SILENCE_MS;
 }
 
 /** A first impression, for display and for deciding whether to start a daemon. Nothing is taken on its word. */
@@ -69,7 +69,7 @@ export function seemsAlive(layout: Layout, desk: string): boolean {
   return isRecent(beat) || list(layout.desks).some((other) => hasKeptWatch(layout, other));
 }
 
-export function liveDaemons(layout: Layout): Daemon[] {
+export function liveDaemons(layout: Layout): LiveDaemon[] {
   return list(layout.desks).flatMap((desk) => {
     const roles = readText(path.join(layout.desks, desk, 'roles'));
     if (!roles || !seemsAlive(layout, desk)) return [];
@@ -86,7 +86,7 @@ export function liveDaemons(layout: Layout): Daemon[] {
 }
 
 /** Declares desks dead. It compares no clocks between hosts: it watches heartbeats on its own monotonic one. */
-export class Coroner {
+export class DeskMonitor {
   private readonly watched = new Map<string, { identity?: Owner; beat?: number; since: number; ahead?: number }>();
 
   constructor(
@@ -119,6 +119,6 @@ export class Coroner {
       const isFollowing = record.beat !== undefined && since - record.since < 10 * SECOND;
       Object.assign(record, { beat, since, ahead: beat && isFollowing ? beat - Date.now() : record.ahead });
     }
-    return now - record.since >= SILENCE_OF_THE_DEAD_MS;
+    return now - record.since >= DEAD_AFTER_SILENCE_MS;
   }
 }

@@ -1,11 +1,10 @@
 // Reading task files. A bad file is a value here, not an error, so that it hurts only itself.
 import type { Stats } from 'node:fs';
 import path from 'node:path';
-import { hasCode, messageOf, Refusal, tolerating } from '../sys/errors.js';
+import { BadFile, hasCode, messageOf, Refusal, tolerating } from '../sys/errors.js';
 import { exactVersionOf, isGhost, list, readBytes, stat } from '../sys/read.js';
-import { BadFile } from '../task/format/bad-file.js';
 import { MAX_TASK_BYTES, OWN_ADDITIONS_BYTES } from '../task/limits.js';
-import { type Place, parseTask, type State, type Task, taskTooLarge } from '../task/task.js';
+import { parseTask, type State, type Task, type TaskPlace, taskTooLarge } from '../task/task.js';
 import { type Claim, isConflictCopy, isTaskFile, parseFileName } from './file-names.js';
 import type { LiveState } from './layout.js';
 import type { Queue } from './queue.js';
@@ -85,7 +84,11 @@ export function unlessFaulty<Found extends Content | undefined>(found: Found): F
   return found;
 }
 
-export function readContent(file: string, place: Place, justSeen?: Stats): (Content & { stats: Stats }) | undefined {
+export function readContent(
+  file: string,
+  place: TaskPlace,
+  justSeen?: Stats,
+): (Content & { stats: Stats }) | undefined {
   // Taken before the read, so that a write in between shows as a change later on.
   const stats = justSeen ?? stat(file);
   if (!stats) return undefined;

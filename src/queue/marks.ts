@@ -1,8 +1,8 @@
 // A run's mark is `<desk>.<take>.<task>`, where `<task>` is a hash of the office's path and the task's name.
 import path from 'node:path';
-import { digest } from '../sys/hash.js';
 import { livenessOf, parseIdentity } from '../sys/processes/identity.js';
 import { killMarked, send } from '../sys/processes/marks.js';
+import { digest } from '../sys/random.js';
 import { list, readText } from '../sys/read.js';
 import { removeTree } from '../sys/write.js';
 import { whereaboutsOfDesk } from './desks.js';

@@ -1,7 +1,7 @@
 // Does something once, however many processes try and wherever they crash.
 import path from 'node:path';
 import { tolerating } from '../sys/errors.js';
-import { digest } from '../sys/hash.js';
+import { digest } from '../sys/random.js';
 import { exists } from '../sys/read.js';
 import { syncDirectory } from '../sys/sync.js';
 import { makeDurableDirectory, makeSubdirectory, move, removeTree, writeSynced } from '../sys/write.js';

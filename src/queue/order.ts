@@ -11,7 +11,7 @@ export function headOf({ task, path, stats }: Pick<Head, 'path' | 'stats'> & { t
 }
 
 /** Most urgent first, and oldest first within each priority. Files that have no id yet go last, by arrival. */
-export function byTurn(a: Head, b: Head): number {
+export function inRunOrder(a: Head, b: Head): number {
   if (a.priority !== b.priority) return PRIORITIES.indexOf(a.priority) - PRIORITIES.indexOf(b.priority);
   const [aHasId, bHasId] = [isId(a.id), isId(b.id)];
   if (aHasId !== bHasId) return aHasId ? -1 : 1;

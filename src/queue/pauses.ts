@@ -1,9 +1,9 @@
 // One file per scope and cause, so that lifting one pause never lifts another.
 import path from 'node:path';
 import * as v from 'valibot';
+import { isFromWrongClock } from '../sys/clock.js';
 import { syncDirectory } from '../sys/sync.js';
 import { remove } from '../sys/write.js';
-import { isFromWrongClock } from '../sys/wrong-clock.js';
 import type { Layout } from './layout.js';
 import type { Queue } from './queue.js';
 import { readRecords, type Stored, writeRecord } from './records.js';

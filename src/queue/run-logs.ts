@@ -1,7 +1,7 @@
 // One log per run: .run/logs/<task>/<UTC time>-<take>.log.
 import path from 'node:path';
 import { list } from '../sys/read.js';
-import { MIB } from '../sys/size.js';
+import { MIB } from '../sys/units.js';
 import { append, openAppender, remove } from '../sys/write.js';
 import { isPlainId } from '../task/name.js';
 import type { Task } from '../task/task.js';

@@ -2,13 +2,13 @@
 // total to the record that it keeps.
 import path from 'node:path';
 import { list, readBytes, stat } from '../sys/read.js';
-import { type Environment, parseLine, type Turn } from './agent/cli.js';
+import { type CliStart, type Environment, parseLine } from './agent/cli.js';
 import { claudeDirectory } from './logins/claude.js';
 
 const COST_LINE = '\n{"type":"cost-state"';
 
 /** Call it before the start. The function that it gives tells, after the exit, what that start cost in dollars. */
-export function costReader({ env, session: resumed }: Turn): (session: string) => number {
+export function costReader({ env, session: resumed }: CliStart): (session: string) => number {
   const earlier = resumed && findTranscript(env, resumed);
   const sizeBefore = (earlier && stat(earlier)?.size) || 0;
   return (session) => {

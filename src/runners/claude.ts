@@ -1,5 +1,5 @@
 // Claude Code: `claude -p`, with JSON lines both ways.
-import { type AgentCli, type Environment, type Invocation, may, sum, type Turn, type Verdict } from './agent/cli.js';
+import { type AgentCli, type CliEnd, type CliStart, type Environment, type Invocation, may, sum } from './agent/cli.js';
 import { tooOld } from './agent/program.js';
 import { endOf, usageLimit } from './agent/refusals.js';
 import { THROTTLE_PATIENCE_MS, type Watch } from './agent/watch.js';
@@ -47,7 +47,7 @@ export const claude: AgentCli = {
   prepare: (turn, watch) => ({ args: argsFor(turn), env: envFor(turn), input: inputFor(turn), ...reader(turn, watch) }),
 };
 
-function argsFor(turn: Turn): string[] {
+function argsFor(turn: CliStart): string[] {
   const { session, model, maxUsd, instructionsFile, mcp, trusted } = turn;
   const [command, ...args] = mcp?.argv ?? [];
   // Without `alwaysLoad` the tools would be hidden behind a search.
@@ -76,11 +76,11 @@ function argsFor(turn: Turn): string[] {
 }
 
 /** Reading within the working directory needs no rule, and `acceptEdits` keeps edits there. */
-function allowedTools(turn: Turn): string[] {
+function allowedTools(turn: CliStart): string[] {
   return [...(may(turn, 'shell') ? ['Bash', 'Read'] : []), ...(may(turn, 'web') ? WEB_TOOLS : [])];
 }
 
-function envFor({ env, server, trusted }: Turn): Environment {
+function envFor({ env, server, trusted }: CliStart): Environment {
   return {
     // Otherwise a rejected request silently moves to an older model.
     CLAUDE_CODE_NO_MODEL_FALLBACK: '1',
@@ -97,7 +97,7 @@ function envFor({ env, server, trusted }: Turn): Environment {
 }
 
 /** `client_composed` keeps `@/path` from inlining a file, and a leading `/` from running a command. */
-function inputFor({ prompt, trusted }: Turn): string {
+function inputFor({ prompt, trusted }: CliStart): string {
   const message = { role: 'user', content: prompt };
   return `${JSON.stringify({ type: 'user', message, ...(!trusted && { client_composed: true }) })}\n`;
 }
@@ -139,7 +139,7 @@ type Event = {
   model_usage_since_last_result?: Record<string, ModelUsage>;
 };
 
-function reader(turn: Turn, watch: Watch): Pick<Invocation, 'onEvent' | 'onExit' | 'awaitsModel' | 'verdict'> {
+function reader(turn: CliStart, watch: Watch): Pick<Invocation, 'onEvent' | 'onExit' | 'awaitsModel' | 'verdict'> {
   const meter = meterFor(turn, watch);
   const calls = new Map<unknown, Block>();
   const openCalls = new Set<unknown>();
@@ -203,7 +203,7 @@ function blocksOf(holder: { content?: string | Block[] } | undefined): Block[] {
   return typeof holder?.content === 'string' ? [{ type: 'text', text: holder.content }] : (holder?.content ?? []);
 }
 
-function onSystemEvent(event: Event, turn: Turn, watch: Watch): void {
+function onSystemEvent(event: Event, turn: CliStart, watch: Watch): void {
   const outdated = tooOld(claude, event.claude_code_version);
   if (outdated) watch.interrupt({ end: 'outdated', cause: outdated });
   const server = event.mcp_servers?.find(({ name }) => name === turn.mcp?.name);
@@ -220,7 +220,7 @@ function onSystemEvent(event: Event, turn: Turn, watch: Watch): void {
 }
 
 /** An API failure has `subtype: "success"`; only `is_error` tells. */
-function verdictOf(result: Event, turn: Turn, errorKind: string | undefined, until: number | undefined): Verdict {
+function verdictOf(result: Event, turn: CliStart, errorKind: string | undefined, until: number | undefined): CliEnd {
   if (!result.is_error) return { end: 'succeeded', report: result.result ?? '' };
   const message = result.result ?? result.errors?.join(' ') ?? result.subtype ?? '';
   // Older versions give no reason, only the words.
@@ -244,7 +244,7 @@ function verdictOf(result: Event, turn: Turn, errorKind: string | undefined, unt
 
 /** Tokens are counted as they stream. The result adds the cost, and the tokens of side requests. */
 function meterFor(
-  turn: Turn,
+  turn: CliStart,
   watch: Watch,
 ): Record<'onStream' | 'onResult', (event: Event) => void> & { onExit(): void } {
   const messages = new Map<unknown, Partial<Counts>>();

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { DAY } from '../sys/clock.js';
 import { tolerating } from '../sys/errors.js';
 import { GONE, list } from '../sys/read.js';
-import { parseLine, sum, type Turn } from './agent/cli.js';
+import { type CliStart, parseLine, sum } from './agent/cli.js';
 import { type LineReader, lineReader } from './agent/lines.js';
 import type { Watch } from './agent/watch.js';
 import { codexDirectory } from './logins/codex.js';
@@ -47,7 +47,7 @@ export class Rollout {
   private readonly lines: LineReader = lineReader((line) => this.read(parseLine(line) ?? {}));
 
   constructor(
-    private readonly turn: Turn,
+    private readonly turn: CliStart,
     private readonly watch: Watch,
   ) {
     this.follow(turn.session);
@@ -107,7 +107,7 @@ export class Rollout {
 }
 
 /** Records lie in a folder per local day, and a thread's id begins with the time at which it was made. */
-function findRollout({ env }: Turn, thread: string): string | undefined {
+function findRollout({ env }: CliStart, thread: string): string | undefined {
   const sessions = path.join(codexDirectory(env), 'sessions');
   const made = Number.parseInt(thread.replace('-', '').slice(0, 12), 16) || 0;
   return [made, made - DAY, made + DAY]

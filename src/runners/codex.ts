@@ -1,8 +1,8 @@
 // Codex: `codex exec --json`, in its own sandbox.
-import { tryGit } from '../sys/git.js';
-import { digest } from '../sys/hash.js';
+import { tryGit } from '../git/git.js';
 import { MARK_VARIABLE } from '../sys/processes/marks.js';
-import { type AgentCli, type Invocation, may, type Turn, type Verdict } from './agent/cli.js';
+import { digest } from '../sys/random.js';
+import { type AgentCli, type CliEnd, type CliStart, type Invocation, may } from './agent/cli.js';
 import { endOf, usageLimit } from './agent/refusals.js';
 import type { Watch } from './agent/watch.js';
 import { instructionsBlock, Rollout } from './codex-rollout.js';
@@ -24,7 +24,7 @@ export const codex: AgentCli = {
   },
 };
 
-async function argsFor(turn: Turn): Promise<string[]> {
+async function argsFor(turn: CliStart): Promise<string[]> {
   const writable = may(turn, 'edit') ? [...(turn.writable ?? []), ...(await gitDirectories(turn.cwd))] : [];
   return [
     ['exec', '--json', '--skip-git-repo-check'],
@@ -38,7 +38,7 @@ async function argsFor(turn: Turn): Promise<string[]> {
 }
 
 /** Strings, lists and flags are the same in TOML as in JSON. */
-function settingsFor(turn: Turn): Record<string, unknown> {
+function settingsFor(turn: CliStart): Record<string, unknown> {
   const { mcp, server } = turn;
   const under = (table: string, entries: object): object =>
     Object.fromEntries(Object.entries(entries).map(([key, value]) => [`${table}.${key}`, value]));
@@ -84,7 +84,7 @@ async function gitDirectories(cwd: string): Promise<string[]> {
 }
 
 /** On resume Codex ignores changed `developer_instructions`, so they travel in the prompt, whenever they are new. */
-function inputFor({ instructions, prompt }: Turn, rollout: Rollout): string {
+function inputFor({ instructions, prompt }: CliStart, rollout: Rollout): string {
   if (!instructions || rollout.instructionsVersion === digest(instructions)) return prompt;
   return `${instructionsBlock(instructions, digest(instructions))}\n\n${prompt}`;
 }
@@ -112,9 +112,9 @@ type Event = {
   usage?: { input_tokens?: number; output_tokens?: number };
 };
 
-function reader(turn: Turn, watch: Watch, rollout: Rollout): Omit<Invocation, 'args' | 'input'> {
+function reader(turn: CliStart, watch: Watch, rollout: Rollout): Omit<Invocation, 'args' | 'input'> {
   let thread: string | undefined;
-  let verdict: Verdict | undefined;
+  let verdict: CliEnd | undefined;
   // What was said before a tool call is no answer.
   let answer = '';
   const openCalls = new Set<unknown>();

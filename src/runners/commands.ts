@@ -1,8 +1,45 @@
 // Runs a list of shell commands: a verify, a repository's set-up, a preflight.
-import { describeExit } from '../sys/processes/supervise.js';
-import { superviseMasked } from '../sys/secrets/output.js';
-import { printable } from '../sys/text.js';
-import type { RunSpec } from './runner.js';
+
+import type { Exit } from '../sys/processes/shell.js';
+import { describeExit, type ProcessSpec, supervise } from '../sys/processes/supervise.js';
+import { Secrets } from '../sys/secrets/mask.js';
+import { oneLine, printable } from '../sys/text.js';
+import { MAX_TASK_BYTES } from '../task/limits.js';
+import type { Runner, RunSpec } from './runner.js';
+
+const STDERR_TAIL_BYTES = 2048;
+
+/** Runs `spec.command` with the prompt on stdin. Its stdout is the report, and exit 0 is success. */
+export const commandRunner: Runner = {
+  async run(spec, signal) {
+    const stdout: Buffer[] = [];
+    let stdoutBytes = 0;
+    let stderrTail: Buffer = Buffer.alloc(0);
+    const exit = await superviseMasked(
+      {
+        ...spec,
+        argv: ['/bin/sh', '-c', spec.command ?? ''],
+        input: spec.prompt,
+        onStdout(chunk) {
+          spec.emit({ type: 'log', text: chunk });
+          // What no task could hold stays in the log alone.
+          if (stdoutBytes <= MAX_TASK_BYTES) stdout.push(chunk);
+          stdoutBytes += chunk.length;
+        },
+        onStderr(chunk) {
+          spec.emit({ type: 'log', text: chunk });
+          stderrTail = Buffer.concat([stderrTail, chunk.subarray(-STDERR_TAIL_BYTES)]).subarray(-STDERR_TAIL_BYTES);
+        },
+      },
+      signal,
+    );
+    const report = Buffer.concat(stdout).toString();
+    if (signal.aborted) return { end: 'stopped', report };
+    if (exit.code === 0) return { end: 'succeeded', report };
+    const lastWords = oneLine(stderrTail.toString().trim().split('\n').slice(-3).join(' / '), 400);
+    return { end: 'failed', cause: `The command ${describeExit(exit)}${lastWords ? `: ${lastWords}` : '.'}`, report };
+  },
+};
 
 /** Test runners put their summary last. */
 const OUTPUT_TAIL_BYTES = 16 * 1024;
@@ -37,4 +74,14 @@ export function describeFailure({ command, how, output }: CommandFailure): strin
   const text = `$ ${command}\n${output}`.trimEnd();
   const fence = '`'.repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map((run) => run.length)) + 1);
   return `This command ${how}:\n\n${fence}\n${text}\n${fence}`;
+}
+
+/** Like `supervise`, for a program whose output is kept. It is masked before anything can cut a secret in two. */
+export async function superviseMasked(spec: ProcessSpec, signal: AbortSignal): Promise<Exit> {
+  const { secrets = new Secrets() } = spec;
+  const [stdout, stderr] = [secrets.stream(spec.onStdout), secrets.stream(spec.onStderr)];
+  const exit = await supervise({ ...spec, onStdout: stdout.write, onStderr: stderr.write }, signal);
+  stdout.end();
+  stderr.end();
+  return exit;
 }

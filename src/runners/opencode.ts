@@ -1,6 +1,6 @@
 // opencode: `opencode run`, set up through OPENCODE_CONFIG_CONTENT, which it merges over the user's own settings.
 import { SECOND } from '../sys/clock.js';
-import { type AgentCli, type Invocation, may, parseLine, sum, type Turn, type Verdict } from './agent/cli.js';
+import { type AgentCli, type CliEnd, type CliStart, type Invocation, may, parseLine, sum } from './agent/cli.js';
 import { endOf, isThrottled, isUsedUp, usageLimit } from './agent/refusals.js';
 import type { Watch } from './agent/watch.js';
 import { opencodeLogin } from './logins/opencode.js';
@@ -24,7 +24,7 @@ export const opencode: AgentCli = {
   }),
 };
 
-function argsFor({ cwd, session, model, server, args = [] }: Turn): string[] {
+function argsFor({ cwd, session, model, server, args = [] }: CliStart): string[] {
   return [
     // Failed requests, and an MCP server that does not start, show nowhere but in its own log.
     ['run', '--format', 'json', '--dir', cwd, '--print-logs', '--log-level', 'WARN'],
@@ -35,7 +35,7 @@ function argsFor({ cwd, session, model, server, args = [] }: Turn): string[] {
   ].flat();
 }
 
-function configFor(turn: Turn): object {
+function configFor(turn: CliStart): object {
   const { mcp, instructionsFile } = turn;
   const given = (parseLine(turn.env.OPENCODE_CONFIG_CONTENT?.trim() ?? '') ?? {}) as Record<string, object>;
   const extend = (key: string, more: object | undefined): object => ({ [key]: { ...given[key], ...more } });
@@ -51,7 +51,7 @@ function configFor(turn: Turn): object {
 }
 
 /** Only denials are set for its own tools, so that the user's finer rules stay in force. */
-function permissionsFor(turn: Turn): object {
+function permissionsFor(turn: CliStart): object {
   const writable = Object.fromEntries((turn.writable ?? []).map((directory) => [`${directory}/*`, 'allow']));
   return {
     ...(!may(turn, 'edit') && { edit: 'deny' }),
@@ -64,7 +64,7 @@ function permissionsFor(turn: Turn): object {
   };
 }
 
-function providerFor({ server, model = '' }: Turn): object | undefined {
+function providerFor({ server, model = '' }: CliStart): object | undefined {
   if (!server) return undefined;
   const { url, keyVariable, contextWindow: context } = server;
   const limit = context && { limit: { context, output: Math.min(32_000, Math.floor(context / 4)) } };
@@ -88,7 +88,7 @@ type Part = {
 type Failure = { name?: string; data?: { message?: string; statusCode?: number } };
 type Event = { type: string; sessionID?: string; part?: Part; error?: Failure };
 
-function reader(turn: Turn, watch: Watch): Pick<Invocation, 'onEvent' | 'onStderr' | 'awaitsModel' | 'verdict'> {
+function reader(turn: CliStart, watch: Watch): Pick<Invocation, 'onEvent' | 'onStderr' | 'awaitsModel' | 'verdict'> {
   let [texts, started] = [[] as string[], false];
   let lastReason: string | undefined;
   let failure: Failure | undefined;
@@ -137,7 +137,7 @@ function reader(turn: Turn, watch: Watch): Pick<Invocation, 'onEvent' | 'onStder
     },
     // A step begins with the model's first word, and ends after its tools.
     awaitsModel: () => lastReason === 'tool-calls',
-    verdict(stderr): Verdict | undefined {
+    verdict(stderr): CliEnd | undefined {
       if (!started && turn.session && /Session not found/.test(stderr)) return { end: 'forgotten' };
       // Copies that start together for the first time race to create one database.
       if (!started && /database is locked|Failed query|SQLite/i.test(stderr)) return { end: 'collided' };

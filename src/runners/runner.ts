@@ -82,3 +82,9 @@ export type RunEnd =
   | { end: 'limited'; limit: 'usage' | 'login'; cause: string; until?: number }
   /** `outage`: the model server had not answered at all, or was failing, at that moment. */
   | { end: 'stopped'; report?: string; outage?: boolean };
+
+/** Adds a paragraph of intray's own to the end of a run's report. */
+export function withNote<End extends { end: string; report?: string }>(end: End, note: string | undefined): End {
+  if (!note || end.end === 'limited') return end;
+  return { ...end, report: `${[end.report?.trimEnd(), note].filter(Boolean).join('\n\n')}\n` };
+}

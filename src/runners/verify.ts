@@ -1,7 +1,6 @@
 import { oneLine } from '../sys/text.js';
 import { type CommandFailure, describeFailure, runCommands } from './commands.js';
-import { withNote } from './report.js';
-import type { RunEnd, RunEvent, Runner, RunSpec } from './runner.js';
+import { type RunEnd, type RunEvent, type Runner, type RunSpec, withNote } from './runner.js';
 
 export type Verification = {
   commands: readonly string[];

@@ -48,3 +48,6 @@ export function tolerating<T>(codes: string[], action: () => T): T | undefined {
     throw error;
   }
 }
+
+/** A file that intray cannot use. The message gives the cause and the remedy. */
+export class BadFile extends UsageError {}

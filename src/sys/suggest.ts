@@ -15,7 +15,7 @@ export function didYouMean(word: string, choices: readonly string[]): string {
 }
 
 /** Stricter than `nearest`: one letter is wrong, missing or extra, or two are swapped. */
-export function isSlipFor(word: string, meant: string): boolean {
+export function isMisspellingOf(word: string, meant: string): boolean {
   const letters = (text: string): string => [...text].sort().join('');
   return (
     Math.abs(word.length - meant.length) <= 1 && distance(word, meant) <= (letters(word) === letters(meant) ? 2 : 1)

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { parseDuration } from '../sys/duration.js';
+import { parseDuration } from '../sys/units.js';
 import { plain, type Schema, section, typed } from './format/values.js';
 
 export const MEASURES = ['usd', 'tokens', 'runs', 'time'] as const;

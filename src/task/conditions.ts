@@ -1,7 +1,8 @@
 // The other names that people give to `approval`, `not_before` and `after`. Ignoring one would run a task too soon.
-import { isSlipFor } from '../sys/suggest.js';
+
+import { BadFile } from '../sys/errors.js';
+import { isMisspellingOf } from '../sys/suggest.js';
 import { oneLine } from '../sys/text.js';
-import { BadFile } from './format/bad-file.js';
 import { plain } from './format/values.js';
 import type { Data } from './format/yaml-read.js';
 import { headerSchema } from './header.js';
@@ -31,7 +32,7 @@ export function conditionNamedBy(key: string): Condition | undefined {
   const core = name.slice(0, 100).replaceAll(QUALIFIERS, '');
   // By itself, `confirmation` is as likely to be a booking's number.
   if (core !== name && /^(?:confirmation|signoff)$/.test(core)) return 'approval';
-  return HOLD.test(name) || APPROVAL.test(core) || isSlipFor(core, 'approval') ? 'approval' : undefined;
+  return HOLD.test(name) || APPROVAL.test(core) || isMisspellingOf(core, 'approval') ? 'approval' : undefined;
 }
 
 /** Such as "Approval required", which needs no value. "Approval" alone asks for nothing. */
@@ -61,7 +62,8 @@ const OTHER_WORDS = ['assigned', 'assigner', 'alter', 'widget'];
 export function refuseIgnoredKeys(data: Data): void {
   for (const key of ownKeysOf(data).filter((name) => !OTHER_WORDS.includes(name))) {
     const named = meansNo(data[key]) ? undefined : conditionNamedBy(key);
-    const meant = WEIGHTY_KEYS.find((known) => isSlipFor(key, known)) ?? (named === 'approval' ? undefined : named);
+    const meant =
+      WEIGHTY_KEYS.find((known) => isMisspellingOf(key, known)) ?? (named === 'approval' ? undefined : named);
     if (meant && !(meant in data))
       throw new BadFile(`"${key}" would be ignored. Did you mean "${meant}"? If not, give it another name.`);
   }

@@ -1,6 +1,6 @@
+import { BadFile } from '../sys/errors.js';
 import { oneLine } from '../sys/text.js';
 import { formatTime } from '../sys/zone.js';
-import { BadFile } from './format/bad-file.js';
 import { addReport, addSection } from './format/body.js';
 import { type Language, phrases } from './format/phrases.js';
 import { type Patch, patchFrontmatter } from './format/yaml-edit.js';

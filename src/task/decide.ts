@@ -1,17 +1,17 @@
 // The only code that chooses a task's state. It is pure.
 import { formatTime } from '../sys/zone.js';
-import { approvalHash } from './approval.js';
 import { withKeys, withText } from './edit.js';
 import { type Effect, effectsOf } from './effects.js';
 import type { Facts } from './facts.js';
+import { approvalHash } from './fingerprints.js';
 import { phrases } from './format/phrases.js';
 import type { Header } from './header.js';
 import { isId } from './name.js';
 import { heldOnReturn, reopened } from './reopen.js';
 import { hasEnded, type State, type Task } from './task.js';
-import { type Change, ending, type Transition } from './transitions/change.js';
+import { ending, type TaskChange, type Transition } from './transitions/change.js';
 import { type TaskEvent, transitions } from './transitions/table.js';
-import { isHeldByHand } from './waits/approval.js';
+import { isHeldByHand } from './waits/person.js';
 import { waitsOf } from './waits/table.js';
 import { unsuccessfulDependencies } from './waits/tasks.js';
 
@@ -46,7 +46,7 @@ export function decideOn(task: Task, event: TaskEvent, facts: Facts): Decision {
   return { task: decided, effects: effectsOf(decided, facts) };
 }
 
-function carryOut(task: Task, change: Change, facts: Facts): Task {
+function carryOut(task: Task, change: TaskChange, facts: Facts): Task {
   const edited = withText(task, change, phrases[facts.language]);
   const state = change.to === 'queue' ? queueStateOf(task) : change.to;
   const keys = change.set ?? {};

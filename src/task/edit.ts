@@ -9,7 +9,7 @@ import type { Header } from './header.js';
 import { MAX_FRONTMATTER_BYTES, MAX_TASK_BYTES, OWN_ADDITIONS_BYTES } from './limits.js';
 import { formatName, parseName, slugify } from './name.js';
 import { bodyOf, type State, type Task, taskOf } from './task.js';
-import type { Change } from './transitions/change.js';
+import type { TaskChange } from './transitions/change.js';
 
 export function withKeys(task: Task, set: Header, state: State = task.state): Task {
   const changed = Object.entries(set).filter(
@@ -37,7 +37,7 @@ function asTyped(value: unknown): unknown {
   );
 }
 
-export function withText(task: Task, { sections = [], report, log }: Change, words: Phrases): Task {
+export function withText(task: Task, { sections = [], report, log }: TaskChange, words: Phrases): Task {
   if (sections.length === 0 && report === undefined) return task;
   let body = bodyOf(task);
   const fitted = (text: string): string =>

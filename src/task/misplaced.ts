@@ -1,8 +1,9 @@
 // Finds conditions that stand in a request's text, where nothing reads them, and tells them from mere quotations.
-import { parseDuration } from '../sys/duration.js';
+
+import { BadFile } from '../sys/errors.js';
 import { oneLine } from '../sys/text.js';
+import { parseDuration } from '../sys/units.js';
 import { type Condition, conditionNamedBy, isPleaForApproval, meansNo, meansYes } from './conditions.js';
-import { BadFile } from './format/bad-file.js';
 import { ownTextOf } from './format/body.js';
 import type { Document } from './format/document.js';
 import { canonicalKey, indentOf, parseKeyLine, splitComment } from './format/yaml-lines.js';

@@ -1,7 +1,7 @@
+import { BadFile } from '../sys/errors.js';
 import { oneLine } from '../sys/text.js';
 import { parseTime } from '../sys/zone.js';
 import { asksForApproval, refuseIgnoredKeys } from './conditions.js';
-import { BadFile } from './format/bad-file.js';
 import { type Body, titleOf } from './format/body.js';
 import { type Document, decodeDocument, joinDocument } from './format/document.js';
 import { roleName, validate } from './format/values.js';
@@ -17,9 +17,9 @@ export type State = (typeof STATES)[number];
 export const ORCHESTRATOR = 'orchestrator';
 
 /** What a file's place says about it. */
-export type Place = { name: string; state: State; zone: string | undefined };
+export type TaskPlace = { name: string; state: State; zone: string | undefined };
 
-export type Task = Place & {
+export type Task = TaskPlace & {
   id: string;
   assignee: string;
   title: string;
@@ -36,7 +36,7 @@ export type Task = Place & {
 /** A task without its text, and without what depends on the time zone. */
 export type Outline = Omit<Task, 'document' | 'data' | 'zone' | 'notBefore'>;
 
-export function parseTask(bytes: Uint8Array, place: Place): Task {
+export function parseTask(bytes: Uint8Array, place: TaskPlace): Task {
   const document = decodeDocument(bytes);
   if (!document.frontmatter.trim() && !document.body.trim()) throw new BadFile('It is empty. Write the request in it.');
   const task = taskFrom(document, place);
@@ -60,13 +60,13 @@ export function taskTooLarge(): BadFile {
   return new BadFile('It is over the limit of 4 MiB. Put the bulk in another file, and give its path in the task.');
 }
 
-export function taskFrom(document: Document, place: Place): Task {
+export function taskFrom(document: Document, place: TaskPlace): Task {
   const data = readFrontmatter(document, MAX_FRONTMATTER_BYTES + OWN_ADDITIONS_BYTES);
   const header = validate(headerSchemaFor(data), data);
   return taskOf(document, place, asksForApproval(data) ? { ...header, approval: 'required' } : header, data);
 }
 
-export function taskOf(document: Document, { name, state, zone }: Place, header: Header, data: Data): Task {
+export function taskOf(document: Document, { name, state, zone }: TaskPlace, header: Header, data: Data): Task {
   const parts = parseName(name);
   return {
     name,
@@ -116,11 +116,6 @@ export function attemptsOf({ header, state }: Outline): number {
 export function openSubtasksOf({ header }: Task): string[] {
   const briefed = new Set(header.briefed);
   return (header.subtasks ?? []).filter((id) => !briefed.has(id));
-}
-
-/** What to type to name just this task: others may share a plain id. */
-export function refOf({ id, name }: Pick<Task, 'id' | 'name'>): string {
-  return isPlainId(id) ? name : id;
 }
 
 /** Of the tasks that share a subtask's plain id, only one is the subtask. */

@@ -3,11 +3,11 @@ import path from 'node:path';
 import fc from 'fast-check';
 import { load } from 'js-yaml';
 import { expect, test } from 'vitest';
-import { editEntry } from '../../src/batch/file/edit.js';
-import { problemsOf, readEntries } from '../../src/batch/file/entries.js';
-import { readQueue, updateQueue } from '../../src/batch/file/store.js';
-import { forgeWillRefuse, parseIssueLink } from '../../src/batch/issue-link.js';
-import { placesOf } from '../../src/batch/places.js';
+import { editEntry } from '../../src/features/batch/file/edit.js';
+import { problemsOf, readEntries } from '../../src/features/batch/file/entries.js';
+import { readQueue, updateQueue } from '../../src/features/batch/file/store.js';
+import { forgeWillRefuse, parseIssueLink } from '../../src/features/batch/issue-link.js';
+import { placesOf } from '../../src/features/batch/places.js';
 import { temporaryDirectory } from '../support/office.js';
 import { link, queueOf } from './scene.js';
 

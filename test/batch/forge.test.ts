@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { entriesOf } from '../../src/batch/file/entries.js';
-import { parseState, verdictOf } from '../../src/batch/forge/state.js';
-import { findWorkspace } from '../../src/batch/forge/workspace.js';
-import { start } from '../../src/batch/steps.js';
+import { entriesOf } from '../../src/features/batch/file/entries.js';
+import { parseState, verdictOf } from '../../src/features/batch/forge/state.js';
+import { findWorkspace } from '../../src/features/batch/forge/workspace.js';
+import { start } from '../../src/features/batch/steps.js';
 import { formatDay } from '../../src/sys/zone.js';
 import { temporaryDirectory } from '../support/office.js';
 import { link } from './scene.js';

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
-import { Rota } from '../../src/daemon/rota.js';
+import { DutyScheduler } from '../../src/daemon/scheduler.js';
 import { intrayBin, TestOffice, until } from '../support/office.js';
 
 test('a daemon works on when the socket that it prints to is reset', async () => {
@@ -34,7 +34,7 @@ test('a daemon works on when the socket that it prints to is reset', async () =>
 test('a duty that cannot tell whether it may rest runs, and holds up no other', async () => {
   const ran = [];
   const duty = (name, more) => ({ name, every: 0, run: async () => void ran.push(name), ...more });
-  const rota = new Rota([duty('unsure', { while: () => fs.statSync('/dev/null/x') }), duty('next')], () => {});
+  const rota = new DutyScheduler([duty('unsure', { while: () => fs.statSync('/dev/null/x') }), duty('next')], () => {});
   rota.pulse(Infinity);
   await rota.stop();
   expect(ran).toEqual(['unsure', 'next']);

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { assess } from '../../src/handoff/assess.js';
-import { formatReceipt, parseReceipt } from '../../src/handoff/receipt.js';
-import { parseRequest } from '../../src/handoff/request.js';
+import { assess } from '../../src/features/handoff/assess.js';
+import { formatReceipt, parseReceipt } from '../../src/features/handoff/receipt.js';
+import { parseRequest } from '../../src/features/handoff/request.js';
 
 const parties = new Map(['a', 'b'].map((name) => [name, { name, depends_on: ['up'] }]));
 

@@ -1,7 +1,7 @@
 // What can be shown of a shared office on one local disk. test/torture/hosts.test.ts has the real thing.
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { Coroner, seemsAlive } from '../../src/queue/desks.js';
+import { DeskMonitor, seemsAlive } from '../../src/queue/desks.js';
 import { layoutOf } from '../../src/queue/layout.js';
 import { frontmatterOf, isAlive, TestOffice, until } from '../support/office.js';
 
@@ -75,7 +75,7 @@ test("the time that an observer's own look hung does not count as another desk's
   // The first look begins at 0 and returns after 40 s.
   const readings = [0];
   let clock = 40_000;
-  const coroner = new Coroner(layoutOf(office.root), () => readings.shift() ?? clock);
+  const coroner = new DeskMonitor(layoutOf(office.root), () => readings.shift() ?? clock);
   expect(coroner.deadDesks(undefined)).toEqual([]);
   clock = 41_000;
   expect(coroner.deadDesks(undefined)).toEqual([]);

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import util from 'node:util';
 import { afterEach, expect, test, vi } from 'vitest';
-import { Workplace } from '../../src/org/workplace.js';
+import { Workplace } from '../../src/engine/workplace.js';
 import { readEntries } from '../../src/queue/entry.js';
 import { take, targetOf } from '../../src/queue/take.js';
 import { distrustCaches } from '../../src/sys/caches.js';

@@ -3,13 +3,13 @@ import { spawn, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { apply } from '../../src/org/apply.js';
-import { gatherFacts } from '../../src/org/facts.js';
-import { recover } from '../../src/org/recover.js';
+import { apply } from '../../src/engine/apply.js';
+import { gatherFacts } from '../../src/engine/facts.js';
+import { recover } from '../../src/engine/recover.js';
+import { Workplace } from '../../src/engine/workplace.js';
 import { submit, submitOnce } from '../../src/org/submit.js';
-import { Workplace } from '../../src/org/workplace.js';
 import { DeskLost } from '../../src/queue/desk.js';
-import { Coroner } from '../../src/queue/desks.js';
+import { DeskMonitor } from '../../src/queue/desks.js';
 import { readEntries } from '../../src/queue/entry.js';
 import { acquireLease } from '../../src/queue/lease.js';
 import { scanStill } from '../../src/queue/locate.js';
@@ -39,7 +39,7 @@ function fakeDesk(office, name, identity) {
   for (const part of ['tmp', 'heartbeat.lock']) fs.mkdirSync(office.path('_shared/.run/desks', name, part));
 }
 
-const recoverIn = (workplace) => recover(workplace, new Coroner(workplace.layout));
+const recoverIn = (workplace) => recover(workplace, new DeskMonitor(workplace.layout));
 
 test('publish and put sync the file before its rename, and the directory after it', async () => {
   const office = new TestOffice({ engineer: 'true' });
@@ -173,7 +173,7 @@ test('a local desk is dead at once if its process is gone, a zombie or another w
   fakeDesk(office, 'reused', { ...own, start: '1' });
   fakeDesk(office, 'asleep', own);
   let clock = 0;
-  const coroner = new Coroner(join(office).layout, () => clock);
+  const coroner = new DeskMonitor(join(office).layout, () => clock);
   await expect.poll(() => coroner.deadDesks(undefined).sort()).toEqual(['gone', 'reused', 'zombie']);
   clock = 1e9;
   expect(coroner.deadDesks(undefined)).not.toContain('asleep');
@@ -186,7 +186,7 @@ test.each([{ boot: 'other' }, { pidNamespace: '1' }])(
     fakeDesk(office, 'far', { ...identityOf(process.pid), ...other, pid: spawnSync('true').pid });
     const beat = (time) => fs.utimesSync(office.path('_shared/.run/desks/far/heartbeat.lock'), time, time);
     let clock = 0;
-    const coroner = new Coroner(join(office).layout, () => clock);
+    const coroner = new DeskMonitor(join(office).layout, () => clock);
     const isDeadAt = (ms) => {
       clock = ms;
       return coroner.deadDesks(undefined).includes('far');

@@ -2,10 +2,10 @@
 import fs from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { editEntry } from '../../src/batch/file/edit.js';
-import { isGood, readEntries } from '../../src/batch/file/entries.js';
-import { formatReceipt, parseReceipt } from '../../src/handoff/receipt.js';
-import { parseRequest } from '../../src/handoff/request.js';
+import { editEntry } from '../../src/features/batch/file/edit.js';
+import { isGood, readEntries } from '../../src/features/batch/file/entries.js';
+import { formatReceipt, parseReceipt } from '../../src/features/handoff/receipt.js';
+import { parseRequest } from '../../src/features/handoff/request.js';
 import { parseRole } from '../../src/office/role.js';
 import { UsageError } from '../../src/sys/errors.js';
 import { decide } from '../../src/task/decide.js';

@@ -2,17 +2,17 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { runTask } from '../../src/daemon/run-task.js';
+import { apply } from '../../src/engine/apply.js';
+import { findTask } from '../../src/engine/find.js';
+import { clearOrphanedRunRequests, recover } from '../../src/engine/recover.js';
+import { deliverLeftoverMail, steer } from '../../src/engine/steer.js';
+import { reviewWaiting } from '../../src/engine/wake.js';
+import { Workplace } from '../../src/engine/workplace.js';
 import { openOffice } from '../../src/main/library.js';
-import { apply } from '../../src/org/apply.js';
-import { findTask } from '../../src/org/find.js';
-import { clearOrphanedOuttrays, recover } from '../../src/org/recover.js';
-import { deliverLeftoverMail, steer } from '../../src/org/steer.js';
 import { intakeOf } from '../../src/org/triage.js';
-import { reviewWaiting } from '../../src/org/wake.js';
-import { Workplace } from '../../src/org/workplace.js';
 import { DeskLost } from '../../src/queue/desk.js';
-import { Coroner } from '../../src/queue/desks.js';
-import { wish } from '../../src/queue/outtray.js';
+import { DeskMonitor } from '../../src/queue/desks.js';
+import { saveRunRequest } from '../../src/queue/run-requests.js';
 import { take, targetOf } from '../../src/queue/take.js';
 import type { Result } from '../../src/task/transitions/finish.js';
 import { TestOffice } from '../support/office.js';
@@ -67,7 +67,7 @@ export class Stage {
   async end(title: string, result: Result, question?: string) {
     const { workplace, held, finish, ended } = this.runs.get(title);
     this.runs.delete(title);
-    if (question) await wish(workplace.queue, held.claim.take, 'question', question);
+    if (question) await saveRunRequest(workplace.queue, held.claim.take, 'question', question);
     finish(result);
     await ended.finally(() => workplace.close());
   }
@@ -88,10 +88,10 @@ export class Stage {
   }
 
   async tick() {
-    await recover(this.bystander, new Coroner(this.bystander.layout));
+    await recover(this.bystander, new DeskMonitor(this.bystander.layout));
     await deliverLeftoverMail(this.bystander);
     await reviewWaiting(this.bystander);
-    clearOrphanedOuttrays(this.bystander);
+    clearOrphanedRunRequests(this.bystander);
   }
 
   async close() {

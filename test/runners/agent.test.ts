@@ -4,8 +4,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { lineReader } from '../../src/runners/agent/lines.js';
 import { endOf, resetTime } from '../../src/runners/agent/refusals.js';
-import { agentEnvironment } from '../../src/runners/environment.js';
-import { runners } from '../../src/runners/table.js';
+import { agentEnvironment, runners } from '../../src/runners/table.js';
 import { folder, never, specFor } from './scene.js';
 
 test("an agent gets its own CLI's login and the named variables, and never an office token", () => {

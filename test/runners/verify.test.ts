@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { commandRunner } from '../../src/runners/command.js';
+import { commandRunner } from '../../src/runners/commands.js';
 import type { Runner, RunSpec } from '../../src/runners/runner.js';
 import { verified } from '../../src/runners/verify.js';
 import { folder, never, specFor } from './scene.js';

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { commandRunner } from '../../src/runners/command.js';
-import { inWorktree, type WorktreeOptions } from '../../src/runners/worktree.js';
+import { inWorktree, type WorktreeOptions } from '../../src/run/worktree.js';
+import { commandRunner } from '../../src/runners/commands.js';
 import { until } from '../support/office.js';
 import { folder, makeRepo, never, sh, specFor } from './scene.js';
 

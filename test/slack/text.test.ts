@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { isSlacks } from '../../src/slack/in/attachments.js';
-import { markdownOf } from '../../src/slack/text/from-slack.js';
-import { inert, split } from '../../src/slack/text/to-slack.js';
-import { isCourtesy, orderIn } from '../../src/slack/text/words.js';
+import { isSlacks } from '../../src/features/slack/in/attachments.js';
+import { markdownOf } from '../../src/features/slack/text/from-slack.js';
+import { inert, split } from '../../src/features/slack/text/to-slack.js';
+import { isCourtesy, orderIn } from '../../src/features/slack/text/words.js';
 
 test.each([
   ['<@UBOT>: *bold* _it_ ~gone~', '**bold** _it_ ~~gone~~'],

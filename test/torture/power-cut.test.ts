@@ -4,9 +4,9 @@ import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { recover } from '../../src/org/recover.js';
-import { Workplace } from '../../src/org/workplace.js';
-import { Coroner, SILENCE_OF_THE_DEAD_MS } from '../../src/queue/desks.js';
+import { recover } from '../../src/engine/recover.js';
+import { Workplace } from '../../src/engine/workplace.js';
+import { DEAD_AFTER_SILENCE_MS, DeskMonitor } from '../../src/queue/desks.js';
 import { drainHere, figures, seed, tasksIn } from '../reliability/inspect.js';
 import { intrayBin, start, TestOffice, temporaryDirectory, until } from '../support/office.js';
 
@@ -96,7 +96,7 @@ test('every acknowledged task and result survives a power cut', async ({ skip })
 async function recoverAsAfterReboot(root: string) {
   const workplace = new Workplace(root);
   let now = 0;
-  const coroner = new Coroner(workplace.layout, () => now);
-  for (let look = 0; look < 2; look++, now += SILENCE_OF_THE_DEAD_MS) await recover(workplace, coroner);
+  const coroner = new DeskMonitor(workplace.layout, () => now);
+  for (let look = 0; look < 2; look++, now += DEAD_AFTER_SILENCE_MS) await recover(workplace, coroner);
   workplace.close();
 }

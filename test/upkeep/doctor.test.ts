@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { aboutMount } from '../../src/features/upkeep/doctor/machine.js';
 import { Office } from '../../src/office/office.js';
-import { aboutMount } from '../../src/ops/upkeep/doctor/machine.js';
 import { mountOf, parseMounts } from '../../src/sys/filesystem.js';
 import { TestOffice, temporaryDirectory } from '../support/office.js';
 import { canMount, ontoSmallDisk } from './small-disk.js';

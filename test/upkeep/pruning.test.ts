@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { Workplace } from '../../src/engine/workplace.js';
+import { prune } from '../../src/features/upkeep/prune.js';
+import { keepOf } from '../../src/features/upkeep/settings.js';
 import { prepare } from '../../src/org/submit.js';
-import { prune } from '../../src/org/upkeep/prune.js';
-import { keepOf } from '../../src/org/upkeep/settings.js';
-import { Workplace } from '../../src/org/workplace.js';
 import { acquireLease } from '../../src/queue/lease.js';
 import { claimOnce } from '../../src/queue/once.js';
 import { DAY } from '../../src/sys/clock.js';

@@ -2,10 +2,10 @@ import fs from 'node:fs';
 import { Cron } from 'croner';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { parseTimetable } from '../../src/org/schedules/cron.js';
-import { ScheduleFolder } from '../../src/org/schedules/folder.js';
-import { fireDueSlots } from '../../src/org/schedules/slots.js';
-import { Workplace } from '../../src/org/workplace.js';
+import { Workplace } from '../../src/engine/workplace.js';
+import { parseTimetable } from '../../src/features/schedules/cron.js';
+import { ScheduleFolder } from '../../src/features/schedules/folder.js';
+import { fireDueSlots } from '../../src/features/schedules/slots.js';
 import { DAY, HOUR, MINUTE } from '../../src/sys/clock.js';
 import { frontmatterOf, TestOffice, until } from '../support/office.js';
 

@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { requestScope } from '../../src/org/budget/ledger.js';
-import { Workplace } from '../../src/org/workplace.js';
+import { Workplace } from '../../src/engine/workplace.js';
+import { requestScope } from '../../src/queue/ledger.js';
 import { activePauses, setPause } from '../../src/queue/pauses.js';
 import { DAY, HOUR } from '../../src/sys/clock.js';
 import { TestOffice } from '../support/office.js';

@@ -1,14 +1,14 @@
+import type { Workplace } from '../../engine/workplace.js';
 import { isManager } from '../../office/role.js';
-import { nudge } from '../../org/kick.js';
+import { runOnKick } from '../../org/kick.js';
 import { foldAllNotes } from '../../org/memory.js';
-import { patrol } from '../../org/patrol.js';
+import { patrol } from '../../org/patrol/patrol.js';
+import { survey } from '../../org/patrol/survey.js';
 import { managerAwaiting, passUp } from '../../org/requests.js';
-import { survey } from '../../org/survey.js';
-import type { Workplace } from '../../org/workplace.js';
 import { isGood, readEntry, taskFiles } from '../../queue/entry.js';
 import { breathe, SECOND } from '../../sys/clock.js';
 import type { Daemon } from '../daemon.js';
-import type { Duty, DutyMaker } from '../duty.js';
+import type { Duty, DutyMaker } from '../scheduler.js';
 
 export const organisationDuties: DutyMaker = (daemon) => {
   const { workplace, inbox } = daemon;
@@ -67,7 +67,7 @@ function nudging({ workplace, inbox }: Daemon): Duty {
         const first = inbox.backlog().ready.get(role.name)?.first.id;
         if (!first || nudgedFor.get(role.name) === first) continue;
         nudgedFor.set(role.name, first);
-        await nudge(workplace, role);
+        await runOnKick(workplace, role);
       }
     },
   };

@@ -1,23 +1,23 @@
 // The duties that keep the queue moving. Every daemon does them, whichever roles it serves.
 import path from 'node:path';
-import { clearOrphanedOuttrays, recover } from '../../org/recover.js';
-import { deliverLeftoverMail } from '../../org/steer.js';
-import { reviewWaiting } from '../../org/wake.js';
-import { Coroner } from '../../queue/desks.js';
+import { clearOrphanedRunRequests, recover } from '../../engine/recover.js';
+import { deliverLeftoverMail } from '../../engine/steer.js';
+import { reviewWaiting } from '../../engine/wake.js';
+import { DeskMonitor } from '../../queue/desks.js';
 import { prepareLayout } from '../../queue/layout.js';
 import { mailboxOf } from '../../queue/mail.js';
 import { SECOND } from '../../sys/clock.js';
-import { formatDuration } from '../../sys/duration.js';
 import { list } from '../../sys/read.js';
+import { formatDuration } from '../../sys/units.js';
 import { ORCHESTRATOR } from '../../task/task.js';
-import type { DutyMaker } from '../duty.js';
+import type { DutyMaker } from '../scheduler.js';
 
 const NOTABLE_OFFSET_MS = 15 * SECOND;
 
 export const queueDuties: DutyMaker = (daemon) => {
   const { workplace, inbox } = daemon;
   const { layout } = workplace;
-  const coroner = new Coroner(layout);
+  const coroner = new DeskMonitor(layout);
   let settings = '';
   let mayHaveToRecover = true;
   const warned = new Set<string>();
@@ -68,6 +68,6 @@ export const queueDuties: DutyMaker = (daemon) => {
     { name: 'arrivals', watches: [layout.inbox], run: () => inbox.rescan(false) },
     { name: 'rescan', run: () => inbox.rescan(true) },
     { name: 'bad files', every: 2 * SECOND, while: () => inbox.hasBadFiles, run: () => inbox.reconsider() },
-    { name: 'outtrays', run: async () => clearOrphanedOuttrays(workplace) },
+    { name: 'outtrays', run: async () => clearOrphanedRunRequests(workplace) },
   ];
 };

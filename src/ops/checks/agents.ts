@@ -3,14 +3,14 @@ import path from 'node:path';
 import type { Office } from '../../office/office.js';
 import { resolveFrom } from '../../office/paths.js';
 import { isAgent, type Role } from '../../office/role.js';
-import { optionsOf, variablesOf } from '../../org/run/agent.js';
-import { MAX_DOCS_BYTES } from '../../org/run/instructions.js';
+import { optionsOf, variablesOf } from '../../run/agent.js';
+import { MAX_DOCS_BYTES } from '../../run/instructions.js';
 import { findProgram, notInstalled } from '../../runners/agent/program.js';
 import { type AgentName, agentClis } from '../../runners/table.js';
 import { messageOf, tolerating } from '../../sys/errors.js';
-import { OFFICE_TOKENS } from '../../sys/office-tokens.js';
 import { GONE, list, readBytes } from '../../sys/read.js';
 import { tokensIn } from '../../sys/secrets/shapes.js';
+import { OFFICE_TOKENS } from '../../sys/secrets/variables.js';
 import { decodeText } from '../../task/format/document.js';
 import type { Check, Finding } from './finding.js';
 

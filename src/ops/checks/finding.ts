@@ -1,4 +1,4 @@
-import type { Workplace } from '../../org/workplace.js';
+import type { Workplace } from '../../engine/workplace.js';
 
 /** `text` gives the cause and the remedy. A `task` finding is a bad task file; a warning fails nothing. */
 export type Finding = { level: 'settings' | 'task' | 'warning'; file: string; text: string };

@@ -1,12 +1,12 @@
 // Keys that nothing reads. They may be another tool's, so the office runs on, and only `check` names them.
-import { partiesOf } from '../../handoff/repos.js';
+import { partiesOf } from '../../features/handoff/repos.js';
 import { COMPANY_KEYS } from '../../office/company.js';
 import type { Office } from '../../office/office.js';
 import { REPO_KEYS } from '../../office/repos.js';
-import { roleSettings } from '../../office/role-settings.js';
+import { roleSettings } from '../../office/role.js';
 import type { SettingsFile } from '../../office/settings-file.js';
 import { readText } from '../../sys/read.js';
-import { didYouMean, isSlipFor, nearest } from '../../sys/suggest.js';
+import { didYouMean, isMisspellingOf, nearest } from '../../sys/suggest.js';
 import { splitDocument } from '../../task/format/document.js';
 import { canonicalKey, parseKeyLine } from '../../task/format/yaml-lines.js';
 import { readFrontmatter, readYaml } from '../../task/format/yaml-read.js';
@@ -32,7 +32,7 @@ function inFrontmatter(text: string, known: string[]): Fault[] {
   const document = splitDocument(text);
   // The pruning reports a slip for its own key.
   const keys = Object.keys(readFrontmatter(document)).filter(
-    (key) => !(known.includes('keep') && isSlipFor(key, 'keep')),
+    (key) => !(known.includes('keep') && isMisspellingOf(key, 'keep')),
   );
   if (document.closing) return unknownAmong(keys, known);
   const [, below = ''] = /^-{3,}\s*\n(.*)/m.exec(document.body) ?? [];

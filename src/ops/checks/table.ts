@@ -1,7 +1,6 @@
 import { agentRoles, instructionFiles } from './agents.js';
 import type { Check } from './finding.js';
-import { repositories } from './repositories.js';
-import { readableSettings, roleReferences, routes } from './settings.js';
+import { readableSettings, repositories, roleReferences, routes } from './settings.js';
 import { taskFiles } from './tasks.js';
 
 export const checks: Check[] = [

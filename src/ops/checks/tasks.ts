@@ -1,4 +1,4 @@
-import { backlogOf, badAmong, survey } from '../../org/survey.js';
+import { backlogOf, badAmong, survey } from '../../org/patrol/survey.js';
 import { readEntries } from '../../queue/entry.js';
 import { nearest } from '../../sys/suggest.js';
 import { conditionNamedBy } from '../../task/conditions.js';

@@ -1,8 +1,8 @@
-import type { Attention } from '../../org/attention/attention.js';
-import type { Workplace } from '../../org/workplace.js';
-import { handoffAttention } from '../handoff/attention.js';
-import { slackAttention } from '../slack/attention.js';
-import { upkeepAttention } from '../upkeep/attention.js';
+import type { Attention } from '../../engine/attention.js';
+import type { Workplace } from '../../engine/workplace.js';
+import { handoffAttention } from '../../features/handoff/operations/attention.js';
+import { slackAttention } from '../../features/slack/needs.js';
+import { upkeepAttention } from '../../features/upkeep/needs.js';
 
 export type LaneSource = (workplace: Workplace) => Attention[] | Promise<Attention[]>;
 

@@ -1,12 +1,12 @@
 // Which tasks have lately failed on an account. It is kept on disk, so that all daemons count together.
 import path from 'node:path';
+import { accountScope } from '../../engine/pauses.js';
 import { withLease } from '../../queue/lease.js';
 import { writeRecord } from '../../queue/records.js';
+import type { Job } from '../../run/job.js';
 import { parseLine } from '../../runners/agent/cli.js';
-import { digest } from '../../sys/hash.js';
+import { digest } from '../../sys/random.js';
 import { readText } from '../../sys/read.js';
-import { accountScope } from '../pauses.js';
-import type { Job } from '../run/job.js';
 
 /** Task ids, oldest first. */
 type History = {

@@ -1,12 +1,13 @@
 // A provider that refuses or fails one run would do so to them all, so the account is paused, and a fallback takes over.
+
+import { accountPauseOf, accountScope, runnersOf } from '../../engine/pauses.js';
 import type { Role } from '../../office/role.js';
-import { clearOuttray } from '../../queue/outtray.js';
-import { withNote } from '../../runners/report.js';
+import { clearRunRequests } from '../../queue/run-requests.js';
+import type { Ending, Job, Layer, Perform } from '../../run/job.js';
+import { hasMadeRequests } from '../../run/verify.js';
+import { withNote } from '../../runners/runner.js';
 import { withKeys } from '../../task/edit.js';
-import { recordSpend } from '../budget/meter.js';
-import { accountPauseOf, accountScope, runnersOf } from '../pauses.js';
-import type { Ending, Job, Layer, Perform } from '../run/job.js';
-import { hasMadeRequests } from '../run/verify.js';
+import { recordSpend } from '../budget.js';
 import { forgetFalseStarts, isSuspect, noteFalseStart, noteSuspect } from './history.js';
 import { forgetPauses, pauseAccount, type Trouble } from './pause.js';
 
@@ -78,7 +79,7 @@ async function noteWorking(job: Job, isProven: boolean): Promise<void> {
 function handedOver(job: Job, role: Role, midRun: boolean): Job {
   job.log.write(`Going on with the fallback, ${role.runner}.\n`);
   if (!midRun) return { ...job, role };
-  clearOuttray(job.workplace.layout, job.take);
+  clearRunRequests(job.workplace.layout, job.take);
   return { ...job, role, task: withKeys(job.task, { ...job.learned, conversation: undefined }) };
 }
 

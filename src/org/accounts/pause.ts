@@ -1,14 +1,15 @@
 // How long an account is paused, and when the owner hears of it. When a pause ends, the next run is the probe.
+
+import { record } from '../../engine/events.js';
+import { notifyOf } from '../../engine/notices.js';
+import { accountScope } from '../../engine/pauses.js';
+import type { Workplace } from '../../engine/workplace.js';
 import type { Role } from '../../office/role.js';
 import { withLease } from '../../queue/lease.js';
 import { allPauses, liftPause, type Pause, setPause } from '../../queue/pauses.js';
 import { HOUR, MINUTE, SECOND } from '../../sys/clock.js';
 import { formatTime } from '../../sys/zone.js';
-import { aboutPause } from '../attention/roles.js';
-import { record } from '../events.js';
-import { notifyOf } from '../notices.js';
-import { accountScope } from '../pauses.js';
-import type { Workplace } from '../workplace.js';
+import { aboutPause } from '../patrol/roles.js';
 
 export type Trouble = {
   kind: 'usage' | 'login' | 'outage' | 'false-starts';

@@ -1,11 +1,12 @@
 // Tells a provider that fails for everyone from one that fails for one task.
+
+import { environmentOf, optionsOf } from '../../run/agent.js';
+import type { Job } from '../../run/job.js';
+import { workdirOf } from '../../run/place.js';
 import type { RunEvent } from '../../runners/runner.js';
 import { type AgentName, runners } from '../../runners/table.js';
 import { MINUTE } from '../../sys/clock.js';
-import { recordSpend } from '../budget/meter.js';
-import { environmentOf, optionsOf } from '../run/agent.js';
-import type { Job } from '../run/job.js';
-import { workdirOf } from '../run/place.js';
+import { recordSpend } from '../budget.js';
 
 const PATIENCE_MS = MINUTE;
 

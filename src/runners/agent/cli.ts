@@ -14,11 +14,11 @@ export type AgentCli = Login & {
   login: string;
   /** The oldest that takes every option given to it, and reports what is read from it. */
   leastVersion: string;
-  prepare(turn: Turn, watch: Watch): Invocation | Promise<Invocation>;
+  prepare(turn: CliStart, watch: Watch): Invocation | Promise<Invocation>;
 };
 
 /** One start of the CLI. `prompt` is the one that fits `session`. */
-export type Turn = RunSpec & {
+export type CliStart = RunSpec & {
   /** The CLI's own id of the conversation to continue. */
   session?: string;
   /** Holds `instructions`, if there are any. */
@@ -40,11 +40,11 @@ export type Invocation = {
   /** Whether it is the model server's turn, rather than a tool's. */
   awaitsModel(): boolean;
   /** How it ended, by its own account, with the last reply as the report; undefined if it gave no account. */
-  verdict(stderr: string): Verdict | undefined;
+  verdict(stderr: string): CliEnd | undefined;
 };
 
 /** `forgotten`: the conversation is gone. `collided`: it tripped over another copy of itself while starting. */
-export type Verdict = RunEnd | { end: 'forgotten' } | { end: 'collided' } | Outdated;
+export type CliEnd = RunEnd | { end: 'forgotten' } | { end: 'collided' } | Outdated;
 export type Outdated = { end: 'outdated'; cause: string };
 
 export function may(spec: RunSpec, tool: Tool): boolean {

@@ -2,17 +2,15 @@ import os from 'node:os';
 import path from 'node:path';
 import { SECOND, sleep } from '../../sys/clock.js';
 import { MachineFault, messageOf } from '../../sys/errors.js';
-import { digest } from '../../sys/hash.js';
 import { describeExit, supervise } from '../../sys/processes/supervise.js';
-import { randomToken } from '../../sys/random.js';
+import { digest, randomToken } from '../../sys/random.js';
 import { exists } from '../../sys/read.js';
 import { Secrets } from '../../sys/secrets/mask.js';
 import { oneLine, printable } from '../../sys/text.js';
 import { remove, writeVolatile } from '../../sys/write.js';
 import type { Payer } from '../logins/login.js';
-import { withNote } from '../report.js';
-import type { RunEnd, Runner, RunSpec } from '../runner.js';
-import { type AgentCli, type Outdated, parseLine, type Turn, type Verdict } from './cli.js';
+import { type RunEnd, type Runner, type RunSpec, withNote } from '../runner.js';
+import { type AgentCli, type CliEnd, type CliStart, type Outdated, parseLine } from './cli.js';
 import { lineReader } from './lines.js';
 import { findProgram, notInstalled, outputOf, tooOld } from './program.js';
 import { Watch } from './watch.js';
@@ -66,7 +64,7 @@ export async function payerOf(
   );
 }
 
-async function converse(cli: AgentCli, fresh: Turn, signal: AbortSignal): Promise<RunEnd> {
+async function converse(cli: AgentCli, fresh: CliStart, signal: AbortSignal): Promise<RunEnd> {
   const [session, place] = fresh.resume?.conversation.split('@') ?? [];
   const resumable = fresh.resume && place === placeOf(cli, fresh) && /^\w[\w-]*$/.test(session ?? '');
   let turn = resumable ? { ...fresh, session, prompt: fresh.resume?.prompt ?? '' } : fresh;
@@ -86,7 +84,7 @@ function placeOf(cli: AgentCli, spec: RunSpec): string {
   return `${cli.program}-${digest(spec.cwd, 6)}`;
 }
 
-async function start(cli: AgentCli, turn: Turn, signal: AbortSignal): Promise<Exclude<Verdict, Outdated>> {
+async function start(cli: AgentCli, turn: CliStart, signal: AbortSignal): Promise<Exclude<CliEnd, Outdated>> {
   const watch = new Watch(turn, cli.title, (session) =>
     turn.emit({ type: 'conversation', id: `${session}@${placeOf(cli, turn)}` }),
   );
@@ -103,7 +101,7 @@ async function start(cli: AgentCli, turn: Turn, signal: AbortSignal): Promise<Ex
   }
 }
 
-async function follow(cli: AgentCli, turn: Turn, watch: Watch, signal: AbortSignal): Promise<Verdict> {
+async function follow(cli: AgentCli, turn: CliStart, watch: Watch, signal: AbortSignal): Promise<CliEnd> {
   const call = await cli.prepare(turn, watch);
   watch.awaitsModel = call.awaitsModel;
   const program = turn.program ?? cli.program;
@@ -167,7 +165,7 @@ function lackOf(reply: string, wentSilent: boolean, exit: Exit): string | undefi
 }
 
 /** A conversation that has outgrown the model, or that the provider no longer accepts, would fail every retry. */
-function isUnusable(verdict: Verdict): boolean {
+function isUnusable(verdict: CliEnd): boolean {
   return (
     verdict.end === 'failed' && /HTTP 4(00|13)|invalid_request|too long|context.(length|window)/i.test(verdict.cause)
   );

@@ -1,7 +1,7 @@
 // Tells a provider's refusal of the account from a failure of one request.
 import { DAY, HOUR, MINUTE, SECOND } from '../../sys/clock.js';
-import { parseDuration } from '../../sys/duration.js';
 import { oneLine } from '../../sys/text.js';
+import { parseDuration } from '../../sys/units.js';
 import { formatDay, parseTime } from '../../sys/zone.js';
 import type { RunEnd } from '../runner.js';
 

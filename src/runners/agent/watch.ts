@@ -1,7 +1,7 @@
 // Follows one start of an agent: writes its log, and notices when it has stopped getting anywhere.
 import { type AwakeTimer, awakeTimer, MINUTE, SECOND } from '../../sys/clock.js';
-import { formatDuration } from '../../sys/duration.js';
 import { oneLine } from '../../sys/text.js';
+import { formatDuration } from '../../sys/units.js';
 import type { RunEnd, RunSpec, Usage } from '../runner.js';
 import type { Invocation, Outdated } from './cli.js';
 

@@ -96,3 +96,21 @@ function commandFor({ argv, cwd, env }: Program): string {
 
 /** Set by the shell itself; bash refuses an assignment to most of them. */
 const SHELL_OWNED = new Set(['PWD', 'OLDPWD', 'PPID', 'UID', 'EUID', 'SHELLOPTS', 'BASHOPTS', 'BASH_VERSINFO']);
+
+// One shell is started ahead, so that the next run need not wait for it.
+
+let spare: Promise<Shell | undefined> | undefined;
+
+export function prepareShell(): void {
+  // If it cannot start, the run that needs a shell meets the same error and reports it.
+  spare ??= startShell().catch(() => undefined);
+}
+
+export async function takeShell(): Promise<Shell> {
+  const taken = spare;
+  spare = undefined;
+  const shell = await taken;
+  if (shell?.isAlive) return shell;
+  shell?.destroy();
+  return startShell();
+}

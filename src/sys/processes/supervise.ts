@@ -5,8 +5,7 @@ import { Refusal } from '../errors.js';
 import { stat } from '../read.js';
 import type { Secrets } from '../secrets/mask.js';
 import { killMarked, MARK_VARIABLE, marked, send } from './marks.js';
-import type { Exit, Output, Program, Shell } from './shell.js';
-import { takeShell } from './spare-shell.js';
+import { type Exit, type Output, type Program, type Shell, takeShell } from './shell.js';
 import { guardGroup } from './watchdog.js';
 
 export type Supervision = {

@@ -48,3 +48,6 @@ function isPath(value: string): boolean {
 function formsOf(secret: string): string[] {
   return [secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret), secret.replaceAll("'", "'\\''")];
 }
+
+/** The variables that hold Slack's and the board's tokens. They reach no run, even if a role names them. */
+export const OFFICE_TOKENS: RegExp = /^(SLACK_(BOT|APP)_TOKEN|INTRAY_\w*TOKEN)$/;

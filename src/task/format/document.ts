@@ -1,6 +1,7 @@
 // A Markdown file cut at its frontmatter fences. Joining the parts gives back every byte.
+
+import { BadFile } from '../../sys/errors.js';
 import { decodeUtf8 } from '../../sys/text.js';
-import { BadFile } from './bad-file.js';
 
 export type Document = {
   /** The byte-order mark, leading blank lines and the opening fence. */

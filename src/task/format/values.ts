@@ -1,9 +1,9 @@
 // Schemas that turn typed text into values, for frontmatter and settings alike.
 import * as v from 'valibot';
-import { parseDuration } from '../../sys/duration.js';
+import { BadFile } from '../../sys/errors.js';
 import { didYouMean } from '../../sys/suggest.js';
 import { oneLine } from '../../sys/text.js';
-import { BadFile } from './bad-file.js';
+import { parseDuration } from '../../sys/units.js';
 
 export type Schema<T> = v.GenericSchema<unknown, T>;
 

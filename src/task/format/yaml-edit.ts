@@ -1,5 +1,5 @@
 // Sets keys in place, so that comments, order, spelling and every other key stay byte for byte.
-import { BadFile } from './bad-file.js';
+import { BadFile } from '../../sys/errors.js';
 import type { Document } from './document.js';
 import { type Flow, type FlowEntry, flowMappingStart, scanFlow } from './yaml-flow.js';
 import { canonicalKey, indentOf, isBlankOrComment, parseKeyLine, quote, splitComment } from './yaml-lines.js';

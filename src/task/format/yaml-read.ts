@@ -1,9 +1,9 @@
 // Every scalar is read as the text that was typed, so `010` and `10:30` stay what they are.
 import matter from 'gray-matter';
 import { FAILSAFE_SCHEMA, load, type State, Type, YAMLException } from 'js-yaml';
+import { BadFile } from '../../sys/errors.js';
 import { oneLine } from '../../sys/text.js';
 import { MAX_FRONTMATTER_BYTES } from '../limits.js';
-import { BadFile } from './bad-file.js';
 import type { Document } from './document.js';
 import { flowMappingStart } from './yaml-flow.js';
 import { canonicalKey, isBlankOrComment, parseKeyLine } from './yaml-lines.js';

@@ -1,13 +1,13 @@
 import { Refusal } from '../../sys/errors.js';
-import { approvalHash } from '../approval.js';
 import type { Facts } from '../facts.js';
+import { approvalHash } from '../fingerprints.js';
 import { phrases } from '../format/phrases.js';
 import { hasEnded, openSubtasksOf, type Task } from '../task.js';
-import { isHeldByHand } from '../waits/approval.js';
+import { isHeldByHand } from '../waits/person.js';
 import { waitsOf } from '../waits/table.js';
 import { dependenciesOf, missingOf, unsuccessfulDependencies } from '../waits/tasks.js';
 import { needsPerson, type Wait } from '../waits/wait.js';
-import { type Change, ending, refuseIfEnded, type Transition } from './change.js';
+import { ending, refuseIfEnded, type TaskChange, type Transition } from './change.js';
 
 /** `hash` is that of the text that the person saw, where they saw it some time ago. */
 export const approve: Transition<{ hash?: string }> = (task, { hash }, facts) => {
@@ -21,7 +21,7 @@ export const approve: Transition<{ hash?: string }> = (task, { hash }, facts) =>
   return { to: 'queue', set: { status: 'waiting', ...set }, sections };
 };
 
-function goingOnWithout(task: Task, facts: Facts): Partial<Change> {
+function goingOnWithout(task: Task, facts: Facts): Partial<TaskChange> {
   const { briefed = [], waived = [] } = task.header;
   const unsuccessful = unsuccessfulDependencies(task, facts).map(({ id }) => id);
   const asks = unsuccessful.length > 0 && task.header.on_dependency_rejected !== 'continue';
@@ -29,7 +29,7 @@ function goingOnWithout(task: Task, facts: Facts): Partial<Change> {
   return { set: { briefed: [...briefed, ...missingOf([...dependenciesOf(task), ...openSubtasksOf(task)], facts)] } };
 }
 
-function goAhead(task: Task, facts: Facts): Partial<Change> {
+function goAhead(task: Task, facts: Facts): Partial<TaskChange> {
   const { held_because, limits_extended = 0 } = task.header;
   if (!held_because)
     return task.state === 'waiting' && isHeldByHand(task) ? {} : { set: { approved: approvalHash(task) } };

@@ -8,7 +8,7 @@ import type { Header, Outcome } from '../header.js';
 import type { State, Task } from '../task.js';
 
 /** What a transition wants done to a task. */
-export type Change = {
+export type TaskChange = {
   /** `queue` is waiting/ while there is something to wait for, and else inbox/. */
   to: State | 'queue';
   /** A key set to undefined is removed. */
@@ -22,7 +22,7 @@ export type Change = {
 };
 
 /** Throws a Refusal when the event makes no sense for the task as it stands. */
-export type Transition<Event> = (task: Task, event: Event, facts: Facts) => Change;
+export type Transition<Event> = (task: Task, event: Event, facts: Facts) => TaskChange;
 
 export const NOT_SUSPENDED: Header = {
   retry_at: undefined,
@@ -42,7 +42,7 @@ export function ending(
   outcome: Exclude<Outcome, 'succeeded'>,
   reason: string,
   output: string = '',
-): Change {
+): TaskChange {
   return {
     to: 'done',
     set: { ...NOT_SUSPENDED, outcome, outcome_reason: oneLine(reason, 500), finished_at: timeOf(task, facts) },
@@ -55,7 +55,7 @@ export function refuseIfEnded(task: Task): void {
 }
 
 /** A manager hears news at once, without waiting for its subtasks. One that waits for a person hears it afterwards. */
-export function wakingUp({ header, state }: Task): Change['to'] {
+export function wakingUp({ header, state }: Task): TaskChange['to'] {
   // What was taken by hand is never taken back.
   if (state === 'doing') return 'doing';
   return header.subtasks && !header.asked && !header.held_because ? 'inbox' : 'queue';

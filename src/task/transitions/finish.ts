@@ -6,7 +6,7 @@ import { reportOf } from '../format/body.js';
 import { phrases } from '../format/phrases.js';
 import type { Header } from '../header.js';
 import { attemptsOf, bodyOf, openSubtasksOf, type Task } from '../task.js';
-import { type Change, ending, NOT_SUSPENDED, refuseIfEnded, type Transition, timeOf } from './change.js';
+import { ending, NOT_SUSPENDED, refuseIfEnded, type TaskChange, type Transition, timeOf } from './change.js';
 
 export type Result =
   | { end: 'succeeded'; report: string }
@@ -48,7 +48,7 @@ export const finish: Transition<Finish> = (task, event, facts) => {
   };
 };
 
-function consequence(task: Task, event: Finish, facts: Facts): Change {
+function consequence(task: Task, event: Finish, facts: Facts): TaskChange {
   const { result } = event;
   if (result.end === 'stopped') {
     if (event.overtaken) return rerun(task);
@@ -82,14 +82,14 @@ function consequence(task: Task, event: Finish, facts: Facts): Change {
 }
 
 /** With no attempt spent, only a growing gap keeps a lasting cause from running the task without end. */
-function postponed({ header, zone }: Task, cause: string, facts: Facts): Change {
+function postponed({ header, zone }: Task, cause: string, facts: Facts): TaskChange {
   const setbacks = (header.setbacks ?? 0) + 1;
   const retryAt = facts.now + Math.min(LONGEST_SETBACK_MS, SECOND * 2 ** (setbacks - 1));
   return { to: 'queue', set: { setbacks, last_error: oneLine(cause, 500), retry_at: formatTime(retryAt, zone, true) } };
 }
 
 /** A program that keeps writing to a task would otherwise have it run for ever. */
-function rerun({ header }: Task): Change {
+function rerun({ header }: Task): TaskChange {
   const overtaken = (header.overtaken ?? 0) + 1;
   if (overtaken < MAX_OVERTAKEN) return { to: 'inbox', set: { overtaken } };
   const held_because = `its file changed during each of ${overtaken} runs (a run must print its report, not write it there)`;
@@ -97,7 +97,7 @@ function rerun({ header }: Task): Change {
 }
 
 /** The run is over but the task is not: it waits, holding no process. */
-function suspension(task: Task, requests: Requests, progress: string, facts: Facts): Change {
+function suspension(task: Task, requests: Requests, progress: string, facts: Facts): TaskChange {
   const words = phrases[facts.language];
   const { question, limitReached, subtasks = [] } = requests;
   const all = [...(task.header.subtasks ?? []), ...subtasks];

@@ -1,18 +1,7 @@
-import { alert } from './alert.js';
-import { amend } from './amend.js';
-import { answer } from './answer.js';
+import { alert, amend, answer, discard, note } from './additions.js';
 import { approve, reject } from './approve.js';
-import { archive } from './archive.js';
-import { cancel } from './cancel.js';
-import { discard } from './discard.js';
 import { finish } from './finish.js';
-import { interrupt } from './interrupt.js';
-import { note } from './note.js';
-import { passUp } from './pass-up.js';
-import { reassign } from './reassign.js';
-import { retry } from './retry.js';
-import { review } from './review.js';
-import { start } from './start.js';
+import { archive, cancel, interrupt, passUp, reassign, retry, review, start } from './moves.js';
 
 export const transitions = {
   alert,

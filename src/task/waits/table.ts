@@ -1,11 +1,8 @@
 import type { Facts } from '../facts.js';
 import type { State, Task } from '../task.js';
-import { answer } from './answer.js';
-import { approval, hold } from './approval.js';
-import { budget } from './budget.js';
-import { pause } from './pause.js';
+import { answer, approval, budget, hold } from './person.js';
 import { dependencies, subtasks } from './tasks.js';
-import { retryTime, startTime } from './time.js';
+import { pause, retryTime, startTime } from './time.js';
 import type { Wait, WaitCheck } from './wait.js';
 
 /** These send a task from inbox/ to waiting/. */

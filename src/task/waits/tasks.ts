@@ -1,6 +1,6 @@
 import { endedTasks, type Facts } from '../facts.js';
+import { typedRefOf } from '../ref.js';
 import { openSubtasksOf, type Task } from '../task.js';
-import { typedRefOf } from '../typed-ref.js';
 import { approveOrReject, type Wait, type WaitCheck } from './wait.js';
 
 /** The tasks that must end before this one starts. Those whose reports it already has are behind it. */

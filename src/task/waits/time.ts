@@ -1,5 +1,4 @@
-import { HOUR } from '../../sys/clock.js';
-import { isFromWrongClock } from '../../sys/wrong-clock.js';
+import { HOUR, isFromWrongClock } from '../../sys/clock.js';
 import { formatTime, parseTime } from '../../sys/zone.js';
 import type { WaitCheck } from './wait.js';
 
@@ -13,4 +12,10 @@ export const retryTime: WaitCheck = ({ header, zone }, { now }) => {
   // No backoff is longer than an hour.
   if (until === undefined || until <= now || isFromWrongClock(until - HOUR, now)) return undefined;
   return { kind: 'time', description: `its retry at ${formatTime(until, zone)}`, until };
+};
+
+export const pause: WaitCheck = (_task, facts) => {
+  if (!facts.pause) return undefined;
+  const { reason, until, remedy } = facts.pause;
+  return { kind: 'pause', description: `the end of a pause: ${reason}`, until, remedy };
 };

@@ -1,6 +1,6 @@
 import type { Facts } from '../facts.js';
+import { typedRefOf } from '../ref.js';
 import type { Task } from '../task.js';
-import { typedRefOf } from '../typed-ref.js';
 
 /** A reason that a task cannot run yet. */
 export type Wait = {

@@ -1,0 +1,78 @@
+// Changes a task wherever it is. A live desk is never robbed: it is left a message.
+import { DeskMonitor, seemsAlive } from '../queue/desks.js';
+import type { GoodEntry } from '../queue/entry.js';
+import { isRunTake } from '../queue/file-names.js';
+import { locator } from '../queue/locate.js';
+import { allMessages, leaveMessage, type Message, readdress } from '../queue/mail.js';
+import { SECOND, sleep } from '../sys/clock.js';
+import { Refusal } from '../sys/errors.js';
+import { exists } from '../sys/read.js';
+import { remove } from '../sys/write.js';
+import type { TaskEvent } from '../task/transitions/table.js';
+import { apply, type Placed } from './apply.js';
+import { findAgain } from './find.js';
+import { recover } from './recover.js';
+import type { Workplace } from './workplace.js';
+
+/** `message` is the file of a message that the task's owner has yet to act on. */
+export type Steered = Placed & { message?: string };
+
+/** These still make sense whenever the owner gets to them. */
+const CAN_WAIT: TaskEvent['type'][] = ['cancel', 'amend', 'reassign', 'note', 'alert'];
+const PATIENCE_MS = 10 * SECOND;
+
+export async function steer(workplace: Workplace, found: GoodEntry, event: TaskEvent, by: string): Promise<Steered> {
+  const deadline = Date.now() + PATIENCE_MS;
+  for (let entry: GoodEntry | undefined = found; entry; entry = await findAgain(workplace, entry)) {
+    const { claim, task } = entry;
+    if (claim && !seemsAlive(workplace.layout, claim.desk)) await recover(workplace, new DeskMonitor(workplace.layout));
+    if (!claim) {
+      const placed = await apply(workplace, entry, event, by);
+      if (placed) return placed;
+    } else if (!exists(entry.path)) continue;
+    else if (CAN_WAIT.includes(event.type)) return post(workplace, entry, event, by);
+    else if (isRunTake(claim.take)) throw new Refusal(`${task.id} is running. To stop it: intray cancel ${task.id}`);
+    if (Date.now() > deadline) throw new Refusal(`${task.id} is being changed by another process. Try again.`);
+    await sleep(5);
+  }
+  throw new Refusal(`${found.task.id} has gone: its file was moved away, deleted or broken.`);
+}
+
+/** Waits, for a while, until a message has been acted on. */
+export async function confirmed(workplace: Workplace, steered: Steered): Promise<Steered> {
+  const deadline = Date.now() + PATIENCE_MS;
+  while (steered.message && Date.now() < deadline) {
+    await sleep(20);
+    const entry = exists(steered.message) ? undefined : await findAgain(workplace, steered);
+    if (entry && (!entry.claim || entry.path !== steered.path)) return { task: entry.task, path: entry.path };
+  }
+  return steered;
+}
+
+/** For messages whose sender died before it could see them delivered. */
+export async function deliverLeftoverMail(workplace: Workplace): Promise<void> {
+  const addressees = new Map<string, GoodEntry>();
+  for (const message of allMessages(workplace.layout)) {
+    const entry = await findAgain(workplace, { task: { id: message.task, name: message.name } });
+    if (entry ? entry.state === 'archive' : isSurelyGone(workplace, message)) remove(message.file);
+    else if (entry && exists(message.file)) {
+      // It was reassigned, and so renamed, while the message was on its way.
+      if (entry.name !== message.name) await readdress(workplace.queue, message, entry.name);
+      if (!entry.claim) addressees.set(entry.name, entry);
+    }
+  }
+  for (const entry of addressees.values()) await apply(workplace, entry, { type: 'review' }, 'intray');
+}
+
+/** A task that is on the move, or whose file is bad just now, will still want its messages. */
+function isSurelyGone({ queue }: Workplace, { task, name }: Message): boolean {
+  const { found, still } = locator(queue)(task);
+  return still && found.every((entry) => entry.task && entry.name !== name);
+}
+
+async function post(workplace: Workplace, entry: GoodEntry, event: TaskEvent, by: string): Promise<Steered> {
+  const message = await leaveMessage(workplace.queue, entry.task, event, by);
+  // The owner may have put the task down just before the message arrived.
+  if (!exists(entry.path)) await deliverLeftoverMail(workplace);
+  return { task: entry.task, path: entry.path, message };
+}

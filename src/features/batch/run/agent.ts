@@ -1,0 +1,129 @@
+// One run of `/forge` in a fresh Claude Code.
+import path from 'node:path';
+import { parseLine } from '../../../runners/agent/cli.js';
+import { lineReader } from '../../../runners/agent/lines.js';
+import { findProgram, notInstalled } from '../../../runners/agent/program.js';
+import type { RunEnd, RunSpec } from '../../../runners/runner.js';
+import { agentClis, agentEnvironment, runners } from '../../../runners/table.js';
+import { awakeTimer, MINUTE } from '../../../sys/clock.js';
+import { UsageError } from '../../../sys/errors.js';
+import { supervise } from '../../../sys/processes/supervise.js';
+import { digest } from '../../../sys/random.js';
+import { formatDuration } from '../../../sys/units.js';
+import { openAppender } from '../../../sys/write.js';
+import { UNATTENDED } from '../forge/unattended.js';
+import type { Workspace } from '../forge/workspace.js';
+import type { Issue } from '../issue-link.js';
+import { inState, type Places } from '../places.js';
+import type { Batch } from './batch.js';
+import type { Checkout } from './checkout.js';
+import { WaitingWatch } from './waiting.js';
+
+const FORGE_SERVER = 'mcp__plugin_claude-forge_forge-state';
+const FORGE_TOOLS = [...'Bash Read Write Edit Glob Grep Agent Skill'.split(' '), `${FORGE_SERVER}__*`];
+const FORGE_VARIABLES = /^(GH|GITHUB|JIRA|ATLASSIAN|LINEAR|FORGE)_/;
+const START_PATIENCE_MS = 2 * MINUTE;
+
+/** Unless the model has `answered`, the run cost nothing, and its failure says nothing about the issue. */
+export type ForgeEnd = RunEnd & { answered: boolean; question?: string };
+
+export async function runForge(
+  batch: Batch,
+  issue: Issue,
+  forgeArguments: string,
+  findWorkspace: () => Workspace | undefined,
+): Promise<ForgeEnd> {
+  const { places, settings, signal, spent } = batch;
+  let answered = false;
+  const prompt = `/forge ${forgeArguments}`;
+  const log = openAppender(logOf(places, issue));
+  const waiting = new WaitingWatch(findWorkspace);
+  const spec: RunSpec = {
+    ...surroundingsOf(batch),
+    prompt,
+    model: settings.model,
+    keyVariable: settings.env.find((name) => /^ANTHROPIC_(API_KEY|AUTH_TOKEN)$/.test(name)),
+    instructions: UNATTENDED,
+    // Forge's stop hook tells the model to abandon a workspace that a retry would need.
+    args: ['--disallowedTools', `${FORGE_SERVER}__abandon`],
+    trusted: { allowedTools: [...FORGE_TOOLS, ...settings.allow] },
+    emit(event) {
+      if (event.type === 'log') {
+        log.append(event.text);
+        waiting.heard(Buffer.from(event.text).toString());
+      }
+      if (event.type === 'conversation') answered = true;
+      if (event.type !== 'usage') return;
+      spent.tokens += event.usage.tokens ?? 0;
+      spent.usd += event.usage.usd ?? 0;
+    },
+  };
+  const deadline = new AbortController();
+  const timer = awakeTimer(settings.timeout, () => deadline.abort());
+  try {
+    log.append(`--- ${new Date().toISOString()} ${prompt}\n`);
+    const end = await runners.claude.run(spec, AbortSignal.any([signal, deadline.signal, waiting.signal]));
+    const { question } = waiting;
+    if (end.end !== 'stopped' || signal.aborted) return { ...end, answered, question };
+    const cause = waiting.signal.aborted
+      ? 'The run was ended, since it could not go on without a person.'
+      : `It timed out after ${formatDuration(settings.timeout)}.`;
+    return { end: 'failed', cause, final: true, answered, question };
+  } finally {
+    timer.cancel();
+    waiting.close();
+    log.close();
+  }
+}
+
+/** The same for every batch in a checkout, so that the holder of its lock can end what a crashed one left running. */
+export function markOf({ gitDirectory }: Checkout): string {
+  return `batch-${digest(gitDirectory)}`;
+}
+
+export function logOf(places: Places, { slug, key }: Issue): string {
+  return inState(places, `${slug}-${digest(key, 4)}.log`);
+}
+
+/** Gives its executable. */
+export function requireClaude(): string {
+  const { claude } = agentClis;
+  const program = findProgram(claude.program, process.env.PATH);
+  if (!program) throw new UsageError(notInstalled(claude, undefined));
+  return program;
+}
+
+type Init = { slash_commands?: string[]; mcp_servers?: { name: string; status: string }[] };
+
+/**
+ * Claude Code hands a command that it lacks to the model as text, which costs a run and comes to nothing.
+ * Its first event says what it has, and `/context` is a command that needs no model.
+ */
+export async function requireForge(batch: Batch): Promise<void> {
+  const told = new AbortController();
+  let init: Init | undefined;
+  const stdout = lineReader((line) => {
+    const event: Init | undefined = parseLine(line);
+    if (!event?.slash_commands) return;
+    init = event;
+    told.abort();
+  });
+  const args = ['-p', '/context', '--output-format', 'stream-json', '--verbose', '--no-session-persistence'];
+  const timer = awakeTimer(START_PATIENCE_MS, () => told.abort());
+  await supervise(
+    { ...surroundingsOf(batch), argv: [requireClaude(), ...args], input: '', onStdout: stdout.write, onStderr() {} },
+    AbortSignal.any([batch.signal, told.signal]),
+  ).finally(timer.cancel);
+  if (init?.slash_commands?.some((name) => /(^|:)forge$/.test(name)) === false)
+    throw new UsageError(
+      'Claude Code has no /forge command. Install the claude-forge plugin, then run the batch again.',
+    );
+  if (init?.mcp_servers?.some(({ name, status }) => /(^|:)forge-state$/.test(name) && status === 'failed'))
+    throw new UsageError(`Forge's MCP server does not start. See "claude mcp list", then run the batch again.`);
+}
+
+function surroundingsOf({ places, checkout, settings }: Batch): Pick<RunSpec, 'cwd' | 'env' | 'mark'> {
+  const named = [...Object.keys(process.env).filter((name) => FORGE_VARIABLES.test(name)), ...settings.env];
+  const cwd = path.dirname(places.specs);
+  return { cwd, env: agentEnvironment('claude', named, process.env, { cwd }), mark: markOf(checkout) };
+}

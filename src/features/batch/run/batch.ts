@@ -1,0 +1,55 @@
+// What the steps of one `batch run` share, and how they reach a file that a person may be editing.
+import { SECOND, sleep } from '../../../sys/clock.js';
+import { exists } from '../../../sys/read.js';
+import { BadQueue, type Change } from '../file/entries.js';
+import { type Queue, type Update, updateQueue } from '../file/store.js';
+import type { Places } from '../places.js';
+import type { Checkout } from './checkout.js';
+
+export type Settings = {
+  /** For one run of the agent, in milliseconds. */
+  timeout: number;
+  model?: string;
+  /** Ends the batch after one entry's result. */
+  one?: boolean;
+  /** More variables for the agent, and more tools that it may use. */
+  env: string[];
+  allow: string[];
+};
+
+export type Batch = {
+  places: Places;
+  checkout: Checkout;
+  settings: Settings;
+  signal: AbortSignal;
+  say(message: string): void;
+  spent: { tokens: number; usd: number };
+  /** What this batch has recorded, by issue. An editor that saves an old copy of the file must not undo it. */
+  recorded: Map<string, Change>;
+};
+
+const RETRY_MS = SECOND / 4;
+/** An editor may take a file away, or empty it, while it saves. */
+const SAVING_MS = 2 * SECOND;
+
+/** As `updateQueue`, but waits while the file is broken. A file that stays away ends the batch. */
+export async function updatePatiently<Result>(batch: Batch, decide: (queue: Queue) => Update<Result>): Promise<Result> {
+  let told = '';
+  for (let waited = 0; ; waited += RETRY_MS) {
+    try {
+      return await updateQueue(batch.places, decide);
+    } catch (error) {
+      if (!(error instanceof BadQueue) || batch.signal.aborted) throw error;
+      if (waited >= SAVING_MS && !exists(batch.places.file)) throw error;
+      if (waited >= SAVING_MS && told !== error.message) {
+        told = error.message;
+        batch.say(`${told} The batch waits until that is mended.`);
+      }
+      await sleep(RETRY_MS, batch.signal);
+    }
+  }
+}
+
+export function readPatiently(batch: Batch): Promise<Queue> {
+  return updatePatiently(batch, (queue) => ({ result: queue }));
+}

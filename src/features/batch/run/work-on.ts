@@ -1,0 +1,146 @@
+// Takes one entry from the right branch to its recorded result.
+import path from 'node:path';
+import { currentBranch } from '../../../git/git.js';
+import { messageOf } from '../../../sys/errors.js';
+import { oneLine } from '../../../sys/text.js';
+import { formatDuration } from '../../../sys/units.js';
+import { type Change, type GoodEntry, isOpen } from '../file/entries.js';
+import { bringBack, setAside } from '../forge/set-aside.js';
+import { findWorkspace, type Workspace } from '../forge/workspace.js';
+import { pullRequestOf } from '../search/github.js';
+import { entryFor, finish, hasReachedGate, type Start, sinceLinkChanged, start } from '../steps.js';
+import { type ForgeEnd, logOf, requireForge, runForge } from './agent.js';
+import { type Batch, readPatiently, updatePatiently } from './batch.js';
+import { startAfresh, switchTo, tipOf, uncommitted } from './checkout.js';
+import { noteReturnOwed } from './return.js';
+import { isUnpushed, saveLeftovers } from './save.js';
+import { type Setback, setbackOf } from './setback.js';
+import { raiseShield } from './shield.js';
+import { keepSpareCopy } from './spare-copy.js';
+
+/** After a setback the entry stays in progress, as it does when the batch is stopped. */
+export async function workOn(batch: Batch, planned: GoodEntry, earlier: Setback[]): Promise<Setback | undefined> {
+  const { checkout, signal, say } = batch;
+  const { issue } = planned;
+  await goToBranch(batch, sinceLinkChanged(planned), earlier.length > 0);
+  await requireForge(batch);
+  if (signal.aborted) return;
+  const started = await updatePatiently<Start | undefined>(batch, (queue) => {
+    const entry = entryFor(queue, issue.key);
+    return entry && isOpen(entry) ? start(queue, entry) : { result: undefined };
+  });
+  // The file may be edited from here on, so the result is worked out from the entry as it now is.
+  const queue = await readPatiently(batch);
+  const entry = entryFor(queue, issue.key);
+  if (!started || !entry) return;
+  batch.recorded.delete(issue.key);
+  say(`[${started.index + 1}/${queue.entries.length}] ${started.resuming ? 'Resuming' : 'Starting'} ${issue.url}`);
+
+  const [began, baseBefore] = [Date.now(), await tipOf(checkout, checkout.base)];
+  await raiseShield(checkout, started.workspace);
+  await keepSpareCopy(batch);
+  const find = (): Workspace | undefined => findWorkspace(queue, entry);
+  const isOver = isCompleted(find()) || hasReachedGate(planned, find());
+  const end = isOver ? undefined : await runAlone(batch, entry, started, find);
+  const workspace = find();
+  const setback = end && !isCompleted(workspace) ? setbackOf(end, earlier) : undefined;
+  if (end?.end === 'stopped' || setback) {
+    if (workspace) await noteProgress(batch, entry, workspace);
+    return setback;
+  }
+
+  const result = await conclude(batch, entry, workspace, baseBefore);
+  if (result.status === 'failed' && end?.question !== undefined)
+    result.reason = `${workspace?.state.phase ?? 'setup'}: the agent asked a person "${end.question}". Answer in the issue, then delete the entry's status`;
+  const { status, pr, reason } = result;
+  // The look-up was cut short. The next run makes it again, with no agent.
+  if (signal.aborted && status === 'completed' && !pr) return;
+  const outcome = [pr && `pull request #${pr}`, reason].filter(Boolean).join('; ') || 'no pull request found';
+  await record(batch, entry, result);
+  say(`  ${status} in ${formatDuration(Date.now() - began)}: ${outcome}`);
+  if (status === 'completed' || !end) return;
+  const lastWords = end.end === 'succeeded' ? end.report && `The agent's last words: ${end.report}` : end.cause;
+  if (lastWords) say(`  ${oneLine(lastWords, 400)}`);
+  say(`  Log: ${path.relative('.', logOf(batch.places, issue))}`);
+}
+
+/** With no other unfinished workspace in forge's sight. */
+async function runAlone(
+  batch: Batch,
+  { issue }: GoodEntry,
+  { workspace, forge_arguments }: Start,
+  find: () => Workspace | undefined,
+): Promise<ForgeEnd> {
+  try {
+    await setAside(batch.places.specs, workspace);
+    return await runForge(batch, issue, forge_arguments, find);
+  } finally {
+    await bringBack(batch.places.specs);
+  }
+}
+
+/** Work that was begun goes on where it is, with no pull. `hasWaited`: the batch has held the checkout since its last run. */
+async function goToBranch(batch: Batch, entry: GoodEntry, hasWaited: boolean): Promise<void> {
+  const { checkout, say, signal } = batch;
+  await raiseShield(checkout);
+  const workspace = findWorkspace(await readPatiently(batch), entry);
+  const isUnderWay = entry.status === 'in_progress';
+  // A workspace that was committed shows only once its branch is checked out.
+  const branch = workspace?.state.branch ?? entry.fields.branch;
+  if (branch && (await tipOf(checkout, branch))) {
+    if ((await currentBranch(checkout.root)) !== branch) await switchTo(checkout, branch);
+    if (findWorkspace(await readPatiently(batch), entry)) return;
+  }
+  if (!isUnderWay) return startAfresh(checkout, say, signal);
+  // Forge names its branch after the workspace, and may not have recorded it yet.
+  const isForges = workspace && (await currentBranch(checkout.root))?.endsWith(workspace.name.replace(/^\d{8}-/, '/'));
+  // Any other branch, and any uncommitted change, may be a person's.
+  if (!isForges && !hasWaited) await switchTo(checkout, checkout.base);
+}
+
+function isCompleted(workspace: Workspace | undefined): boolean {
+  return workspace?.state.phase === 'completed';
+}
+
+/** So that the work is found again, even if a person switches branches before the batch resumes. */
+function noteProgress(batch: Batch, { issue }: GoodEntry, { name, state }: Workspace): Promise<void> {
+  const change = { workspace: name, branch: state.branch };
+  return updatePatiently(batch, (queue) => ({ entry: entryFor(queue, issue.key), change, result: undefined }));
+}
+
+async function conclude(
+  batch: Batch,
+  entry: GoodEntry,
+  workspace: Workspace | undefined,
+  baseBefore: string | undefined,
+): Promise<Change> {
+  const { checkout, signal, say } = batch;
+  const result = finish(entry, workspace);
+  const branch = workspace?.state.branch;
+  const leftWork = (await uncommitted(checkout)).dirt.some((file) => !file.startsWith(`${checkout.specs}/`));
+  const wasUnpushed = branch !== undefined && (await isUnpushed(checkout, branch));
+  const savedOn = await saveLeftovers(checkout, entry.issue, baseBefore);
+  if (result.status === 'completed' && (wasUnpushed || leftWork))
+    result.reason = [`${wasUnpushed ? branch : savedOn} has commits that are not pushed`, result.reason]
+      .filter(Boolean)
+      .join('. ');
+  if (savedOn) say(`  What the run left behind is committed on ${savedOn}.`);
+  if (savedOn && (result.status === 'failed' || !branch)) result.branch = savedOn;
+  if (!branch) return result;
+  const pr = await pullRequestOf(branch, checkout.root, signal).catch((error) => {
+    if (!signal.aborted) say(`  The pull request could not be looked up. ${messageOf(error)}`);
+    return undefined;
+  });
+  return pr === undefined ? result : { ...result, pr };
+}
+
+async function record(batch: Batch, { issue, fields }: GoodEntry, result: Change): Promise<void> {
+  const change = { workspace_slug: issue.slug, started_at: fields.started_at, ...result };
+  await noteReturnOwed(batch);
+  batch.recorded.set(issue.key, change);
+  const isListed = await updatePatiently(batch, (queue) => {
+    const entry = entryFor(queue, issue.key);
+    return { entry, change, result: entry !== undefined };
+  });
+  if (!isListed) batch.say(`  ${issue.url} is no longer in the file, so its result is not recorded.`);
+}

@@ -1,0 +1,100 @@
+import * as v from 'valibot';
+import { commitOf } from '../../../git/git.js';
+import { findOffice } from '../../../office/paths.js';
+import { type Command, commandFor } from '../../../ops/base/command.js';
+import { anyone, operation, words } from '../../../ops/base/operation.js';
+import type { Session } from '../../../ops/base/session.js';
+import { exists } from '../../../sys/read.js';
+import type { Page } from '../../../sys/terminal.js';
+import { oneLine, plural, shellQuote } from '../../../sys/text.js';
+import { handoffsTo, isOpen, readLane } from '../lane.js';
+import { checkoutOf } from '../origin.js';
+import { dependantsOf } from '../repos.js';
+import { workingCopyOf } from '../task.js';
+import { callersRepo } from './caller.js';
+import { type HandoffSummary, summaryOf } from './views.js';
+
+export type Brief = {
+  repo: string;
+  open: (HandoffSummary & { working_copy?: string })[];
+  dependants: string[];
+  /** Those of them that have had no request about the repository's HEAD. */
+  untold: string[];
+};
+
+export const handoffBrief = operation({
+  name: 'handoff_brief',
+  summary: "Say what is open for a repository and who depends on it, for an agent's start-up. It changes nothing",
+  input: v.strictObject({ repo: v.optional(words('the repository (default: the one that you are in)')) }),
+  allowed: anyone,
+  async run(context, { repo }): Promise<Brief> {
+    const party = await callersRepo(context, repo, 'repo');
+    const lane = readLane(context.workplace);
+    const dependants = dependantsOf(lane.parties, party.name).map(({ name }) => name);
+    const head = dependants.length > 0 ? await commitOf(await checkoutOf(party, process.cwd()), 'HEAD') : undefined;
+    const isTold = (to: string): boolean =>
+      handoffsTo(lane, to).some(({ request }) => {
+        const commit = request?.commit ?? request?.trigger?.ref;
+        return request?.from === party.name && commit !== undefined && head?.startsWith(commit);
+      });
+    const open = handoffsTo(lane, party.name)
+      .filter(isOpen)
+      .map((handoff) => {
+        const copy = workingCopyOf(party, handoff);
+        return { ...summaryOf(handoff), working_copy: copy && exists(copy) ? copy : undefined };
+      });
+    return { repo: party.name, open, dependants, untold: dependants.filter((name) => !isTold(name)) };
+  },
+});
+
+/** Every line is paid for in each of an agent's sessions. */
+const MOST_SHOWN = 15;
+
+const examples = ['intray handoff brief analysis', 'intray handoff brief --sending --office ~/office'];
+const options = { '--sending': 'only remind of dependants that have not been told of HEAD, for a git hook' };
+
+const whole: Command = commandFor(handoffBrief, { args: ['repo'], options, examples, print: printBrief });
+const reminder: Command = commandFor(handoffBrief, {
+  examples,
+  print: ({ repo, untold }, page, session) => remind(repo, untold, page, session),
+});
+
+export const command: Command = {
+  ...whole,
+  run: (session, values) => (values.sending ? reminder : whole).run(session, values),
+};
+
+/** Prints nothing when there is nothing to know. */
+function printBrief({ repo, open, dependants }: Brief, page: Page, session: Session): void {
+  const office = officeOption(session);
+  if (open.length > 0) page.line(`${repo} has ${plural(open.length, 'open handoff')}:`);
+  const approvedFirst = open.toSorted((a, b) => Number(b.state === 'in_progress') - Number(a.state === 'in_progress'));
+  for (const { id, state, title, reason, working_copy } of approvedFirst.slice(0, MOST_SHOWN)) {
+    page.line(`- ${id} [${state}] "${oneLine(title, 80)}". ${oneLine(reason, 300)}`);
+    if (working_copy) page.line(`  Working copy: ${working_copy}`);
+  }
+  if (open.length > MOST_SHOWN)
+    page.line(`- and ${open.length - MOST_SHOWN} more: intray handoff ls --to ${repo}${office}`);
+  if (open.length > 0) {
+    page.line(`Read one with: intray handoff show${office} ADDRESS. Work on one only once a person has approved it.`);
+  }
+  remind(repo, dependants, page, session);
+}
+
+function remind(repo: string, dependants: string[], page: Page, session: Session): void {
+  if (dependants.length === 0) return;
+  page.line(
+    `${repo} is used by ${dependants.join(', ')}. On landing any change of behaviour, and when in doubt, tell them: ` +
+      `intray handoff send "WHAT CHANGED" --from ${repo} --body "WHY; WHAT TO DO; HOW TO CHECK"${officeOption(session)}`,
+  );
+}
+
+/** A hook is told where the office is, but whoever types what it prints is not. */
+function officeOption({ workplace: { layout } }: Session): string {
+  try {
+    if (findOffice(undefined) === layout.root) return '';
+  } catch {
+    // There is none around here.
+  }
+  return ` --office ${shellQuote(layout.root)}`;
+}

@@ -1,0 +1,124 @@
+// What the commands changed: tracked files against the commit, and `results` against those of the checkout,
+// or of the worktree where the work was done.
+// The copy starts with no results, so that a build that skips what exists cannot pass by doing nothing.
+
+import fs from 'node:fs';
+import path from 'node:path';
+import { git } from '../../../git/git.js';
+import { tolerating } from '../../../sys/errors.js';
+import { readRange, stat } from '../../../sys/read.js';
+import { Secrets } from '../../../sys/secrets/mask.js';
+import { printable } from '../../../sys/text.js';
+import { writeVolatile } from '../../../sys/write.js';
+import { isJunk } from '../junk.js';
+import { namesIn, pathspecsOf } from '../results.js';
+import type { Copy } from './copy.js';
+
+const MAX_DIFF_BYTES = 64 * 1024;
+
+export type Snapshot = {
+  tree: string;
+  /** By the pattern that names them. */
+  results: Map<string, string[]>;
+  /** Submodules with changes inside, which a tree does not show. */
+  dirty: string[];
+};
+
+export type Difference = {
+  changed: string[];
+  /** Results that are links to something that is not compared. */
+  linked: string[];
+  /** Results that the checkout has and the copy lacks. */
+  notRemade: string[];
+  /** Patterns that name no file on either side. */
+  unmatched: string[];
+  summary: string;
+  diff: string;
+  isCut: boolean;
+};
+
+/** `top` is that of the working tree whose results the commands must make again. */
+export function snapshotBefore(copy: Copy, top: string, patterns: string[]): Promise<Snapshot> {
+  return snapshot(copy, top, patterns);
+}
+
+export async function compare(copy: Copy, before: Snapshot, patterns: string[]): Promise<Difference> {
+  const after = await snapshot(copy, copy.top, patterns);
+  const unmatched = patterns.filter((pattern) => [before, after].every(({ results }) => !results.get(pattern)?.length));
+  const [had, has] = [before, after].map(({ results }) => new Set([...results.values()].flat()));
+  const linked = linksOut(copy.top, [...(has ?? [])]);
+  if (after.tree === before.tree) {
+    const summary = printable(after.dirty.map((name) => `${name}: changed inside`).join('\n'));
+    return { changed: after.dirty, linked, notRemade: [], unmatched, summary, diff: '', isCut: false };
+  }
+
+  const diffTree = (...options: string[]): Promise<string> =>
+    git(copy.top, [
+      '-c',
+      'core.quotePath=false',
+      'diff-tree',
+      '-r',
+      '--no-renames',
+      '--ignore-submodules=none',
+      ...options,
+      before.tree,
+      after.tree,
+    ]);
+  const files = namesIn(await diffTree('-z', '--name-only'));
+  const isMissing = (file: string): boolean => !!had?.has(file) && !has?.has(file);
+  const patch = path.join(copy.scratch, 'diff');
+  await diffTree('--patch', `--output=${patch}`);
+  return {
+    changed: [...new Set([...files.filter((file) => !isMissing(file)), ...after.dirty])],
+    linked,
+    notRemade: files.filter(isMissing),
+    unmatched,
+    summary: printable(await diffTree('--stat=100', '--stat-count=40')),
+    diff: printable(new Secrets().mask(readRange(patch, 0, MAX_DIFF_BYTES).toString())),
+    isCut: (stat(patch)?.size ?? 0) > MAX_DIFF_BYTES,
+  };
+}
+
+/** Git compares where a link points, and not what is there. */
+function linksOut(top: string, results: string[]): string[] {
+  const root = fs.realpathSync(top);
+  return results.filter((file) => {
+    const real = tolerating(['ENOENT', 'ENOTDIR', 'ELOOP'], () => fs.realpathSync.native(path.join(root, file)));
+    const target = real && path.relative(root, real);
+    if (!target || target === path.relative('.', file)) return false;
+    return !results.some((other) => other === target || other.startsWith(`${target}/`));
+  });
+}
+
+/** It uses the copy's objects and an index of its own: the checkout is only read, and what the commands staged is moot. */
+async function snapshot(copy: Copy, top: string, patterns: string[]): Promise<Snapshot> {
+  const isCopy = top === copy.top;
+  const env = {
+    GIT_DIR: path.join(copy.top, '.git'),
+    GIT_WORK_TREE: top,
+    GIT_INDEX_FILE: path.join(copy.scratch, isCopy ? 'index-after' : 'index-before'),
+  };
+  const run = (...args: string[]): Promise<string> => git(top, args, { env });
+  await run('read-tree', copy.commit);
+  const results = new Map<string, string[]>();
+  const untracked = new Set<string>();
+  for (const pattern of patterns) {
+    const specs = pathspecsOf(path.posix.join(copy.prefix, pattern));
+    const listed = namesIn(await run('ls-files', '-z', '-t', '--cached', '--others', '--', ...specs)).filter(
+      (entry) => !isJunk(entry.slice(2)),
+    );
+    results.set(
+      pattern,
+      listed.map((entry) => entry.slice(2)),
+    );
+    for (const entry of listed) if (entry.startsWith('?')) untracked.add(entry.slice(2));
+  }
+  if (isCopy) await run('add', '--all');
+  if (untracked.size > 0) {
+    const listing = path.join(copy.scratch, 'results');
+    writeVolatile(listing, [...untracked].join('\0'));
+    await run('--literal-pathspecs', 'add', '--force', `--pathspec-from-file=${listing}`, '--pathspec-file-nul');
+  }
+  const dirty = isCopy ? namesIn(await run('diff-files', '-z', '--name-only', '--ignore-submodules=none')) : [];
+  return { tree: await run('write-tree'), results, dirty };
+}

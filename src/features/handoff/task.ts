@@ -1,0 +1,155 @@
+// An approved handoff becomes a task, and the task's outcome goes into its receipt.
+import path from 'node:path';
+import { tasksWithId } from '../../engine/find.js';
+import { steer } from '../../engine/steer.js';
+import type { Workplace } from '../../engine/workplace.js';
+import { commitOf, tryGit } from '../../git/git.js';
+import { submitOnce } from '../../org/submit.js';
+import type { GoodEntry } from '../../queue/entry.js';
+import type { Locator } from '../../queue/locate.js';
+import { UsageError } from '../../sys/errors.js';
+import { exists, readBytes } from '../../sys/read.js';
+import { cutToBytes } from '../../sys/text.js';
+import { writeDurably } from '../../sys/write.js';
+import type { Draft } from '../../task/create.js';
+import { reportOf } from '../../task/format/body.js';
+import { finished } from '../../task/format/markdown.js';
+import { phrases } from '../../task/format/phrases.js';
+import { MAX_QUOTED_REPORT_BYTES } from '../../task/limits.js';
+import { bodyOf, type Task } from '../../task/task.js';
+import type { Handoff } from './assess.js';
+import { isEdited } from './links.js';
+import { fenced, withSection } from './receipt.js';
+import type { Change, Receiver } from './receiver.js';
+import { applyFor, dependantsOf, type Party } from './repos.js';
+import { type Request, triggerOf } from './request.js';
+
+/** The work is under way again, so what was found of it no longer holds. */
+const UNCHECKED: Change = { check: 'owed', task_succeeded: undefined, preflights_begun: undefined };
+
+const WORDS = {
+  en: {
+    origin: 'Handoff',
+    copy: 'Working copy',
+    apply: 'Commands that make the change',
+    preflight: 'Preflight',
+    closing:
+      'Commit your work, and leave the results in place. The handoff closes only if the same commands, run again on your commit, pass and change nothing.',
+    passOn: "If this repository's behaviour or results change, or if in doubt, use handoff_send to tell",
+  },
+  ja: {
+    origin: '引き継ぎ',
+    copy: '作業用コピー',
+    apply: '変更を適用するコマンド',
+    preflight: '事前確認',
+    closing:
+      '作業はコミットし、結果のファイルは残してください。そのコミットで同じコマンドをもう一度実行し、成功して何も変わらない場合にのみ、引き継ぎは完了します。',
+    passOn: 'このリポジトリの動作や結果が変わった場合（迷った場合も）、handoff_send で知らせる相手',
+  },
+};
+
+/** What the receipt of an approved handoff has yet to be told. It makes the task, if a crash came before that. */
+export async function followTask(receiver: Receiver, handoff: Handoff, locate: Locator): Promise<Change | undefined> {
+  const { workplace, party } = receiver;
+  const { receipt, request, address, state } = handoff;
+  if (!receipt?.task) {
+    if (!request || state !== 'in_progress') return undefined;
+    const draft = (): Draft => draftFor(receiver, handoff, request);
+    try {
+      return { task: await submitOnce(workplace, `handoff.${address}.${receipt?.approved_at}`, draft, 'intray') };
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error;
+      return { task_problem: `Its task could not be made. ${error.message}` };
+    }
+  }
+  const { found, still } = locate(receipt.task);
+  const [entry] = found;
+  // A task that is moving, or whose file is bad, is the queue's business for now.
+  if (entry ? !entry.task : !still) return undefined;
+  const task = entry?.task;
+  if (task?.outcome === 'succeeded') {
+    // One that was moved to done/ by hand has no time.
+    const task_succeeded = task.header.finished_at ?? 'by hand';
+    if (task_succeeded === receipt.task_succeeded) return undefined;
+    const due: Change = { ...UNCHECKED, check: 'due', check_problem: undefined, task_succeeded };
+    const result = await resultOf(workplace, party, handoff, task);
+    // With no branch, its work can only be in the checkout.
+    return { ...result, ...due, commit: result.commit ?? (await commitOf(party.path, 'HEAD')) };
+  }
+  if (task?.outcome && task.outcome !== 'failed') {
+    const disposition = task.outcome === 'rejected' ? 'rejected' : 'abandoned';
+    const reason = `Its task ${task.id} was ${task.outcome}. ${task.header.outcome_reason ?? ''}`;
+    return { ...(await resultOf(workplace, party, handoff, task)), disposition, reason };
+  }
+  // The receipt has all that is needed of a task that succeeded.
+  if (!task && receipt.task_succeeded) return undefined;
+  const failure = task?.outcome && `Its task ${task.id} failed. ${task.header.outcome_reason ?? ''}`.trim();
+  const task_problem = task ? failure : `Its task ${receipt.task} is gone.`;
+  return task_problem === receipt.task_problem && !receipt.task_succeeded ? undefined : { ...UNCHECKED, task_problem };
+}
+
+/** The task's report, and where it left its work. */
+async function resultOf({ office }: Workplace, party: Party, { receipt }: Handoff, task: Task): Promise<Change> {
+  const { branch, worktree } = task.header;
+  const report = cutToBytes(reportOf(bodyOf(task)), MAX_QUOTED_REPORT_BYTES);
+  const prefix = worktree && (await tryGit(party.path, ['rev-parse', '--show-prefix']));
+  const tip = branch && (await commitOf(party.path, `refs/heads/${branch}`));
+  return {
+    task_problem: undefined,
+    branch: tip && branch,
+    commit: tip,
+    left_in: worktree && exists(worktree) ? path.resolve(worktree, prefix ?? '') : undefined,
+    evidence: withSection(receipt?.evidence, phrases[office.company.wording].report, report && finished(report, '\n')),
+  };
+}
+
+function draftFor({ workplace, party, lane }: Receiver, handoff: Handoff, request: Request): Draft {
+  const words = WORDS[workplace.office.company.wording];
+  const { receipt, address } = handoff;
+  const copy = workingCopyOf(party, handoff);
+  const dependants = dependantsOf(lane.parties, party.name).map(({ name }) => name);
+  const apply = applyFor(party, request);
+  const parts = [
+    `${words.origin}: ${address} (${triggerOf(request)})`,
+    copy && `${words.copy}: ${copy}`,
+    finished(request.body, '\n').trimEnd(),
+    apply.length > 0 && `### ${words.apply}\n\n${fenced(apply.join('\n'), 'sh')}`,
+    receipt?.promotion && `### ${words.preflight}\n\n${receipt.promotion}`,
+    receipt?.check_problem,
+    receipt?.evidence,
+    receipt?.diff && fenced(receipt.diff, 'diff'),
+    words.closing,
+    dependants.length > 0 && `${words.passOn}: ${dependants.join(', ')}`,
+  ];
+  return {
+    assignee: receipt?.role ?? '',
+    title: request.title,
+    body: parts.filter(Boolean).join('\n\n'),
+    repo: party.name,
+    // An earlier task's work is carried on.
+    branch: receipt?.branch,
+    verify: request.verify.length > 0 ? request.verify : undefined,
+    extra: { handoff: address },
+  };
+}
+
+export function workingCopyOf({ path: checkout, plan_dir }: Party, { id }: Handoff): string | undefined {
+  return plan_dir && path.join(checkout, plan_dir, `${id}.md`);
+}
+
+/** The copy is the receiver's to edit, so one that is there already stays. */
+export async function importWorkingCopy(party: Party, handoff: Handoff): Promise<void> {
+  const [copy, content] = [workingCopyOf(party, handoff), readBytes(handoff.file)];
+  if (copy && content && !exists(copy) && !isEdited(handoff)) await writeDurably(copy, content);
+}
+
+/** Cancels the task of a handoff that is being closed some other way. */
+export async function stopTask(workplace: Workplace, handoff: Handoff, reason: string, by: string): Promise<void> {
+  const entry = await openTaskOf(workplace, handoff);
+  if (entry) await steer(workplace, entry, { type: 'cancel', reason }, by);
+}
+
+export async function openTaskOf(workplace: Workplace, { receipt }: Handoff): Promise<GoodEntry | undefined> {
+  const [entry] = receipt?.task ? await tasksWithId(workplace, receipt.task) : [];
+  return entry?.task.outcome ? undefined : entry;
+}

@@ -1,0 +1,45 @@
+// The `keep:` section of COMPANY.md. A mistake in it stops the pruning, and nothing else.
+import * as v from 'valibot';
+import type { Attention } from '../../engine/attention.js';
+import type { Office } from '../../office/office.js';
+import { refuseMisspeltKeys } from '../../office/settings-file.js';
+import { aboutFile } from '../../org/patrol/files.js';
+import { messageOf } from '../../sys/errors.js';
+import { parseDuration, parseSize } from '../../sys/units.js';
+import { plain, type Schema, section, typed, validate, wholeNumber } from '../../task/format/values.js';
+
+const age: Schema<number> = typed('a length of time such as 30d, or forever', (text) =>
+  plain(text) === 'forever' ? Infinity : parseDuration(text) || undefined,
+);
+const size: Schema<number> = typed('a size with its unit, such as 500MB or 2GB', parseSize);
+
+const keepSettings = section({
+  logs: v.optional(age, '30d'),
+  logs_size: v.optional(size, '1GB'),
+  events: v.optional(age, '90d'),
+  events_size: v.optional(size, '256MB'),
+  keys: v.optional(age, '90d'),
+  keys_count: v.optional(wholeNumber(1), '100000'),
+  attachments: v.optional(age, '90d'),
+  attachments_size: v.optional(size, '2GB'),
+  /** With less room than this on the disk, the office pauses. */
+  free: v.optional(size),
+});
+
+export type Keep = v.InferOutput<typeof keepSettings>;
+
+export function keepOf(office: Office): { keep?: Keep; problem?: string } {
+  try {
+    refuseMisspeltKeys(office.company.data, ['keep']);
+    return validate(v.object({ keep: v.optional(keepSettings, {}) }), office.company.data);
+  } catch (error) {
+    return { problem: messageOf(error) };
+  }
+}
+
+export function badKeepSettings(office: Office): Attention[] {
+  const { problem } = keepOf(office);
+  if (!problem) return [];
+  const about = aboutFile('settings', office.root, office.companyFile.path, problem);
+  return [{ ...about, remedy: 'fix the file; until then nothing is pruned' }];
+}

@@ -1,0 +1,15 @@
+import type { Command } from '../ops/base/command.js';
+
+export const command: Command = {
+  summary: "Serve intray's operations as MCP tools, on standard input and output",
+  examples: [
+    'claude mcp add intray -- intray mcp --office ~/office',
+    'codex mcp add intray -- intray mcp --office ~/office',
+  ],
+  configure() {},
+  async run(_session, { office }) {
+    const { serveMcp } = await import('./server.js');
+    await serveMcp(office as string | undefined);
+    return 0;
+  },
+};

@@ -1,0 +1,34 @@
+// What the operations that change one task have in common.
+
+import { findTask } from '../../engine/find.js';
+import { confirmed, steer } from '../../engine/steer.js';
+import type { GoodEntry } from '../../queue/entry.js';
+import { ownTask } from '../../run/actor.js';
+import { Refusal } from '../../sys/errors.js';
+import type { TaskEvent } from '../../task/transitions/table.js';
+import type { Context } from './operation.js';
+import { summaryOf, type TaskSummary } from './views.js';
+
+/** `pending`: the task is running, and its daemon has been left a message. */
+export type Steered = TaskSummary & { pending?: true };
+
+/** A run may steer only its own subtasks. */
+export async function taskToSteer({ workplace, actor }: Context, id: string): Promise<GoodEntry> {
+  const entry = await findTask(workplace, id);
+  if (actor.kind === 'run' && entry.task.header.parent !== ownTask(workplace, actor).entry.task.id) {
+    throw new Refusal(`${entry.task.id} is not one of this task's subtasks.`);
+  }
+  return entry;
+}
+
+/** With `confirm`, it waits for a running task's daemon to act. */
+export async function steerTask(
+  context: Context,
+  entry: GoodEntry,
+  event: TaskEvent,
+  confirm: boolean = true,
+): Promise<Steered> {
+  const sent = await steer(context.workplace, entry, event, context.by);
+  const steered = confirm ? await confirmed(context.workplace, sent) : sent;
+  return { ...summaryOf(steered), ...(steered.message && { pending: true }) };
+}

@@ -1,0 +1,147 @@
+// Tasks as callers see them.
+import path from 'node:path';
+import type { Placed } from '../../engine/apply.js';
+import { gatherFacts } from '../../engine/facts.js';
+import { locateRoot } from '../../engine/refs.js';
+import type { Workplace } from '../../engine/workplace.js';
+import { routeOf } from '../../org/route.js';
+import { problemOf } from '../../org/triage.js';
+import { liveDaemons } from '../../queue/desks.js';
+import { type GoodEntry, isGood } from '../../queue/entry.js';
+import { parseFileName } from '../../queue/file-names.js';
+import { type Locator, locator } from '../../queue/locate.js';
+import type { OutlineEntry } from '../../queue/outlines.js';
+import { parseTime } from '../../sys/zone.js';
+import { reportOf } from '../../task/format/body.js';
+import type { Header, Outcome, Priority } from '../../task/header.js';
+import { parseName } from '../../task/name.js';
+import { refOf, typedRefOf } from '../../task/ref.js';
+import { attemptsOf, bodyOf, isSubtaskOf, type Outline, rootOf, type State } from '../../task/task.js';
+import { reasonsOf } from '../../task/waits/table.js';
+
+export type TaskSummary = Pick<
+  Header,
+  'from' | 'parent' | 'repo' | 'branch' | 'usage' | 'waiting_for' | 'outcome_reason'
+> & {
+  id: string;
+  state: State;
+  assignee: string;
+  priority: Priority;
+  title: string;
+  outcome?: Outcome;
+  attempts: number;
+  file: string;
+  /** Set for a bad file: its cause and remedy. */
+  problem?: string;
+};
+
+export type TaskReport = TaskSummary & { report: string };
+
+export function summaryOf({ task, path: file }: { task: Outline; path: string }): TaskSummary {
+  const { id, state, assignee, priority, title, outcome } = task;
+  const { from, parent, repo, branch, usage } = task.header;
+  const waiting_for = state === 'waiting' ? task.header.waiting_for : undefined;
+  const outcome_reason = outcome && task.header.outcome_reason;
+  const attempts = attemptsOf(task);
+  return {
+    id,
+    state,
+    assignee,
+    priority,
+    title,
+    outcome,
+    outcome_reason,
+    waiting_for,
+    attempts,
+    from,
+    parent,
+    repo,
+    branch,
+    usage,
+    file,
+  };
+}
+
+export function refOfSummary({ id, file }: TaskSummary): string {
+  return refOf({ id, name: parseFileName(path.basename(file)).name });
+}
+
+export function reportFor(placed: Placed): TaskReport {
+  return { ...summaryOf(placed), report: reportOf(bodyOf(placed.task)) };
+}
+
+/** Bad files too, with what their names say. */
+export function summaryOfEntry(entry: OutlineEntry, problemIn: (task: Outline) => string | undefined): TaskSummary {
+  if (entry.task) return Object.assign(summaryOf(entry), { problem: problemIn(entry.task) });
+  const { id = entry.name, assignee = '' } = parseName(entry.name) ?? {};
+  return {
+    id,
+    state: entry.state,
+    assignee,
+    priority: 'normal',
+    title: entry.name,
+    attempts: 0,
+    file: entry.path,
+    problem: entry.problem,
+  };
+}
+
+/** Why a task is not running, in one or more sentences. Empty for one that runs or has ended. */
+export function whyNotRunning(workplace: Workplace, { task, claim }: Pick<GoodEntry, 'task' | 'claim'>): string[] {
+  if (task.outcome) return [];
+  const problem = problemOf(workplace, task);
+  if (problem) return [problem];
+  const daemons = liveDaemons(workplace.layout);
+  if (task.state === 'doing') {
+    if (!claim) return [`It was taken by hand. Finish it with: intray done ${typedRefOf(task)}`];
+    return daemons.some(({ desk }) => desk === claim.desk)
+      ? []
+      : ['Its process is gone. The next daemon will put it back: intray up'];
+  }
+  const waits = reasonsOf(task, gatherFacts(workplace, task));
+  if (waits.length > 0)
+    return waits.map(({ description, remedy }) => `Waiting for ${description}${remedy ? ` → ${remedy}` : ''}`);
+  const routed = routeOf(workplace.office, task);
+  if (routed)
+    return [`It goes to ${routed} once a daemon sees it.${daemons.length > 0 ? '' : ' Start one with: intray up'}`];
+  const role = task.assignee;
+  if (daemons.some(({ roles }) => roles.includes(role))) return [`Waiting for a free slot of ${role}.`];
+  const runner = workplace.office.findRole(role)?.runner;
+  if (runner === undefined) return [`The settings of ${role} are broken. See: intray check`];
+  if (runner === 'none') return [`${role} has no runner, so it waits for: intray claim ${role}`];
+  return [`No daemon is running for ${role}. Start one with: intray up, or intray kick ${role}`];
+}
+
+/** When the work in doing/ began. A short run is never stamped, so the time of its take stands in. */
+export function startOf({ task, claim, stats }: GoodEntry): number {
+  const { take, status, started_at = '' } = task.header;
+  const isStamped = status === 'doing' && (!claim || claim.take === take);
+  return (isStamped ? parseTime(started_at, task.zone) : undefined) ?? stats.ctimeMs;
+}
+
+export type TaskTree = TaskSummary & { after?: string[]; subtasks: TaskTree[] };
+
+/** The whole request that a task belongs to. */
+export function treeOf(workplace: Workplace, placed: Placed, locate: Locator = locator(workplace.queue)): TaskTree {
+  const find = (id: string): Placed[] => {
+    const { found, still } = locate(id);
+    return (found.length > 0 || still ? found : locate(id).found).filter(isGood);
+  };
+  const drawn = new Set<string>();
+  const draw = (member: Placed): TaskTree => {
+    drawn.add(member.task.id);
+    const { subtasks = [], after } = member.task.header;
+    return {
+      ...summaryOf(member),
+      after,
+      subtasks: subtasks
+        .filter((id) => !drawn.has(id))
+        .flatMap(find)
+        .filter(({ task }) => isSubtaskOf(member.task, task))
+        .map(draw),
+    };
+  };
+  const root = (): Placed | undefined => locateRoot(locate, placed.task).found[0];
+  // A second look finds one that was on the move.
+  return draw(rootOf(placed.task) === placed.task.id ? placed : (root() ?? root() ?? placed));
+}

@@ -1,0 +1,48 @@
+// The tick's round, all in code: stalled work goes to its manager first, and the rest to a person.
+import path from 'node:path';
+import { notifyOf } from '../../engine/notices.js';
+import { deliverLeftoverMail } from '../../engine/steer.js';
+import { mailboxOf, messageFor } from '../../queue/mail.js';
+import { claimOnce } from '../../queue/once.js';
+import { readText } from '../../sys/read.js';
+import { makeDurableDirectory, move } from '../../sys/write.js';
+import { submitOnce } from '../submit.js';
+import { type Stall, stallsOf } from './stalls.js';
+import type { Survey } from './survey.js';
+import { attentionOf } from './table.js';
+
+/** Gives the time at which something already seen falls due to be told. */
+export async function patrol(survey: Survey): Promise<number | undefined> {
+  for (const stall of stallsOf(survey)) await tellManager(survey, stall);
+  let next = Infinity;
+  for (const item of attentionOf(survey)) {
+    const { tellAt = 0 } = item;
+    if (tellAt <= survey.now) await notifyOf(survey.workplace, item);
+    else next = Math.min(next, tellAt);
+  }
+  return next === Infinity ? undefined : next;
+}
+
+async function tellManager({ workplace, waiting }: Survey, { about, manager, key, text }: Stall): Promise<void> {
+  if (!manager) return;
+  const alert = `${about.id} ${text}. Cancel it, or leave it; a person will be told if it stays like this.`;
+  if (!about.header.parent) {
+    await submitOnce(
+      workplace,
+      `manager.${key}`,
+      () => ({ assignee: manager, title: `Stalled: ${about.title}`, body: alert }),
+      'intray',
+    );
+    return;
+  }
+  const parent = waiting.find(({ task }) => task.id === about.header.parent)?.task;
+  if (!parent) return;
+  const directory = await claimOnce(workplace.queue, `manager.${key}`, () => {
+    const { fileName, content } = messageFor(parent, { type: 'alert', text: alert }, 'intray');
+    return { name: fileName, message: content };
+  });
+  const mailbox = mailboxOf(workplace.layout);
+  await makeDurableDirectory(mailbox);
+  const fileName = readText(path.join(directory, 'name')) ?? '';
+  if (move(path.join(directory, 'message'), path.join(mailbox, fileName))) await deliverLeftoverMail(workplace);
+}

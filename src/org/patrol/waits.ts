@@ -1,0 +1,64 @@
+import type { AttentionSource } from '../../engine/attention.js';
+import { aboutWait } from '../../engine/notices.js';
+import { MINUTE } from '../../sys/clock.js';
+import { isStandardName } from '../../task/name.js';
+import { refOf, typedRefOf } from '../../task/ref.js';
+import { openSubtasksOf } from '../../task/task.js';
+import { waitsOf } from '../../task/waits/table.js';
+import { dependenciesOf } from '../../task/waits/tasks.js';
+import { needsPerson } from '../../task/waits/wait.js';
+
+export const waits: AttentionSource = ({ waiting, factsOf, awakeSince }) =>
+  waiting.flatMap(({ task, stats }) => {
+    const wait = waitsOf(task, factsOf(task)).find(needsPerson);
+    if (!wait) return [];
+    if (isStandardName(task.name)) return [aboutWait(task, wait)];
+    // A daemon is about to rename a dropped file and tell of it. A notice with the old name would lead nowhere.
+    return [{ ...aboutWait(task, wait), tellAt: Math.max(stats.ctimeMs, awakeSince) + MINUTE }];
+  });
+
+/** Tasks that are each `after` the other would wait for ever. */
+export const cycles: AttentionSource = ({ waiting }) => {
+  const tasks = new Map(waiting.map(({ task }) => [refOf(task), task]));
+  // To be after a plain id is to be after every task that has it.
+  const refsById = new Map<string, string[]>();
+  for (const [ref, { id }] of tasks) if (!refsById.get(id)?.push(ref)) refsById.set(id, [ref]);
+  const after = (ref: string): string[] => {
+    const task = tasks.get(ref);
+    return task ? [...dependenciesOf(task), ...openSubtasksOf(task)].flatMap((id) => refsById.get(id) ?? []) : [];
+  };
+  return loopsAmong([...tasks.keys()], after).map((loop) => {
+    const members = loop.flatMap((ref) => tasks.get(ref) ?? []);
+    const ids = members.map(({ id }) => id);
+    return {
+      kind: 'cycle',
+      key: `cycle.${ids.toSorted().join()}`,
+      task: loop[0],
+      text: `These tasks wait for one another: ${[...ids, ids[0]].join(' → ')}`,
+      remedy: `take one "after" out of its file, or intray cancel ${members.map(typedRefOf)[0]}`,
+    };
+  });
+};
+
+/** A depth-first walk with its own stack, since a chain may be thousands long. */
+function loopsAmong(ids: string[], next: (id: string) => string[]): string[][] {
+  const loops: string[][] = [];
+  const visited = new Set<string>();
+  const trail: string[] = [];
+  const onTrail = new Set<string>();
+  const pending: string[][] = [ids.toReversed()];
+  while (pending.length > 0) {
+    const id = pending.at(-1)?.pop();
+    if (id === undefined) {
+      pending.pop();
+      onTrail.delete(trail.pop() ?? '');
+    } else if (onTrail.has(id)) loops.push(trail.slice(trail.indexOf(id)));
+    else if (!visited.has(id)) {
+      visited.add(id);
+      onTrail.add(id);
+      trail.push(id);
+      pending.push(next(id));
+    }
+  }
+  return loops;
+}

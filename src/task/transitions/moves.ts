@@ -1,0 +1,69 @@
+import { Refusal } from '../../sys/errors.js';
+import { briefingFor } from '../briefing.js';
+import { attemptsOf, type Task } from '../task.js';
+import { waitsOf } from '../waits/table.js';
+import { ending, NOT_SUSPENDED, refuseIfEnded, type Transition, timeOf } from './change.js';
+
+/** Begins a run, with the reports that the task was waiting for. */
+export const start: Transition<object> = (task, _event, facts) => {
+  if (waitsOf(task, facts).length > 0) return { to: 'queue' };
+  const { sections, set } = briefingFor(task, facts);
+  return { to: 'doing', sections, set: { ...NOT_SUSPENDED, ...set, started_at: timeOf(task, facts) } };
+};
+
+const CAUSE = 'Its daemon died during the run.';
+
+/** A run whose daemon died. It counts, so that a task that kills its daemon cannot do so for ever. */
+export const interrupt: Transition<object> = (task, _event, facts) => {
+  const attempts = attemptsOf(task) + 1;
+  if (attempts < facts.role.attempts) return { to: 'inbox', set: { attempts, last_error: CAUSE } };
+  const change = ending(task, facts, 'failed', CAUSE);
+  return { ...change, set: { ...change.set, attempts, last_error: undefined } };
+};
+
+export function wasInterrupted(task: Task): boolean {
+  return task.header.last_error === CAUSE;
+}
+
+/** Looks again at what a task is waiting for. */
+export const review: Transition<object> = (task) => ({
+  to: task.state === 'inbox' || task.state === 'waiting' ? 'queue' : task.state,
+});
+
+export const cancel: Transition<{ reason: string }> = (task, { reason }, facts) => {
+  refuseIfEnded(task);
+  return ending(task, facts, 'cancelled', reason);
+};
+
+/** Runs a finished task again, cuts a backoff short, or gives back a task that was taken by hand. */
+export const retry: Transition<object> = (task) => {
+  const { retry_at, waiting_for } = task.header;
+  if (task.state === 'inbox') throw new Refusal(`${task.id} is already in the queue.`);
+  if (task.state === 'waiting' && !retry_at) {
+    throw new Refusal(`${task.id} is waiting for ${waiting_for ?? 'approval'}. See: intray show ${task.id}`);
+  }
+  // Subtasks that were cancelled along with it have ended too, so a manager gets their reports.
+  return { to: 'queue', set: { retry_at: undefined, status: 'waiting' } };
+};
+
+/** Gives the task to another role, which starts afresh. `from` is set when the orchestrator routes it. */
+export const reassign: Transition<{ role: string; from?: string }> = (task, { role, from }) => {
+  refuseIfEnded(task);
+  const afresh = { attempts: undefined, last_error: undefined, retry_at: undefined, conversation: undefined };
+  return {
+    to: 'queue',
+    set: { ...afresh, assignee: role, from: task.header.from ?? from },
+    needsNewApproval: from === undefined,
+  };
+};
+
+/** Makes a finished task, handed out by hand, the subtask of a new task for the manager that it came from. */
+export const passUp: Transition<{ parent: string }> = (task, { parent }) => {
+  if (task.state !== 'done' || task.header.parent) throw new Refusal(`${task.id} needs no passing up.`);
+  return { to: 'done', set: { parent } };
+};
+
+export const archive: Transition<object> = (task) => {
+  if (task.state !== 'done') throw new Refusal(`${task.id} is not in done/.`);
+  return { to: 'archive', set: { outcome: task.outcome } };
+};

@@ -1,8 +1,0 @@
-import { shellQuote } from '../sys/text.js';
-import { refOf, type Task } from './task.js';
-
-/** `refOf` for a command that a person will paste. A name written by hand may hold spaces, or anything else. */
-export function typedRefOf(task: Pick<Task, 'id' | 'name'>): string {
-  const ref = refOf(task);
-  return /^[\w.\u0080-\uffff-]+$/.test(ref) && !/\s/.test(ref) ? ref : shellQuote(ref);
-}
