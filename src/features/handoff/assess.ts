@@ -1,6 +1,6 @@
 // Where every request stands, from the files alone. It is pure, and the only code that chooses a disposition
 // other than by a person's word, a preflight's result or a task's outcome.
-import { componentsOf } from './components.js';
+import { componentsOf } from '../../sys/cycles.js';
 import type { Item } from './ledger.js';
 import { isEdited, type Links, linksOf } from './links.js';
 import { type Disposition, isFinal, reasonFrom } from './receipt.js';

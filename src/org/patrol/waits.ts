@@ -1,3 +1,4 @@
+import { cyclesAmong } from '../../sys/cycles.js';
 import type { AttentionSource } from '../../engine/attention.js';
 import { aboutWait } from '../../engine/notices.js';
 import { MINUTE } from '../../sys/clock.js';
@@ -27,7 +28,7 @@ export const cycles: AttentionSource = ({ waiting }) => {
     const task = tasks.get(ref);
     return task ? [...dependenciesOf(task), ...openSubtasksOf(task)].flatMap((id) => refsById.get(id) ?? []) : [];
   };
-  return loopsAmong([...tasks.keys()], after).map((loop) => {
+  return cyclesAmong([...tasks.keys()], after).map((loop) => {
     const members = loop.flatMap((ref) => tasks.get(ref) ?? []);
     const ids = members.map(({ id }) => id);
     return {
@@ -39,26 +40,3 @@ export const cycles: AttentionSource = ({ waiting }) => {
     };
   });
 };
-
-/** A depth-first walk with its own stack, since a chain may be thousands long. */
-function loopsAmong(ids: string[], next: (id: string) => string[]): string[][] {
-  const loops: string[][] = [];
-  const visited = new Set<string>();
-  const trail: string[] = [];
-  const onTrail = new Set<string>();
-  const pending: string[][] = [ids.toReversed()];
-  while (pending.length > 0) {
-    const id = pending.at(-1)?.pop();
-    if (id === undefined) {
-      pending.pop();
-      onTrail.delete(trail.pop() ?? '');
-    } else if (onTrail.has(id)) loops.push(trail.slice(trail.indexOf(id)));
-    else if (!visited.has(id)) {
-      visited.add(id);
-      onTrail.add(id);
-      trail.push(id);
-      pending.push(next(id));
-    }
-  }
-  return loops;
-}

@@ -33,3 +33,13 @@ export function componentsOf<T>(nodes: Iterable<T>, next: (node: T) => T[]): T[]
   }
   return components;
 }
+
+/** One cycle from each group of nodes that lead to one another, in the order in which they do. */
+export function cyclesAmong<T>(nodes: Iterable<T>, next: (node: T) => T[]): T[][] {
+  return componentsOf(nodes, next).flatMap((component) => {
+    const [members, walked] = [new Set(component), new Set<T>()];
+    let node = component[0];
+    for (; node !== undefined && !walked.has(node); node = next(node).find((other) => members.has(other))) walked.add(node);
+    return node === undefined ? [] : [[...walked].slice([...walked].indexOf(node))];
+  });
+}
