@@ -13,7 +13,8 @@ const layers: string[][] = [
   ['org'],
   ['run'],
   ['engine'],
-  ['runners', 'git', 'office', 'queue'],
+  ['runners', 'office', 'queue'],
+  ['git'],
   ['task'],
   ['sys'],
 ];

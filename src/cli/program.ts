@@ -1,6 +1,8 @@
 // Parses a command line, runs the one command that it names, and gives the exit code.
+
 import { Command as Commander, CommanderError } from 'commander';
-import type { Command, CommandTable, Values } from '../ops/base/command.js';
+import type { Command, CommandGroups, Values } from '../ops/base/command.js';
+import type { Manifest } from '../ops/base/manifest.js';
 import { Session } from '../ops/base/session.js';
 import { hasCode, messageOf, Refusal } from '../sys/errors.js';
 import { packageVersion } from '../sys/package.js';
@@ -15,14 +17,12 @@ Start here:
   intray add counter "Count these words"
   intray up --drain && intray report`;
 
-/** Commands under their headings in the help. */
-export type CommandGroups = Record<string, CommandTable>;
-
-export async function runProgram(argv: string[], groups: CommandGroups[]): Promise<number> {
+export async function runProgram(argv: string[], core: CommandGroups, features: readonly Manifest[]): Promise<number> {
+  const groups = [core, ...features.map(({ commands = {} }) => commands)];
   let exitCode = 0;
   try {
     const program = await buildProgram(argv, groups, async (command, values) => {
-      const session = new Session({ office: values.office as string | undefined, via: 'cli', say });
+      const session = new Session({ office: values.office as string | undefined, features, via: 'cli', say });
       exitCode = (await command.run(session, values).finally(() => session.close())) ?? 0;
     });
     await program.parseAsync(argv, { from: 'user' });

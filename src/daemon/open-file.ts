@@ -1,5 +1,6 @@
 // A task file that some program may still have open for writing. Some never close theirs, so it is not waited for long.
 // What it writes once intray has replaced the file lands in a file with no name. That is saved, and a person is told.
+
 import fs from 'node:fs';
 import path from 'node:path';
 import { notify } from '../engine/notices.js';
@@ -9,10 +10,19 @@ import { inodesBeingWritten, STILL_WHILE_OPEN_MS } from '../queue/stillness.js';
 import { SECOND, sleep } from '../sys/clock.js';
 import { unlessGone, versionOf } from '../sys/read.js';
 import { MAX_TASK_BYTES } from '../task/limits.js';
+import { defineProblem } from '../task/problem.js';
 
 const LOOK_EVERY_MS = SECOND;
 /** Finding the writer means reading every process's open files, so it is done only now and then. */
 const LOOKS_PER_SEARCH = 60;
+
+const lateText = defineProblem<{ name: string }>('late-text', {
+  en: ({ name }, { file }) => ({
+    text: `A program wrote to ${name} too late for the task to have it. The whole text is in ${file}`,
+    remedy: 'if that text is to be done too, add it as a new task',
+  }),
+  ja: '処理のあとで、タスクのファイルに書き込みがありました。',
+});
 
 export class OpenFile {
   /** The version whose text is in the task, or saved. Set once the writer is given up on. */
@@ -69,11 +79,6 @@ export class OpenFile {
     fs.readSync(this.fd, bytes, 0, bytes.length, 0);
     const file = path.join(workplace.layout.state, 'late', name);
     await writeRecord(workplace.queue, file, bytes.toString());
-    await notify(workplace, {
-      key: `late.${name}.${stats.ino}`,
-      kind: 'late-text',
-      text: `A program wrote to ${name} too late for the task to have it. The whole text is in ${file}`,
-      remedy: 'if that text is to be done too, add it as a new task',
-    });
+    await notify(workplace, lateText({ file }, { name }, { key: `late.${name}.${stats.ino}` }));
   }
 }

@@ -1,4 +1,5 @@
 // Notices that intray's own files are being replaced, and finds the moment to restart on the new ones.
+
 import { execFile } from 'node:child_process';
 import path from 'node:path';
 import { notify } from '../engine/notices.js';
@@ -8,6 +9,7 @@ import { MINUTE, SECOND, sleep } from '../sys/clock.js';
 import { packageRoot } from '../sys/package.js';
 import { exactVersionOf, stat } from '../sys/read.js';
 import { oneLine } from '../sys/text.js';
+import { defineProblem, inEnglish } from '../task/problem.js';
 import type { Daemon } from './daemon.js';
 
 /** An installer is taken to have finished once it has changed nothing for this long. */
@@ -77,6 +79,14 @@ function hasSaidWhy({ workplace, take }: Job): boolean {
   return (['verdict', 'question', 'limitReached'] as const).some((kind) => runRequestOf(workplace.layout, take, kind));
 }
 
+const cannotStart = defineProblem<{ cause: string }>('upgrade', {
+  en: ({ cause }) => ({
+    text: `The intray that is now installed cannot start, so no task is run. ${cause}`,
+    remedy: 'install intray again; the office then goes on by itself',
+  }),
+  ja: '更新された intray が起動できないため、タスクを止めています。',
+});
+
 /** Resolves once other code is installed and can start, and the daemon's runs have ended; or once it is stopping. */
 export async function untilUpgraded(daemon: Daemon, installation: Installation): Promise<void> {
   while (!installation.hasChanged()) {
@@ -92,13 +102,10 @@ export async function untilUpgraded(daemon: Daemon, installation: Installation):
     if (version !== installation.version()) continue;
     if (!problem) return;
     tryAt = performance.now() + Math.min((now - since) / 2, LONGEST_REST_MS);
-    const text = `The intray that is now installed cannot start, so no task is run. ${problem}`;
-    if (logged !== problem) daemon.log.warn(`${text} This daemon waits for one that can.`);
+    const broken = cannotStart({}, { cause: problem }, { key: `upgrade.${version}` });
+    if (logged !== problem) daemon.log.warn(`${inEnglish(broken).text} This daemon waits for one that can.`);
     logged = problem;
     if (now - since < TELL_AFTER_MS) continue;
-    const remedy = 'install intray again; the office then goes on by itself';
-    await notify(daemon.workplace, { key: `upgrade.${version}`, kind: 'upgrade', text, remedy }).catch(
-      (error: unknown) => daemon.errors.report('upgrade', error),
-    );
+    await notify(daemon.workplace, broken).catch((error: unknown) => daemon.errors.report('upgrade', error));
   }
 }

@@ -84,7 +84,7 @@ export function overdraftOf(workplace: Workplace, allowances: Allowance[]): Over
     if (!measure) continue;
     const limit = limits[measure] ?? 0;
     const occurrence = `${scope}.${measure}.${limit}.${grantsOf(workplace, scope).length}`;
-    return { scope, occurrence, request, until, description: `${name} (${formatAmount(measure, limit)}) is used up` };
+    return { scope, occurrence, request, until, name: `${name} (${formatAmount(measure, limit)})` };
   }
   return undefined;
 }

@@ -11,7 +11,7 @@ import { allowancesOf, extend } from './allowances.js';
 import { recordAbout } from './events.js';
 import { gatherFacts } from './facts.js';
 import { tasksWithId } from './find.js';
-import { aboutWait, notifyOf } from './notices.js';
+import { aboutWait, notify } from './notices.js';
 import { steer } from './steer.js';
 import { reviewFile } from './wake.js';
 import type { Workplace } from './workplace.js';
@@ -57,7 +57,7 @@ const performers: Performers = {
     if (allowance) await extend(workplace, allowance, stamp);
   },
 
-  tell: (workplace, _held, task, { wait }) => notifyOf(workplace, aboutWait(task, wait)),
+  tell: (workplace, _held, task, { wait }) => notify(workplace, aboutWait(task, wait)),
 };
 
 export async function performEffects(workplace: Workplace, held: Held, task: Task, effects: Effect[]): Promise<void> {

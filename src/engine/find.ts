@@ -1,4 +1,5 @@
 // From what a person types to one task.
+
 import path from 'node:path';
 import { type Entry, type GoodEntry, isGood, readEntry } from '../queue/entry.js';
 import { parseFileName } from '../queue/file-names.js';
@@ -6,6 +7,7 @@ import { liveLocations, locator, type Scan, scanStill } from '../queue/locate.js
 import { SECOND, sleep } from '../sys/clock.js';
 import { Refusal, UsageError } from '../sys/errors.js';
 import { isId, isPlainId, parseName, slugify } from '../task/name.js';
+import type { TaskRef } from '../task/ref.js';
 import { rootOf, type Task } from '../task/task.js';
 import { followDropped } from './dropped.js';
 import { locateRef, locateRoot } from './refs.js';
@@ -43,8 +45,8 @@ export async function tasksWithId(workplace: Workplace, id: string): Promise<Goo
   return (await untilSure(() => locator(workplace.queue)(id))).filter(isGood);
 }
 
-/** By what `refOf` gave, the archive included. */
-export async function taskWithRef({ queue }: Workplace, ref: string): Promise<GoodEntry | undefined> {
+/** By what `formatRef` gave, the archive included. */
+export async function taskWithRef({ queue }: Workplace, ref: TaskRef): Promise<GoodEntry | undefined> {
   for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(5)) {
     const { found, still } = locateRef(locator(queue), ref);
     if (still || Date.now() > deadline) return found && isGood(found) ? found : undefined;
@@ -63,7 +65,7 @@ export async function findAgain(
   seen: GoodEntry | { task: Pick<Task, 'id' | 'name'> },
 ): Promise<GoodEntry | undefined> {
   const { task } = seen;
-  const same = isPlainId(task.id) ? await taskWithRef(workplace, task.name) : await withUniqueId(workplace, task);
+  const same = isPlainId(task.id) ? await taskWithRef(workplace, task) : await withUniqueId(workplace, task);
   return same ?? ('stats' in seen ? followDropped(workplace, seen) : undefined);
 }
 

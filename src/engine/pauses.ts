@@ -1,5 +1,7 @@
 import { isAgent, type Role } from '../office/role.js';
+import type { Layout } from '../queue/layout.js';
 import { activePauses, type Pause } from '../queue/pauses.js';
+import type { Stored } from '../queue/records.js';
 import type { Workplace } from './workplace.js';
 
 export const OFFICE_SCOPE = 'office';
@@ -38,4 +40,11 @@ export function runnersOf(role: Role): Role[] {
   // These mean something only to the usual CLI or its provider.
   const { model, base_url, api_key_env, context_window, program, args, account, ...common } = role;
   return [role, { ...common, ...role.fallback }];
+}
+
+/** The cause of the pause that a full disk brings. */
+export const DISK_FULL = 'disk';
+
+export function diskPauseOf(layout: Layout): Stored<Pause> | undefined {
+  return activePauses(layout, Date.now()).find(({ cause }) => cause === DISK_FULL);
 }

@@ -1,19 +1,22 @@
-// From what intray has noted down about a task (see `refOf`) back to that one task.
+// From what intray has noted down about a task back to that one task.
+
 import { type Entry, type GoodEntry, isGood } from '../queue/entry.js';
 import type { Locator, Scan } from '../queue/locate.js';
 import { isPlainId, parseName } from '../task/name.js';
+import type { TaskRef } from '../task/ref.js';
 import { rootOf, type Task } from '../task/task.js';
 
-/** Takes an id or a whole name. Unless `still`, what was found is only the best guess. */
-export function locateRef(locate: Locator, ref: string): Scan<Entry | undefined> {
-  const id = /^(.+?)__/s.exec(ref)?.[1] ?? ref;
+/** Unless `still`, what was found is only the best guess. */
+export function locateRef(locate: Locator, { id, name: wanted }: TaskRef): Scan<Entry | undefined> {
   const { found, still } = locate(id);
-  const named = id === ref ? found[0] : found.find(({ name }) => name === ref);
-  if (named || id === ref) return { found: named, still: still || named !== undefined };
+  const named = wanted === undefined ? found[0] : found.find(({ name }) => name === wanted);
+  if (named || wanted === undefined) return { found: named, still: still || named !== undefined };
   const all = new Map([...found, ...locate(id, true).found].map((entry) => [entry.path, entry]));
-  const filed = [...all.values()].find(({ name }) => name === ref);
+  const filed = [...all.values()].find(({ name }) => name === wanted);
   // Reassigning changes the middle of a name.
-  const [renamed, ...others] = [...all.values()].filter(({ name }) => parseName(name)?.slug === parseName(ref)?.slug);
+  const [renamed, ...others] = [...all.values()].filter(
+    ({ name }) => parseName(name)?.slug === parseName(wanted)?.slug,
+  );
   return { found: filed ?? (others.length === 0 ? renamed : undefined), still };
 }
 

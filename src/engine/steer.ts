@@ -1,4 +1,5 @@
 // Changes a task wherever it is. A live desk is never robbed: it is left a message.
+
 import { DeskMonitor, seemsAlive } from '../queue/desks.js';
 import type { GoodEntry } from '../queue/entry.js';
 import { isRunTake } from '../queue/file-names.js';
@@ -8,6 +9,7 @@ import { SECOND, sleep } from '../sys/clock.js';
 import { Refusal } from '../sys/errors.js';
 import { exists } from '../sys/read.js';
 import { remove } from '../sys/write.js';
+import { defineProblem, refusalOf } from '../task/problem.js';
 import type { TaskEvent } from '../task/transitions/table.js';
 import { apply, type Placed } from './apply.js';
 import { findAgain } from './find.js';
@@ -21,6 +23,11 @@ export type Steered = Placed & { message?: string };
 const CAN_WAIT: TaskEvent['type'][] = ['cancel', 'amend', 'reassign', 'note', 'alert'];
 const PATIENCE_MS = 10 * SECOND;
 
+const stillRunning = defineProblem('refused.running', {
+  en: (_, { task }) => ({ text: `${task?.id} is running. To stop it: intray cancel ${task?.id}` }),
+  ja: '実行中です。止めるには `中止` と送ってください。',
+});
+
 export async function steer(workplace: Workplace, found: GoodEntry, event: TaskEvent, by: string): Promise<Steered> {
   const deadline = Date.now() + PATIENCE_MS;
   for (let entry: GoodEntry | undefined = found; entry; entry = await findAgain(workplace, entry)) {
@@ -31,7 +38,7 @@ export async function steer(workplace: Workplace, found: GoodEntry, event: TaskE
       if (placed) return placed;
     } else if (!exists(entry.path)) continue;
     else if (CAN_WAIT.includes(event.type)) return post(workplace, entry, event, by);
-    else if (isRunTake(claim.take)) throw new Refusal(`${task.id} is running. To stop it: intray cancel ${task.id}`);
+    else if (isRunTake(claim.take)) throw refusalOf(stillRunning({ task }, {}));
     if (Date.now() > deadline) throw new Refusal(`${task.id} is being changed by another process. Try again.`);
     await sleep(5);
   }

@@ -1,6 +1,7 @@
+import { loadOperation } from '../ops/base/manifest.js';
 import type { InputOf, Operation, OutputOf } from '../ops/base/operation.js';
 import type { Session } from '../ops/base/session.js';
-import { operations } from '../ops/table.js';
+import { type Operations, operations } from './manifests.js';
 
 type Method<Op extends Operation> = (
   ...args: object extends InputOf<Op>
@@ -11,12 +12,16 @@ type Method<Op extends Operation> = (
 export type CallOptions = { signal?: AbortSignal };
 
 /** Each operation as a method that takes the fields of its command. */
-export type Client = { [Name in keyof typeof operations]: Method<(typeof operations)[Name]> };
+export type Client = { [Name in keyof Operations]: Method<Named<Name>> };
+
+type Module<Name extends keyof Operations> = Awaited<ReturnType<Operations[Name]>>;
+type Named<Name extends keyof Operations> = Extract<Module<Name>[Name & keyof Module<Name>], Operation>;
 
 export function clientFor(session: Session): Client {
-  const methods = Object.entries<Operation>(operations).map(([name, operation]) => [
+  const methods = Object.keys(operations).map((name) => [
     name,
-    (input: InputOf<Operation> = {}, options: CallOptions = {}) => session.call(operation, input, options),
+    async (input: InputOf<Operation> = {}, options: CallOptions = {}) =>
+      session.call(await loadOperation(operations, name), input, options),
   ]);
   return Object.fromEntries(methods) as Client;
 }

@@ -1,8 +1,7 @@
-import { batch } from '../features/batch/feature.js';
-import { board } from '../features/board/feature.js';
-import { handoff } from '../features/handoff/feature.js';
-import { slack } from '../features/slack/feature.js';
-import { upkeep } from '../features/upkeep/feature.js';
-import type { Feature } from '../ops/base/feature.js';
-
-export const features: Feature[] = [upkeep, slack, handoff, batch, board];
+// To remove a feature, delete its folder, its tests and its line here.
+export { batch } from '../features/batch/feature.js';
+export { board } from '../features/board/feature.js';
+export { handoff } from '../features/handoff/feature.js';
+export { schedules } from '../features/schedules/feature.js';
+export { slack } from '../features/slack/feature.js';
+export { upkeep } from '../features/upkeep/feature.js';

@@ -1,6 +1,8 @@
 // What `import ... from 'intray'` gives.
+
 import { Session } from '../ops/base/session.js';
 import { type Client, clientFor } from './client.js';
+import { features } from './manifests.js';
 import type { Handler, Worker, WorkOptions } from './work.js';
 
 export type { OfficeEvent } from '../engine/events.js';
@@ -18,7 +20,7 @@ export type Office = Client & {
 
 /** The office in `directory`; by default INTRAY_OFFICE, or the nearest at or above the working directory. */
 export function openOffice(directory?: string): Office {
-  const session = new Session({ office: directory, via: 'library' });
+  const session = new Session({ office: directory, features, via: 'library' });
   return {
     ...clientFor(session),
     work: (role, handler, options) => work(role, handler, { ...options, office: directory }),

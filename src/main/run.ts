@@ -1,10 +1,10 @@
 import { runProgram } from '../cli/program.js';
-import { commands } from '../ops/core.js';
-import { features } from './features.js';
+import { commands } from './commands.js';
+import { features } from './manifests.js';
 
 /** Gives the exit code. */
 export function run(argv: string[]): Promise<number> {
-  return runProgram(argv, [commands, ...features.map((feature) => feature.commands)]);
+  return runProgram(argv, commands, features);
 }
 
 export { saveCompiled } from './compiled.js';

@@ -12,7 +12,7 @@ import { write } from '../sys/terminal.js';
 import { plural } from '../sys/text.js';
 import { formatTime } from '../sys/zone.js';
 import { duration, validate } from '../task/format/values.js';
-import { features } from './features.js';
+import { features } from './manifests.js';
 import { prepareRestart } from './restart.js';
 import { openScreen } from './screen.js';
 import { createDaemon } from './up.js';
@@ -43,9 +43,13 @@ export const command: Command = {
     const screen = openScreen(workplace, values.json === true);
     const log = openLog(workplace.layout, screen.show);
     const drains = values.drain || (roles.length > 0 && roles.every(({ resident }) => !resident));
-    const extraDuties = features.flatMap((feature) => feature.duties?.({ ...values, drain: drains }) ?? []);
     const names = roles.map(({ name }) => name);
-    const daemon = await createDaemon(workplace, { roles: names, log, installation, extraDuties });
+    const daemon = await createDaemon(workplace, {
+      roles: names,
+      log,
+      installation,
+      values: { ...values, drain: drains },
+    });
     const kicked = values.kicked ? roles[0]?.name : undefined;
     if (kicked && !(await answerKick(workplace, kicked))) return 0;
     const signals = stopOnSignals(daemon);

@@ -1,17 +1,18 @@
 // Wires a daemon to its roles' runners and to the duties.
+
 import type { Logger } from 'pino';
 import { Daemon } from '../daemon/daemon.js';
 import { layered } from '../daemon/layers.js';
-import type { DutyMaker } from '../daemon/scheduler.js';
 import { type Installation, sparingAttempts } from '../daemon/upgrade.js';
 import type { Workplace } from '../engine/workplace.js';
-import { shortageOf, spendReserve } from '../features/upkeep/disk.js';
 import type { Role } from '../office/role.js';
+import { promptNotesOf, type Values } from '../ops/base/feature.js';
 import { leaveLauncher } from '../org/kick.js';
 import { roleRunner } from '../run/role-runner.js';
 import { UsageError } from '../sys/errors.js';
 import { ORCHESTRATOR } from '../task/task.js';
-import { duties } from './duties.js';
+import { dutiesFor } from './duties.js';
+import { features } from './manifests.js';
 
 export type UpOptions = {
   /** All roles if empty. */
@@ -19,12 +20,13 @@ export type UpOptions = {
   log: Logger;
   /** Given if the daemon is to stand by for a restart when the package changes. */
   installation?: Installation;
-  extraDuties?: DutyMaker[];
+  /** The options that were typed, for the features. */
+  values: Values;
 };
 
 export async function createDaemon(
   workplace: Workplace,
-  { roles, log, installation, extraDuties = [] }: UpOptions,
+  { roles, log, installation, values }: UpOptions,
 ): Promise<Daemon> {
   const { office, layout, queue } = workplace;
   const named = roles.map((name) => office.role(name));
@@ -45,12 +47,11 @@ export async function createDaemon(
   // The leader does the work of roles that are not resident in its own process, where an idle role costs nothing.
   const serves = ({ name, runner, resident }: Role): boolean =>
     runner !== 'none' && (named.length === 0 || named.some((role) => role.name === name) || (leads && !resident));
-  // Even a desk needs room.
-  if (shortageOf(workplace)) spendReserve(layout);
+  for (const feature of features) await feature.beforeUp?.(workplace);
   await queue.desk();
   leaveLauncher(layout);
   office.isInDaemon = true;
-  const perform = layered(roleRunner);
+  const perform = layered(roleRunner(promptNotesOf(features)));
   return new Daemon({
     workplace,
     serves,
@@ -58,7 +59,7 @@ export async function createDaemon(
     perform: installation ? sparingAttempts(installation, perform) : perform,
     startsProcesses: true,
     mustRestart: () => installation?.hasChanged() ?? false,
-    duties: [...duties, ...extraDuties],
+    duties: dutiesFor(values),
     log,
   });
 }

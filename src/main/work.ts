@@ -3,7 +3,6 @@ import { untilDrained } from '../daemon/drain.js';
 import { layered } from '../daemon/layers.js';
 import { openLog } from '../daemon/log.js';
 import { Workplace } from '../engine/workplace.js';
-import { upkeep } from '../features/upkeep/feature.js';
 import { findOffice } from '../office/paths.js';
 import { Session } from '../ops/base/session.js';
 import { summaryOf, type TaskSummary } from '../ops/base/views.js';
@@ -13,7 +12,8 @@ import { requestOf } from '../task/format/body.js';
 import type { Data } from '../task/format/yaml-read.js';
 import { attemptsOf, bodyOf } from '../task/task.js';
 import { type Client, clientFor } from './client.js';
-import { duties } from './duties.js';
+import { dutiesFor } from './duties.js';
+import { features } from './manifests.js';
 
 export type HandledTask = TaskSummary & {
   /** The whole file, and its body from the Request heading down to the report. */
@@ -58,7 +58,7 @@ export async function work(role: string, handler: Handler, options: WorkOptions 
     leads: false,
     perform: layered(performBy(handler)),
     startsProcesses: false,
-    duties: [...duties, ...(upkeep.duties ? [upkeep.duties({})] : [])],
+    duties: dutiesFor(),
     log: openLog(workplace.layout),
   });
   await daemon.start();
@@ -98,7 +98,7 @@ function performBy(handler: Handler): Perform {
     const context: HandlerContext = {
       signal,
       log: (line) => log.write(`${line}\n`),
-      office: clientFor(new Session({ workplace, actor, via: 'library' })),
+      office: clientFor(new Session({ workplace, actor, features, via: 'library' })),
     };
     try {
       const report = await handler(handled, context);

@@ -1,20 +1,24 @@
 // `intray mcp`: each operation that the caller may use, as a tool.
+
 import { type CallToolResult, McpServer, type StandardSchemaWithJSON } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { toJsonSchema } from '@valibot/to-json-schema';
+import { loadOperation, type OperationTable } from '../ops/base/manifest.js';
 import type { Operation } from '../ops/base/operation.js';
-import { Session } from '../ops/base/session.js';
-import { operations } from '../ops/table.js';
+import { Session, type SessionOptions } from '../ops/base/session.js';
 import { breathe } from '../sys/clock.js';
 import { messageOf } from '../sys/errors.js';
 import { packageVersion } from '../sys/package.js';
 
 const VIA = 'mcp';
 
+type Served = Pick<SessionOptions, 'office' | 'features'>;
+
 /** Serves until standard input closes. The office is looked for call by call, so there need not be one. */
-export async function serveMcp(office: string | undefined): Promise<void> {
-  const session = new Session({ office, via: VIA });
-  const allowed = Object.values<Operation>(operations).filter((operation) => session.allows(operation));
+export async function serveMcp(served: Served, table: OperationTable): Promise<void> {
+  const operations = await Promise.all(Object.keys(table).map((name) => loadOperation(table, name)));
+  const session = new Session({ ...served, via: VIA });
+  const allowed = operations.filter((operation) => session.allows(operation));
   session.close();
   const calls = new Set<Promise<void>>();
   const handle = serveStdio(() => {
@@ -23,7 +27,7 @@ export async function serveMcp(office: string | undefined): Promise<void> {
       const config = { description: `${operation.summary}.`, inputSchema: schemaOf(operation) };
       server.registerTool(operation.name, config, (input, { mcpReq }) => {
         return new Promise<CallToolResult>((reply) => {
-          const call = answer(office, operation, input, mcpReq.signal, reply).finally(() => calls.delete(call));
+          const call = answer(served, operation, input, mcpReq.signal, reply).finally(() => calls.delete(call));
           calls.add(call);
         });
       });
@@ -36,14 +40,14 @@ export async function serveMcp(office: string | undefined): Promise<void> {
 }
 
 async function answer(
-  office: string | undefined,
+  served: Served,
   operation: Operation,
   input: Record<string, unknown>,
   signal: AbortSignal,
   reply: (result: CallToolResult) => void,
 ): Promise<void> {
   const remarks: string[] = [];
-  const session = new Session({ office, via: VIA, say: (remark) => remarks.push(remark) });
+  const session = new Session({ ...served, via: VIA, say: (remark) => remarks.push(remark) });
   const content = (first: string): CallToolResult['content'] =>
     [first, ...remarks].map((text) => ({ type: 'text', text }));
   const deliver = async (output: unknown): Promise<void> => {

@@ -44,17 +44,13 @@ export type Company = CompanySettings & {
   data: Data;
 };
 
-/** `slack` and `keep` are read by the parts that they belong to. */
-export const COMPANY_KEYS: string[] = [...Object.keys(companySettings.entries), 'slack', 'keep'];
+/** Features read keys of their own. */
+export const COMPANY_KEYS: string[] = Object.keys(companySettings.entries);
 
 export function parseCompany(bytes: Uint8Array): Company {
   const document = decodeDocument(bytes);
   const data = readFrontmatter(document);
-  // A slip for `keep` stops only the pruning.
-  refuseMisspeltKeys(
-    data,
-    COMPANY_KEYS.filter((key) => key !== 'keep'),
-  );
+  refuseMisspeltKeys(data, COMPANY_KEYS);
   const settings = validate(companySettings, data);
   const wording = /^(ja([-_].*)?|jp|japanese|日本語)$/.test(plain(settings.language ?? '')) ? 'ja' : 'en';
   return { ...settings, context: document.body, wording, data };

@@ -1,8 +1,7 @@
 import * as v from 'valibot';
 import { findTask } from '../engine/find.js';
-import { isAddress } from '../features/handoff/address.js';
-import { asSteered } from '../features/handoff/operations/views.js';
 import { type Command, commandFor } from './base/command.js';
+import { decisionsAbout } from './base/feature.js';
 import { operation, people, words } from './base/operation.js';
 import { type Steered, steerTask } from './base/steering.js';
 import { printSteered } from './base/task-rows.js';
@@ -17,10 +16,8 @@ export const approve = operation({
   allowed: people,
   async run(context, { id, hash }): Promise<Steered> {
     const { workplace, by } = context;
-    if (isAddress(workplace.layout.root, id)) {
-      const { approveHandoff } = await import('../features/handoff/decisions.js');
-      return asSteered(await approveHandoff(workplace, id, { hash }, by));
-    }
+    const other = await decisionsAbout(context, id);
+    if (other) return other.approve(workplace, id, hash, by);
     return steerTask(context, await findTask(workplace, id), { type: 'approve', hash });
   },
 });

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
-import { Refusal } from '../sys/errors.js';
-import { refuseIfEnded } from '../task/transitions/change.js';
+import { refusalOf } from '../task/problem.js';
+import { alreadyEnded, refuseIfEnded } from '../task/transitions/change.js';
 import { type Command, commandFor } from './base/command.js';
 import { operation, peopleAndManagers, taskId, words } from './base/operation.js';
 import { type Steered, steerTask, taskToSteer } from './base/steering.js';
@@ -16,7 +16,7 @@ export const cancel = operation({
     refuseIfEnded(entry.task);
     const task = await steerTask(context, entry, { type: 'cancel', reason: reason ?? `By ${context.by}.` });
     if (task.outcome && task.outcome !== 'cancelled')
-      throw new Refusal(`${task.id} ended as ${task.outcome} before it could be stopped.`);
+      throw refusalOf(alreadyEnded({ task }, { outcome: task.outcome, isTooLate: true }));
     return task;
   },
 });

@@ -1,48 +1,53 @@
 import path from 'node:path';
 import * as v from 'valibot';
-import type { Workplace } from '../engine/workplace.js';
+import { badFile, type FileFault, isAboutFile } from '../org/patrol/files.js';
 import { plural } from '../sys/text.js';
+import type { Problem } from '../task/problem.js';
 import { type Command, commandFor } from './base/command.js';
-import { anyone, operation } from './base/operation.js';
-import type { Finding } from './checks/finding.js';
-import { checks } from './checks/table.js';
-import { laneAttention } from './lanes/attention.js';
+import { problemsOfFeatures } from './base/feature.js';
+import { anyone, type Context, operation } from './base/operation.js';
+import { agentRoles, instructionFiles } from './checks/agents.js';
+import type { Check } from './checks/finding.js';
+import { readableSettings, repositories, roleReferences, routes } from './checks/settings.js';
+import { taskFiles } from './checks/tasks.js';
 
-export type Checked = { ok: boolean; roles: number; findings: Finding[] };
+/** `text` gives the cause and the remedy. A `task` finding is a bad task file; a warning fails nothing. */
+export type Checked = {
+  ok: boolean;
+  roles: number;
+  findings: { level: 'settings' | 'task' | 'warning'; file: string; text: string }[];
+};
 
 export const check = operation({
   name: 'check',
   summary: 'Check the settings and every live task file. It changes nothing',
   input: v.strictObject({}),
   allowed: anyone,
-  async run({ workplace }): Promise<Checked> {
-    const { root } = workplace.layout;
-    const found = (await Promise.all(checks.map((run) => run(workplace)))).flat();
-    const findings = [...found, ...(await laneFindings(workplace))].map((finding) => ({
-      ...finding,
-      file: path.relative(root, finding.file),
+  async run(context): Promise<Checked> {
+    const { layout, office } = context.workplace;
+    const findings = (await faultsInFiles(context)).map((problem): Checked['findings'][number] => ({
+      level: problem.level === 'warning' ? 'warning' : badFile.matches(problem) ? 'task' : 'settings',
+      file: path.relative(layout.root, problem.subject.file ?? ''),
+      text: problem.params.cause,
     }));
-    return {
-      ok: findings.every(({ level }) => level === 'warning'),
-      roles: workplace.office.roleNames().length,
-      findings,
-    };
+    return { ok: findings.every(({ level }) => level === 'warning'), roles: office.roleNames().length, findings };
   },
 });
 
-async function laneFindings(workplace: Workplace): Promise<Finding[]> {
-  const items = workplace.office.companyFile.read().value ? await laneAttention(workplace) : [];
-  return items.flatMap(({ kind, file, text }): Finding[] => {
-    if (!file || (kind !== 'settings' && kind !== 'bad-file')) return [];
-    const name = `${path.relative(workplace.layout.root, file)}: `;
-    return [
-      {
-        level: kind === 'settings' ? kind : 'task',
-        file,
-        text: text.startsWith(name) ? text.slice(name.length) : text,
-      },
-    ];
-  });
+const checks: Check[] = [
+  readableSettings,
+  roleReferences,
+  routes,
+  instructionFiles,
+  agentRoles,
+  repositories,
+  taskFiles,
+];
+
+export async function faultsInFiles({ workplace, features }: Context): Promise<Problem<FileFault>[]> {
+  const own = await Promise.all(checks.map((run) => run(workplace, features)));
+  const ofFeatures = workplace.office.companyFile.read().value ? await problemsOfFeatures(features, workplace) : [];
+  return [...own.flat(), ...ofFeatures.filter(isAboutFile)];
 }
 
 export const command: Command = commandFor(check, {

@@ -1,21 +1,22 @@
 import * as v from 'valibot';
 import { findTask } from '../engine/find.js';
 import { markDelivered, type Notice, pendingNotices } from '../engine/notices.js';
+import { problemsIn } from '../org/patrol/patrol.js';
 import { backlogOf, survey } from '../org/patrol/survey.js';
-import { attentionOf } from '../org/patrol/table.js';
 import { archiveRequest, finishedRequests, managerAwaiting, passUp } from '../org/requests.js';
 import { isGood, readEntries } from '../queue/entry.js';
 import { Refusal } from '../sys/errors.js';
 import { say } from '../sys/terminal.js';
 import { plural } from '../sys/text.js';
 import { type Command, commandFor } from './base/command.js';
+import { problemsOfFeatures } from './base/feature.js';
 import { operation, people, toggle, words } from './base/operation.js';
 import { stateCell } from './base/task-rows.js';
 import { reportFor, summaryOf, type TaskReport, type TaskSummary } from './base/views.js';
-import { laneAttention } from './lanes/attention.js';
 
 export type Reported = { requests: (TaskReport & { subtasks: TaskSummary[] })[]; notices: Notice[] };
 
+/** Notices with these keys are about something that lasts until it is dealt with. */
 const PASSING = /^(wait|cycle|stall|no-daemon|bad-file|settings)\./;
 
 /** Enough at once for their syncs to be shared. */
@@ -29,7 +30,7 @@ export const report = operation({
     keep: toggle('leave them in done/, to be reported again'),
   }),
   allowed: people,
-  async run({ workplace, by, say, afterDelivery }, { id, keep }): Promise<Reported> {
+  async run({ workplace, features, by, say, afterDelivery }, { id, keep }): Promise<Reported> {
     const only = id && (await findTask(workplace, id)).name;
     const done = readEntries(workplace.queue, 'done').filter(isGood);
     const requests = finishedRequests(workplace, done).filter(({ entry }) => !only || entry.name === only);
@@ -38,7 +39,7 @@ export const report = operation({
     const notices = only ? [] : pendingNotices(workplace);
     const current =
       notices.length > 0
-        ? [...attentionOf(survey(workplace, backlogOf(workplace))), ...(await laneAttention(workplace))]
+        ? [...problemsIn(survey(workplace, backlogOf(workplace))), ...(await problemsOfFeatures(features, workplace))]
         : [];
     const standing = new Set(current.map(({ key }) => key));
     afterDelivery(async () => {

@@ -9,8 +9,9 @@ import { bodyOf, textOf } from '../task/task.js';
 import { type Command, commandFor } from './base/command.js';
 import { anyone, operation, taskId, toggle } from './base/operation.js';
 import type { Preview } from './base/preview.js';
+import { sentenceOf, whyNotRunning } from './base/reasons.js';
 import { stateCell, treeRows } from './base/task-rows.js';
-import { summaryOfEntry, type TaskSummary, type TaskTree, treeOf, whyNotRunning } from './base/views.js';
+import { summaryOfEntry, type TaskSummary, type TaskTree, treeOf } from './base/views.js';
 
 export type TaskDetail = TaskSummary & {
   /** Why it is not running. */
@@ -33,7 +34,8 @@ export const show = operation({
   summary: 'Show a task: its text, why it waits, and the request that it is part of',
   input: v.strictObject({ id: taskId, prompt: toggle('show what its next run would be sent') }),
   allowed: anyone,
-  async run({ workplace }, { id, prompt }): Promise<TaskDetail> {
+  async run(context, { id, prompt }): Promise<TaskDetail> {
+    const { workplace } = context;
     const entry = await findEntry(workplace, id);
     const summary = summaryOfEntry(entry, (task) => problemOf(workplace, task));
     if (!isGood(entry))
@@ -42,14 +44,14 @@ export const show = operation({
     const body = bodyOf(task);
     return {
       ...summary,
-      reasons: whyNotRunning(workplace, entry),
+      reasons: whyNotRunning(workplace, entry).map(sentenceOf),
       frontmatter: task.data,
       request: requestOf(body).trim(),
       report: reportOf(body),
       text: textOf(task),
       hash: task.state === 'waiting' ? approvalHash(task) : undefined,
       tree: task.header.parent || task.header.subtasks ? treeOf(workplace, entry) : undefined,
-      prompt: prompt ? (await import('./base/preview.js')).previewOf(workplace, task) : undefined,
+      prompt: prompt ? (await import('./base/preview.js')).previewOf(context, task) : undefined,
     };
   },
 });

@@ -1,9 +1,8 @@
 import * as v from 'valibot';
-import type { Attention } from '../engine/attention.js';
 import { pauseOf } from '../engine/pauses.js';
 import type { Role } from '../office/role.js';
+import { problemsIn } from '../org/patrol/patrol.js';
 import { backlogOf, badAmong, type Survey, survey } from '../org/patrol/survey.js';
-import { attentionOf } from '../org/patrol/table.js';
 import { managerAwaiting } from '../org/requests.js';
 import { taskFiles } from '../queue/entry.js';
 import type { LiveState } from '../queue/layout.js';
@@ -11,11 +10,12 @@ import { type OutlineEntry, readOutlines } from '../queue/outlines.js';
 import type { Cell, Page, Style } from '../sys/terminal.js';
 import { oneLine } from '../sys/text.js';
 import { formatDuration } from '../sys/units.js';
-import { refOf } from '../task/ref.js';
+import { defineProblem, type Problem, type ProblemJson, toJson } from '../task/problem.js';
+import { formatRef, quoteRef } from '../task/ref.js';
 import { type Command, commandFor } from './base/command.js';
-import { anyone, operation } from './base/operation.js';
+import { problemsOfFeatures } from './base/feature.js';
+import { anyone, type Context, operation } from './base/operation.js';
 import { startOf } from './base/views.js';
-import { laneAttention } from './lanes/attention.js';
 
 export type RunStatus = {
   id: string;
@@ -40,41 +40,58 @@ export type RoleStatus = {
   running: RunStatus[];
 };
 
-export type Status = { office: string; attention: Attention[]; roles: RoleStatus[]; counts: Record<LiveState, number> };
+export type Status = {
+  office: string;
+  attention: ProblemJson[];
+  roles: RoleStatus[];
+  counts: Record<LiveState, number>;
+};
 
 export const status = operation({
   name: 'status',
   summary: 'Show what needs a person, what each role is doing, and how many tasks are in each state',
   input: v.strictObject({}),
   allowed: anyone,
-  async run({ workplace }): Promise<Status> {
-    const { queue, layout, office } = workplace;
-    const [inbox, done] = [readOutlines(queue, 'inbox'), readOutlines(queue, 'done')];
-    const { ready, bad } = backlogOf(workplace, inbox);
-    const seen = survey(workplace, { ready, bad: [...bad, ...badAmong(workplace, done)] });
-    const [doing, waiting] = [taskFiles(layout.doing).length, taskFiles(layout.waiting).length];
-    return {
-      office: layout.root,
-      attention: [...attentionOf(seen), ...failures(seen, done), ...(await laneAttention(workplace))],
-      roles: office.roleNames().map((name) => roleStatus(seen, name)),
-      counts: { inbox: inbox.length, doing, waiting, done: done.length },
-    };
+  async run(context): Promise<Status> {
+    const { office, problems, roles, counts } = await stateOfOffice(context);
+    return { office, attention: problems.map(toJson), roles, counts };
   },
 });
 
+export async function stateOfOffice({
+  workplace,
+  features,
+}: Context): Promise<Omit<Status, 'attention'> & { problems: Problem[] }> {
+  const { queue, layout, office } = workplace;
+  const [inbox, done] = [readOutlines(queue, 'inbox'), readOutlines(queue, 'done')];
+  const { ready, bad } = backlogOf(workplace, inbox);
+  const seen = survey(workplace, { ready, bad: [...bad, ...badAmong(workplace, done)] });
+  const [doing, waiting] = [taskFiles(layout.doing).length, taskFiles(layout.waiting).length];
+  return {
+    office: layout.root,
+    problems: [...problemsIn(seen), ...failures(seen, done), ...(await problemsOfFeatures(features, workplace))],
+    roles: office.roleNames().map((name) => roleStatus(seen, name)),
+    counts: { inbox: inbox.length, doing, waiting, done: done.length },
+  };
+}
+
+const failed = defineProblem<{ title: string; reason?: string }>('failed', {
+  en: ({ title, reason }, { task = { id: '' }, role }) => ({
+    text: `"${title}" (${role}) failed${reason ? `: ${reason}` : ''}`,
+    remedy: `intray retry ${quoteRef(task)}, or intray report to file it`,
+  }),
+});
+
 /** A subtask's failure is its manager's business. */
-function failures({ workplace }: Survey, done: OutlineEntry[]): Attention[] {
+function failures({ workplace }: Survey, done: OutlineEntry[]): Problem[] {
   return done
     .flatMap(({ task }) => (task?.outcome === 'failed' ? task : []))
     .filter((task) => !task.header.parent && !managerAwaiting(workplace, task))
-    .map((task) => ({ ...task, id: refOf(task) }))
-    .map(({ id, title, assignee, header }) => ({
-      kind: 'failed',
-      key: `failed.${id}.${header.finished_at}`,
-      task: id,
-      text: `"${title}" (${assignee}) failed${header.outcome_reason ? `: ${header.outcome_reason}` : ''}`,
-      remedy: `intray retry ${id}, or intray report to file it`,
-    }));
+    .map((task) => {
+      const { title, assignee: role, header } = task;
+      const key = `failed.${formatRef(task)}.${header.finished_at}`;
+      return failed({ task, role }, { title, reason: header.outcome_reason }, { key });
+    });
 }
 
 function roleStatus({ workplace, daemons, doing, waiting, ready, now }: Survey, name: string): RoleStatus {
@@ -134,7 +151,7 @@ export const command: Command = {
   ...once,
   async run(session, values) {
     if (!values.watch) return once.run(session, values);
-    await (await import('./status-watch.js')).watchStatus(session, printStatus, values.json === true);
+    await (await import('./base/watch.js')).watch(() => session.call(status, {}), printStatus, values.json === true);
     return 0;
   },
 };

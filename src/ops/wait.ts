@@ -10,7 +10,8 @@ import { syncDirectory } from '../sys/sync.js';
 import { openSubtasksOf } from '../task/task.js';
 import { type Command, commandFor } from './base/command.js';
 import { operation, people, taskId } from './base/operation.js';
-import { reportFor, type TaskReport, whyNotRunning } from './base/views.js';
+import { isObstacle, sentenceOf, whyNotRunning } from './base/reasons.js';
+import { reportFor, type TaskReport } from './base/views.js';
 
 /** Long enough for a daemon that was started at the same moment to show itself. */
 const EXPLAIN_EVERY_MS = 2 * SECOND;
@@ -58,7 +59,8 @@ function obstaclesOf(workplace: Workplace, entry: GoodEntry): string[] {
   }
   return [...tree.values()]
     .flatMap((member) => whyNotRunning(workplace, member))
-    .filter((text) => /intray |pause/.test(text));
+    .filter(isObstacle)
+    .map(sentenceOf);
 }
 
 export const command: Command = commandFor(wait, {

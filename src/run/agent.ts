@@ -7,12 +7,12 @@ import { intrayCommand } from '../sys/package.js';
 import { withKeys } from '../task/edit.js';
 import { runEnvironment } from './environment.js';
 import { instructionsFor } from './instructions.js';
-import type { Job } from './job.js';
+import type { Job, PromptNotes } from './job.js';
 import { promptsFor } from './prompt.js';
 import { claimsToBeDone } from './verify.js';
 
 /** The role's agent, inside `wrap`. It is briefed only as it starts, when its branch is known. */
-export function agentFor(job: Job, wrap: (agent: Runner) => Runner): Runner {
+export function agentFor(job: Job, notes: PromptNotes, wrap: (agent: Runner) => Runner): Runner {
   const { workplace, role, task, learned, maxUsd } = job;
   const agent: Runner = {
     async run(spec, signal) {
@@ -28,7 +28,12 @@ export function agentFor(job: Job, wrap: (agent: Runner) => Runner): Runner {
         {
           ...spec,
           ...optionsOf(workplace.office.root, role),
-          ...promptsFor(workplace.office, role, withKeys(task, { branch: learned.branch ?? task.header.branch })),
+          ...promptsFor(
+            workplace.office,
+            role,
+            withKeys(task, { branch: learned.branch ?? task.header.branch }),
+            notes,
+          ),
           instructions: instructionsFor(workplace.office, role),
           mcp: { name: 'intray', argv: [...intrayCommand, 'mcp'] },
           env: environmentOf(job, spec.cwd),

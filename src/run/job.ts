@@ -1,4 +1,5 @@
 import type { Workplace } from '../engine/workplace.js';
+import type { Office } from '../office/office.js';
 import type { Role } from '../office/role.js';
 import type { RunLog } from '../queue/run-logs.js';
 import type { RunEnd, Usage } from '../runners/runner.js';
@@ -28,6 +29,9 @@ export type Job = {
   maxUsd?: number;
   onUsage?(usage: Usage): void;
 };
+
+/** What the features have to tell a run of the task, a line each. */
+export type PromptNotes = (office: Office, task: Task) => string[];
 
 /** What layers see: a result, or an ending such as `limited` that one of them may act on. */
 export type Ending = (Result | RunEnd) & { verified?: boolean };

@@ -1,22 +1,26 @@
-import * as v from 'valibot';
 import type { Office } from '../office/office.js';
 import type { Role } from '../office/role.js';
 import type { RunSpec } from '../runners/runner.js';
 import { unseenText } from '../task/fingerprints.js';
 import { reportOf } from '../task/format/body.js';
-import { names } from '../task/format/values.js';
 import { headerSchema } from '../task/header.js';
 import { bodyOf, type Task } from '../task/task.js';
+import type { PromptNotes } from './job.js';
 import { ownBranchOf, repoOf } from './place.js';
 import { verifyCommandsOf } from './verify.js';
 
 /** The whole task for a fresh start, and only what is new for its own conversation. */
-export function promptsFor(office: Office, role: Role, task: Task): Pick<RunSpec, 'prompt' | 'resume'> {
+export function promptsFor(
+  office: Office,
+  role: Role,
+  task: Task,
+  notes: PromptNotes,
+): Pick<RunSpec, 'prompt' | 'resume'> {
   const { conversation, last_error } = task.header;
   const setback = last_error && `The last attempt failed, and may have left work half done: ${last_error}`;
   const prompt = paragraphs(
     `# Task ${task.id}: ${task.title}`,
-    factsOf(office, role, task),
+    factsOf(office, role, task, notes(office, task)),
     setback,
     task.document.body,
   );
@@ -30,30 +34,23 @@ export function promptsFor(office: Office, role: Role, task: Task): Pick<RunSpec
   return { prompt, resume: { conversation, prompt: news } };
 }
 
-function factsOf(office: Office, role: Role, task: Task): string {
+function factsOf(office: Office, role: Role, task: Task, notes: string[]): string {
   const { from, branch = ownBranchOf(task) } = task.header;
   const repo = repoOf(office, task);
   const verify = verifyCommandsOf(office, role, task).map((command) => `\`${command}\``);
-  const dependants = repo ? dependantsOf(office, repo.name) : [];
   const ownKeys = Object.entries(task.data).filter(([key]) => !(key in headerSchema.entries));
   return [
     from && `From: ${from}`,
     task.priority !== 'normal' && `Priority: ${task.priority}`,
     repo &&
       `Repository: ${repo.name}. You are in a git worktree of it, on the branch ${branch}. Commit any work there.`,
-    dependants.length > 0 &&
-      `These repositories depend on it: ${dependants.join(', ')}. If you change its behaviour, or are in doubt, call \`handoff_send\` once you have committed.`,
+    ...notes,
     verify.length > 0 && `When you finish, intray runs these, and they must pass: ${verify.join(', ')}`,
     ...ownKeys.map(([key, value]) => `${key}: ${typeof value === 'string' ? value : JSON.stringify(value)}`),
   ]
     .filter(Boolean)
     .map((line) => `- ${line}`)
     .join('\n');
-}
-
-function dependantsOf({ repos }: Office, name: string): string[] {
-  const edgesOf = (typed: unknown): string[] => v.parse(v.fallback(names, []), typed);
-  return [...repos.values()].filter(({ data }) => edgesOf(data.depends_on).includes(name)).map((repo) => repo.name);
 }
 
 function paragraphs(...texts: (string | undefined)[]): string {

@@ -39,7 +39,8 @@ export function cyclesAmong<T>(nodes: Iterable<T>, next: (node: T) => T[]): T[][
   return componentsOf(nodes, next).flatMap((component) => {
     const [members, walked] = [new Set(component), new Set<T>()];
     let node = component[0];
-    for (; node !== undefined && !walked.has(node); node = next(node).find((other) => members.has(other))) walked.add(node);
+    for (; node !== undefined && !walked.has(node); node = next(node).find((other) => members.has(other)))
+      walked.add(node);
     return node === undefined ? [] : [[...walked].slice([...walked].indexOf(node))];
   });
 }

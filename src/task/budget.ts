@@ -33,7 +33,8 @@ export type Overdraft = {
   scope: string;
   /** Differs each time that the same scope runs out. */
   occurrence: string;
-  description: string;
+  /** Such as "the budget of this request ($5.00)". */
+  name: string;
   /** The id of the request, if the budget is a request's. */
   request?: string;
   /** When a daily budget starts afresh by itself. */

@@ -1,4 +1,5 @@
 // The only code that chooses a task's state. It is pure.
+
 import { formatTime } from '../sys/zone.js';
 import { withKeys, withText } from './edit.js';
 import { type Effect, effectsOf } from './effects.js';
@@ -7,6 +8,7 @@ import { approvalHash } from './fingerprints.js';
 import { phrases } from './format/phrases.js';
 import type { Header } from './header.js';
 import { isId } from './name.js';
+import { inEnglish } from './problem.js';
 import { heldOnReturn, reopened } from './reopen.js';
 import { hasEnded, type State, type Task } from './task.js';
 import { ending, type TaskChange, type Transition } from './transitions/change.js';
@@ -73,7 +75,7 @@ function queued(task: Task, from: State, facts: Facts): Task {
   const candidate = from === 'waiting' ? task : { ...task, header: { ...task.header, status: 'waiting' } };
   const waits = waitsOf(candidate, facts);
   if (waits.length === 0) return from === 'inbox' ? task : withKeys(task, placement(task, 'inbox'), 'inbox');
-  const waiting_for = waits.map(({ description }) => description).join('; ');
+  const waiting_for = waits.map((wait) => inEnglish(wait).text).join('; ');
   // A file held by hand is left as it is: stamping it would erase the sign that it was.
   if (from === 'waiting' && isHeldByHand(task)) return task;
   if (from === 'waiting' && task.header.waiting_for === waiting_for) return task;

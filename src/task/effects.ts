@@ -1,9 +1,11 @@
 // What must be done outside a task once it is recorded. Effects follow from the recorded text alone,
 // so that recovery can repeat them after a crash.
+
 import type { Facts } from './facts.js';
+import { needsPerson } from './problem.js';
 import { openSubtasksOf, type Task } from './task.js';
 import { waitsOf } from './waits/table.js';
-import { needsPerson, type Wait } from './waits/wait.js';
+import type { Wait } from './waits/wait.js';
 
 export type Effect =
   /** Lets the held tasks that this one names into the queue. */

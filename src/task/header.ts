@@ -61,6 +61,8 @@ const writtenByIntray = {
   /** Runs that ended in a result, a failure or a crash. */
   attempts: wholeNumber(0),
   last_error: text,
+  /** The attempt that died with its daemon, if that was the last one. */
+  interrupted: loose(wholeNumber(0)),
   waiting_for: loose(text),
   waiting_since: text,
   retry_at: text,

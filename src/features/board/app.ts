@@ -3,7 +3,6 @@ import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import type { Operation } from '../../ops/base/operation.js';
 import type { Session } from '../../ops/base/session.js';
-import { operations } from '../../ops/table.js';
 import { SECOND } from '../../sys/clock.js';
 import { messageOf, Refusal, UsageError } from '../../sys/errors.js';
 import { packageRoot } from '../../sys/package.js';
@@ -11,7 +10,7 @@ import { list, readText } from '../../sys/read.js';
 import { MAX_TASK_BYTES } from '../../task/limits.js';
 import { Feed } from './feed.js';
 import { contentPolicy, isSame, ownSiteOnly, tokenHoldersOnly } from './guard.js';
-import { DEEDS, READS } from './offered.js';
+import { READS, WRITES } from './offered.js';
 
 /** Proxies drop a request that stays silent for much longer. */
 const LONGEST_WAIT_MS = 20 * SECOND;
@@ -57,11 +56,11 @@ function apiRoutes(session: Session): Hono {
       onError: (c) => c.json({ error: 'That is over the limit of 4 MiB. Put it in a file, and give the path.' }, 413),
     }),
   );
-  for (const name of [...READS, ...DEEDS]) {
+  for (const [name, operation] of Object.entries<Operation>({ ...READS, ...WRITES })) {
     routes.post(`/${name}`, async (c) => {
       const input = await c.req.json().catch(() => Promise.reject(new UsageError('The body must be JSON.')));
-      const output = await session.call<Operation>(operations[name], input, { signal: c.req.raw.signal });
-      if (DEEDS.some((deed) => deed === name)) feed.expire();
+      const output = await session.call(operation, input, { signal: c.req.raw.signal });
+      if (name in WRITES) feed.expire();
       return c.json(output as object);
     });
   }

@@ -1,9 +1,8 @@
 import type { Duty } from '../../daemon/scheduler.js';
-import type { Workplace } from '../../engine/workplace.js';
 import type { Command, Values } from '../../ops/base/command.js';
 import { Refusal, UsageError } from '../../sys/errors.js';
 import { printJson, say, write } from '../../sys/terminal.js';
-import type { Board } from './server.js';
+import type { Board, Served } from './server.js';
 
 export const command: Command = {
   summary: 'Serve a live web page: what needs you, what is happening, and what it cost',
@@ -15,12 +14,12 @@ export const command: Command = {
       .option('--allow-host <names>', 'further host names to answer to, such as that of a proxy; commas between them');
   },
 
-  async run({ workplace, actor }, values) {
+  async run({ workplace, features, actor }, values) {
     if (actor.kind === 'run') throw new Refusal('A run may not open the board.');
     const stopped = new Promise((resolve) => {
       for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, resolve);
     });
-    const board = await open(workplace, values);
+    const board = await open({ workplace, features }, values);
     if (values.json) printJson({ url: board.url });
     else write(1, `${board.url}\n`);
     say(`That is the board of ${workplace.layout.root}. Whoever has the link can act as you. Ctrl-C closes it.`);
@@ -30,19 +29,19 @@ export const command: Command = {
   },
 };
 
-export async function boardDuty(workplace: Workplace, values: Values): Promise<Duty> {
-  const board = await open(workplace, values);
+export async function boardDuty(served: Served, values: Values): Promise<Duty> {
+  const board = await open(served, values);
   // Not through the daemon's log, which lies in the office, where runs would read the token.
   say(`The board is at ${board.url}`);
   return { name: 'board', run: async () => {}, stop: () => board.close() };
 }
 
-async function open(workplace: Workplace, values: Values): Promise<Board> {
+async function open(served: Served, values: Values): Promise<Board> {
   const { port, host, allow_host = '' } = values as Record<string, string | undefined>;
   if (port !== undefined && !(/^\d+$/.test(port) && Number(port) < 2 ** 16))
     throw new UsageError(`The board's port is "${port}". It must be a number up to 65535, or 0 for any that is free.`);
   const { serveBoard } = await import('./server.js');
-  const board = await serveBoard(workplace, {
+  const board = await serveBoard(served, {
     port: port === undefined ? undefined : Number(port),
     // Node would take an empty host to mean every address.
     host: host?.trim() || undefined,

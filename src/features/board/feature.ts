@@ -1,6 +1,12 @@
-import type { Feature } from '../../ops/base/feature.js';
+// The board: a live web page of the office.
+import type { Manifest } from '../../ops/base/manifest.js';
 
-export const board: Feature = {
+export const board = {
+  operations: {
+    overview: () => import('./operations/overview.js'),
+    search: () => import('./operations/search.js'),
+    timeline: () => import('./operations/timeline.js'),
+  },
   commands: { Looking: { board: () => import('./command.js') } },
   upOptions: {
     '--board': 'also serve the board',
@@ -8,9 +14,9 @@ export const board: Feature = {
     '--board-host <address>': 'as --host of "intray board"',
     '--board-allow-host <names>': 'as --allow-host of "intray board"',
   },
-  duties: (values) => async (daemon) => {
-    const typed = { port: values.board_port, host: values.board_host, allow_host: values.board_allow_host };
-    if (!values.board && Object.values(typed).every((value) => value === undefined)) return [];
-    return [await (await import('./command.js')).boardDuty(daemon.workplace, typed)];
+  async duties({ workplace }, { up = {}, features }) {
+    const typed = { port: up.board_port, host: up.board_host, allow_host: up.board_allow_host };
+    if (!up.board && Object.values(typed).every((value) => value === undefined)) return [];
+    return [await (await import('./command.js')).boardDuty({ workplace, features }, typed)];
   },
-};
+} satisfies Manifest;

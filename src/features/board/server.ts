@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import { type AddressInfo, isIP, isIPv6 } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
-import type { Workplace } from '../../engine/workplace.js';
+import type { Context } from '../../ops/base/operation.js';
 import { Session } from '../../ops/base/session.js';
 import { hasCode, messageOf, UsageError } from '../../sys/errors.js';
 import { boardApp } from './app.js';
@@ -13,13 +13,15 @@ const USUAL_PORTS = Array.from({ length: 20 }, (_, index) => 4680 + index);
 
 export type BoardOptions = { port?: number; host?: string /** Further names that it answers to. */; names: string[] };
 
+export type Served = Pick<Context, 'workplace' | 'features'>;
+
 /** `url` holds the token, so it belongs in no log. */
 export type Board = { url: string; isLoopback: boolean; close(): Promise<void> };
 
-export async function serveBoard(workplace: Workplace, options: BoardOptions): Promise<Board> {
+export async function serveBoard(served: Served, options: BoardOptions): Promise<Board> {
   const { host = '127.0.0.1', names } = options;
   const token = await boardToken();
-  const session = new Session({ workplace, via: 'board', actor: { kind: 'person', via: 'board' } });
+  const session = new Session({ ...served, via: 'board', actor: { kind: 'person', via: 'board' } });
   const app = boardApp(session, token, isIP(host) || host === 'localhost' ? names : [host, ...names]);
   // Slack's client may share this process, and needs the real Request and Response.
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));

@@ -1,22 +1,21 @@
 // What in the lane needs a person.
+
 import path from 'node:path';
-import type { Attention } from '../../engine/attention.js';
 import type { Workplace } from '../../engine/workplace.js';
+import { aboutFile, badFile, badSetting } from '../../org/patrol/files.js';
 import { liveDaemons } from '../../queue/desks.js';
-import { MINUTE, SECOND } from '../../sys/clock.js';
+import { MINUTE } from '../../sys/clock.js';
 import { digest } from '../../sys/random.js';
+import { defineProblem, type Problem } from '../../task/problem.js';
 import type { Handoff } from './assess.js';
 import { isOpen, type Lane } from './lane.js';
 import { misplacedIn } from './ledger.js';
 import { limitsOf, type Party, whyNotDrainedHere } from './repos.js';
 
-/** A file that is being saved is bad for a moment. */
-const BAD_FOR_MS = 2 * SECOND;
-
 type Receiving = { elsewhere?: string; stall_after: number };
 
 /** About the handoffs to `to`, or else about all of them and the settings. */
-export function attentionOf(workplace: Workplace, { parties, handoffs }: Lane, to?: string): Attention[] {
+export function attentionOf(workplace: Workplace, { parties, handoffs }: Lane, to?: string): Problem[] {
   const { office, layout } = workplace;
   // While repos.yaml cannot be read, that is the one thing to put right.
   if (!office.reposFile.read().value) return [];
@@ -24,9 +23,9 @@ export function attentionOf(workplace: Workplace, { parties, handoffs }: Lane, t
     [...parties].map(([name, party]) => [name, { elsewhere: whyNotDrainedHere(party), ...limitsOf(office, party) }]),
   );
   const isDown = handoffs.size > 0 && liveDaemons(layout).length === 0;
-  const about = (handoff: Handoff): Attention | undefined => {
+  const about = (handoff: Handoff): Problem | undefined => {
     const here = receiving.get(handoff.to);
-    if (handoff.bad && (isOpen(handoff) || handoff.stats)) return badFile(layout.root, handoff);
+    if (handoff.bad && (isOpen(handoff) || handoff.stats)) return unreadable(layout.root, handoff);
     if (parties.get(handoff.to)?.problem) return undefined;
     if (handoff.remedy && !here?.elsewhere) return needingPerson(handoff, here !== undefined);
     return here && isOpen(handoff) ? lyingOpen(handoff, here, isDown) : undefined;
@@ -39,52 +38,61 @@ export function attentionOf(workplace: Workplace, { parties, handoffs }: Lane, t
   return [...settings, ...strays, ...own.flatMap((handoff) => about(handoff) ?? [])];
 }
 
-function badSettings({ office }: Workplace, { problem }: Party): Attention[] {
+function badSettings({ office }: Workplace, { problem }: Party): Problem[] {
   const { path: file } = office.reposFile;
   const key = `handoff-settings.${office.reposFile.read().version}.${problem}`;
-  return problem ? [{ kind: 'settings', key, file, text: `repos.yaml: ${problem}`, remedy: 'correct repos.yaml' }] : [];
+  return problem
+    ? [badSetting({ file }, { shown: 'repos.yaml', cause: problem, remedy: 'correct repos.yaml' }, { key })]
+    : [];
 }
 
-function misplaced(root: string, to: string): Attention[] {
+function misplaced(root: string, to: string): Problem[] {
+  const cause = 'It is in no queue, so nobody will take it up.';
+  const remedy = 'if it is a request, move it into queue/ beside it';
   return misplacedIn(root, to).map((file) => ({
-    kind: 'bad-file',
+    ...aboutFile(badFile, root, file, cause, remedy),
     key: `handoff.${to}/${path.basename(file)}.misplaced`,
-    file,
-    text: `${path.relative(root, file)}: It is in no queue, so nobody will take it up.`,
-    remedy: 'if it is a request, move it into queue/ beside it',
+    tellAt: 0,
   }));
 }
 
-function badFile(root: string, handoff: Handoff): Attention {
-  const { file = '', problem } = handoff.bad ?? {};
+function unreadable(root: string, handoff: Handoff): Problem {
+  const { file = '', problem = '' } = handoff.bad ?? {};
   return {
-    kind: 'bad-file',
+    ...aboutFile(badFile, root, file, problem, 'correct the file; it is taken up as soon as it is good'),
     key: keyOf(handoff, 'bad', `${handoff.stats?.mtimeMs} ${problem}`),
-    file,
-    text: `${path.relative(root, file)}: ${problem}`,
-    remedy: 'correct the file; it is taken up as soon as it is good',
-    tellAt: (handoff.stats?.mtimeMs ?? 0) + BAD_FOR_MS,
   };
 }
 
-function needingPerson(handoff: Handoff, hasReceiver: boolean): Attention {
+type Standing = { name: string; state: string; reason: string; remedy: string };
+
+const needsApproval = defineProblem<Standing>('handoff', {
+  en: ({ name, reason, remedy }) => ({ text: `${name} needs approval. ${reason}`, remedy }),
+  ja: '引き継ぎに対応が必要です。',
+});
+
+const blocked = defineProblem<Standing>('handoff-blocked', {
+  en: ({ name, state, reason, remedy }) => ({ text: `${name} is ${state}. ${reason}`, remedy }),
+  ja: '引き継ぎが止まっています。',
+});
+
+const stillOpen = defineProblem<Standing>('handoff-open', {
+  en: ({ name, reason, remedy }) => ({ text: `${name} is still open. ${reason}`, remedy }),
+  ja: '引き継ぎがまだ終わっていません。',
+});
+
+function needingPerson(handoff: Handoff, hasReceiver: boolean): Problem {
   const { address, state, reason, remedy = '', receipt } = handoff;
-  const asks = state === 'awaiting_approval';
-  const verdict = asks ? 'needs approval' : `is ${state}`;
   // The receipt's time names the occurrence, so it is told only once its receiver has written that.
   const isRecorded = receipt !== undefined && (receipt.reason === reason || !isOpen(handoff));
-  return {
-    kind: asks ? 'handoff' : 'handoff-blocked',
-    key: keyOf(handoff, state, `${handoff.hash} ${receipt?.updated} ${reason}`),
-    task: address,
-    text: `${nameOf(handoff)} ${verdict}. ${reason}`,
-    remedy,
-    tellAt: isRecorded || !hasReceiver ? undefined : Date.now() + MINUTE,
-  };
+  const key = keyOf(handoff, state, `${handoff.hash} ${receipt?.updated} ${reason}`);
+  const tellAt = isRecorded || !hasReceiver ? undefined : Date.now() + MINUTE;
+  const make = state === 'awaiting_approval' ? needsApproval : blocked;
+  return make({ address }, { name: nameOf(handoff), state, reason, remedy }, { key, tellAt });
 }
 
 /** One that waits for another, or has a task that a daemon follows, is reported through that. */
-function lyingOpen(handoff: Handoff, { elsewhere, stall_after }: Receiving, isDown: boolean): Attention | undefined {
+function lyingOpen(handoff: Handoff, { elsewhere, stall_after }: Receiving, isDown: boolean): Problem | undefined {
   const { address, state, receipt, to } = handoff;
   const isFollowed = receipt?.role && (!isDown || elsewhere);
   if (receipt && !handoff.remedy && (state === 'blocked' || isFollowed)) return undefined;
@@ -93,14 +101,10 @@ function lyingOpen(handoff: Handoff, { elsewhere, stall_after }: Receiving, isDo
   if (tellAt > Date.now() && !isUntended) return undefined;
   const isByHand = state === 'in_progress' && !receipt?.role;
   const step = isByHand ? `intray handoff done ${address}` : `intray up, or intray handoff drain ${to}`;
-  return {
-    kind: 'handoff-open',
-    key: keyOf(handoff, 'open', `${receipt?.updated}`),
-    task: address,
-    text: `${nameOf(handoff)} is still open. ${receipt ? handoff.reason : 'Its receiver has not looked at it.'}`,
-    remedy: elsewhere ? `${elsewhere}: commit and push, and see to it in the clone that drains it` : step,
-    tellAt,
-  };
+  const reason = receipt ? handoff.reason : 'Its receiver has not looked at it.';
+  const remedy = elsewhere ? `${elsewhere}: commit and push, and see to it in the clone that drains it` : step;
+  const key = keyOf(handoff, 'open', `${receipt?.updated}`);
+  return stillOpen({ address }, { name: nameOf(handoff), state, reason, remedy }, { key, tellAt });
 }
 
 function sinceOf({ receipt, stats }: Handoff): number {

@@ -1,7 +1,9 @@
 // What a person can say about a handoff.
+
 import type { Workplace } from '../../engine/workplace.js';
 import { commitOf } from '../../git/git.js';
 import { Refusal } from '../../sys/errors.js';
+import { defineProblem, refusalOf } from '../../task/problem.js';
 import type { Handoff } from './assess.js';
 import { checked } from './closing.js';
 import { approvalHashOf, findHandoff, isOpen, isStuck, readLane } from './lane.js';
@@ -14,11 +16,15 @@ import { inPreflightTurn } from './turns.js';
 
 export type Approval = { hash?: string /** No task is made. */; byHand?: boolean };
 
+const needsNoApproval = defineProblem<{ reason: string }>('refused.handoff', {
+  en: ({ reason }, { address }) => ({ text: `${address} is not waiting for approval. ${reason}` }),
+  ja: '判断待ちではありません。',
+});
+
 export function approveHandoff(workplace: Workplace, id: string, approval: Approval, by: string): Promise<Handoff> {
   return decide(workplace, id, by, async ({ party }, handoff) => {
     const { address, state, reason } = handoff;
-    if (state !== 'awaiting_approval' && !isStuck(handoff))
-      throw new Refusal(`${address} is not waiting for approval. ${reason}`);
+    if (state !== 'awaiting_approval' && !isStuck(handoff)) throw refusalOf(needsNoApproval({ address }, { reason }));
     refuseIfChanged(handoff, approval.hash);
     const open = await openTaskOf(workplace, handoff);
     if (open) throw new Refusal(`${address} still has a task at work: ${open.task.id}. Let that end first.`);

@@ -1,8 +1,10 @@
 // receipts/<chain_id>.md: written only by the receiver.
+
 import * as v from 'valibot';
 import { BadFile } from '../../sys/errors.js';
 import { oneLine } from '../../sys/text.js';
 import { splitDocument } from '../../task/format/document.js';
+import { fenced } from '../../task/format/markdown.js';
 import { choice, text, texts, validate, wholeNumber } from '../../task/format/values.js';
 import { readFrontmatter } from '../../task/format/yaml-read.js';
 import { formatFile } from './request.js';
@@ -87,10 +89,4 @@ export function formatReceipt(id: string, { evidence, diff, disposition, reason,
 export function withSection(evidence: string | undefined, heading: string, content: string | undefined): string {
   const [before = ''] = `\n${evidence ?? ''}`.split(`\n## ${heading}\n`);
   return [before.trim(), content && `## ${heading}\n\n${content}`].filter(Boolean).join('\n\n');
-}
-
-export function fenced(content: string, language: string = ''): string {
-  const longest = (content.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = '`'.repeat(longest + 1);
-  return `${fence}${language}\n${content.replace(/\n$/, '')}\n${fence}`;
 }

@@ -1,6 +1,6 @@
 import type { DutyMaker } from '../../daemon/scheduler.js';
-import { notifyOf } from '../../engine/notices.js';
-import { diskPauseOf } from '../upkeep/disk.js';
+import { notifyWhenDue } from '../../engine/notices.js';
+import { diskPauseOf } from '../../engine/pauses.js';
 import { ScheduleFolder, schedulesOf } from './folder.js';
 
 export const scheduleDuties: DutyMaker = ({ workplace }) => {
@@ -32,14 +32,7 @@ export const scheduleDuties: DutyMaker = ({ workplace }) => {
     {
       name: 'bad schedules',
       watches,
-      async run(now) {
-        const { problems } = await folder.read();
-        for (const problem of problems.filter(({ tellAt = 0 }) => tellAt <= now)) await notifyOf(workplace, problem);
-        return earliest(
-          problems.map(({ tellAt = 0 }) => tellAt),
-          now,
-        );
-      },
+      run: async (now) => notifyWhenDue(workplace, (await folder.read()).problems, now),
     },
   ];
 };

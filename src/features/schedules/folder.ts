@@ -1,14 +1,16 @@
 // Reads _shared/schedules/. An office with no schedules pays one listing, and never loads croner.
+
 import path from 'node:path';
-import type { Attention } from '../../engine/attention.js';
 import type { Workplace } from '../../engine/workplace.js';
-import { aboutFile } from '../../org/patrol/files.js';
+import { aboutFile, badFile } from '../../org/patrol/files.js';
 import { problemOf } from '../../org/triage.js';
 import { readContent } from '../../queue/entry.js';
 import { isTaskFile, isTemporaryFile } from '../../queue/file-names.js';
 import type { Layout } from '../../queue/layout.js';
 import { BadFile, NOT_ALLOWED, tolerating } from '../../sys/errors.js';
 import { list, stat, versionOf } from '../../sys/read.js';
+import { removeTree } from '../../sys/write.js';
+import type { Problem } from '../../task/problem.js';
 import type { Template } from './template.js';
 
 export const schedulesOf = (layout: Layout): string => path.join(path.dirname(layout.tasks), 'schedules');
@@ -16,7 +18,7 @@ export const schedulesOf = (layout: Layout): string => path.join(path.dirname(la
 /** For each template, a record of how far its slots have been dealt with. */
 export const cursorsOf = (layout: Layout): string => path.join(layout.state, 'schedules');
 
-export type Schedules = { templates: Template[]; problems: Attention[] };
+export type Schedules = { templates: Template[]; problems: Problem[] };
 
 type Reading = { version: string; template?: Template; problem?: string };
 
@@ -37,7 +39,7 @@ export class ScheduleFolder {
       if (!reading) continue;
       readings.set(file, reading);
       const { template, problem = template && problemOf(this.workplace, template.model) } = reading;
-      if (problem) found.problems.push(aboutFile('bad-file', layout.root, file, problem));
+      if (problem) found.problems.push(aboutFile(badFile, layout.root, file, problem));
       else if (template) found.templates.push(template);
     }
     this.readings = readings;
@@ -62,5 +64,14 @@ export class ScheduleFolder {
       if (error instanceof BadFile) return { version, problem: error.message };
       throw error;
     }
+  }
+}
+
+/** A schedule that is put back later starts afresh, rather than catching up. */
+export function forgetRemovedSchedules(layout: Layout): void {
+  const present = new Set(list(schedulesOf(layout)).map((file) => path.parse(file).name));
+  for (const file of list(cursorsOf(layout))) {
+    if (!present.has(path.parse(file).name))
+      tolerating(NOT_ALLOWED, () => removeTree(path.join(cursorsOf(layout), file)));
   }
 }

@@ -3,13 +3,13 @@ import { LogLevel, type Logger as SlackLogger, webApi } from '@slack/bolt';
 import { SECOND, sleep } from '../../sys/clock.js';
 import { fetchWhole, firstCauseOf } from '../../sys/http.js';
 import type { SlackMessage } from './in/message.js';
-import { isAboutToken, type Problem, refusedBySlack, unreachable } from './problems.js';
+import { isAboutToken, refusedBySlack, type Trouble, unreachable } from './problems.js';
 import type { Credentials } from './settings.js';
 
 /** With a `code`, Slack said no. Without one, the call may or may not have taken effect. */
 export class SlackError extends Error {
   constructor(
-    readonly problem: Problem,
+    readonly problem: Trouble,
     readonly code?: string,
   ) {
     super(problem.text);

@@ -1,14 +1,15 @@
-// What waits for a person's yes or no: a task, or a request in the handoff lane.
+// What waits for a person's yes or no: a task, or something of a feature's, such as a handoff.
 
 import { aboutWait } from '../../engine/notices.js';
+import { type Decisions, decisionsAbout } from '../../ops/base/feature.js';
 import { Refusal } from '../../sys/errors.js';
 import { approvalHash } from '../../task/fingerprints.js';
 import { requestOf } from '../../task/format/body.js';
+import { fenced } from '../../task/format/markdown.js';
+import { inEnglish } from '../../task/problem.js';
 import { bodyOf, type Task } from '../../task/task.js';
-import { isAddress } from '../handoff/address.js';
-import { handoffShow } from '../handoff/operations/show.js';
-import { fenced } from '../handoff/receipt.js';
-import { type Line, sessionFor } from './line.js';
+import { awaitingAnswer } from '../../task/waits/person.js';
+import type { Line } from './line.js';
 import { taskNamed, waitsForPerson } from './tasks.js';
 import { quoted } from './text/to-slack.js';
 import { paragraphs } from './text/views.js';
@@ -21,10 +22,11 @@ export type OpenDecision = { hash: string; headline: string; covers: string };
 
 /** Undefined once it has been decided, here or anywhere else. */
 export async function openDecision(line: Line, id: string): Promise<OpenDecision | undefined> {
-  if (isAddress(line.workplace.layout.root, id)) return aboutHandoff(line, id);
+  const other = await decisionsAbout(line, id);
+  if (other) return openAmong(other, line, id);
   const task = (await taskNamed(line, id))?.task;
-  const wait = task && waitsForPerson(line, task).find(({ kind }) => kind !== 'answer');
-  return wait && { hash: approvalHash(task), headline: aboutWait(task, wait).text, covers: coveredBy(task) };
+  const wait = task && waitsForPerson(line, task).find((one) => !awaitingAnswer.matches(one));
+  return wait && { hash: approvalHash(task), headline: inEnglish(aboutWait(task, wait)).text, covers: coveredBy(task) };
 }
 
 function coveredBy(task: Task): string {
@@ -34,12 +36,11 @@ function coveredBy(task: Task): string {
   return paragraphs(request, repo && `repo: ${repo}`, verify && `verify: ${verify.join('; ')}`);
 }
 
-async function aboutHandoff(line: Line, id: string): Promise<OpenDecision | undefined> {
+function openAmong(decisions: Decisions, { workplace }: Line, address: string): OpenDecision | undefined {
   try {
-    const { state, hash, title, from, to, body, evidence, diff } = await sessionFor(line).call(handoffShow, { id });
-    if (state !== 'awaiting_approval') return undefined;
-    const covers = paragraphs(body.trim() && quoted(body.trim()), evidence, diff && fenced(diff, 'diff'));
-    return { hash, covers, headline: `The handoff "${title}" (${from} → ${to}) needs approval.` };
+    const { state, hash, headline, request, evidence, diff } = decisions.show(workplace, address);
+    const covers = paragraphs(request && quoted(request), evidence, diff && fenced(diff, 'diff'));
+    return state === 'open' ? { hash, covers, headline } : undefined;
   } catch (error) {
     if (error instanceof Refusal) return undefined;
     throw error;

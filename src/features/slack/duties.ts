@@ -1,7 +1,9 @@
 // Keeps one link to Slack open for as long as the settings ask for it. Bolt loads only then.
+
 import type { Daemon } from '../../daemon/daemon.js';
 import type { Duty } from '../../daemon/scheduler.js';
 import { noticesOf } from '../../engine/notices.js';
+import type { Feature } from '../../ops/base/feature.js';
 import { acquireLease, type Lease } from '../../queue/lease.js';
 import { MINUTE, SECOND } from '../../sys/clock.js';
 import { HealthReport } from './health.js';
@@ -14,7 +16,11 @@ const TRY_AGAIN_MS = 15 * MINUTE;
 
 export type Lifetime = { drains: boolean; endsWhenIdle: boolean };
 
-export function slackDuties({ workplace, log }: Daemon, { drains, endsWhenIdle }: Lifetime): Duty[] {
+export function slackDuties(
+  { workplace, log }: Daemon,
+  features: readonly Feature[],
+  { drains, endsWhenIdle }: Lifetime,
+): Duty[] {
   const { office, layout, queue } = workplace;
   const health = new HealthReport(workplace, log);
   let current: { link: Link; lease: Lease; credentials: string } | undefined;
@@ -46,7 +52,16 @@ export function slackDuties({ workplace, log }: Daemon, { drains, endsWhenIdle }
       if (!credentials?.value || !wanted) return;
       const { Link } = await import('./link.js');
       if (stopped) return;
-      const link = new Link({ workplace, log, health, lease, settings, drains, credentials: credentials.value });
+      const link = new Link({
+        workplace,
+        features,
+        log,
+        health,
+        lease,
+        settings,
+        drains,
+        credentials: credentials.value,
+      });
       current = { link, lease, credentials: wanted };
       await link.open();
     } catch (error) {

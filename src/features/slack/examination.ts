@@ -1,15 +1,16 @@
+import type { Workplace } from '../../engine/workplace.js';
 import { stat } from '../../sys/read.js';
 import { secretsFile } from '../../sys/secrets/file.js';
 import { shellQuote } from '../../sys/text.js';
-import { type Diagnosis, type Examination, fine, problem, warning } from '../upkeep/doctor/diagnosis.js';
-import { slackAttention } from './needs.js';
+import { fault, fine, inEnglish, type Problem, warning } from '../../task/problem.js';
+import { slackProblems } from './needs.js';
 import { probeSlack } from './probe.js';
 import { readCredentials, slackSettingsOf } from './settings.js';
 
 /** For `doctor`. It asks Slack itself, which alone can tell of a bad token while no daemon runs. */
-export const slack: Examination = async (workplace) => {
+export async function examineSlack(workplace: Workplace): Promise<Problem[]> {
   if (!slackSettingsOf(workplace.office)?.value) return [];
-  const known = await slackAttention(workplace);
+  const known = slackProblems(workplace).map(inEnglish);
   // A running daemon may have tokens that this shell lacks.
   const canAsk = readCredentials().value !== undefined;
   const found = canAsk ? await probeSlack(workplace.office) : known;
@@ -17,13 +18,13 @@ export const slack: Examination = async (workplace) => {
   const allWell = canAsk ? 'Both tokens work, and the bot can read its channel' : 'The daemon reports no trouble';
   return [
     ...(found.length === 0 ? [fine('slack', allWell)] : []),
-    ...found.map(({ text, remedy }) => problem('slack', text, remedy)),
+    ...found.map(({ text, remedy }) => fault('slack', text, remedy)),
     ...others.map(({ text, remedy }) => warning('slack', text, remedy)),
     ...exposedTokens(),
   ];
-};
+}
 
-function exposedTokens(): Diagnosis[] {
+function exposedTokens(): Problem[] {
   const file = secretsFile();
   const isExposed = ((stat(file)?.mode ?? 0) & 0o044) !== 0;
   return isExposed ? [warning('slack', `Other users may read ${file}`, `chmod 600 ${shellQuote(file)}`)] : [];

@@ -1,17 +1,21 @@
-import type { Feature } from '../../ops/base/feature.js';
+// Slack: the whole office from a phone.
 
-export const slack: Feature = {
+import type { Manifest } from '../../ops/base/manifest.js';
+import { slackProblems } from './needs.js';
+
+export const slack = {
   commands: {
     'Setting up': {
       'slack manifest': () => import('./commands/manifest.js'),
       'slack check': () => import('./commands/check.js'),
     },
   },
-  duties:
-    ({ drain, exit_when_idle }) =>
-    async (daemon) => {
-      if (!daemon.leads) return [];
-      const { slackDuties } = await import('./duties.js');
-      return slackDuties(daemon, { drains: drain === true, endsWhenIdle: exit_when_idle !== undefined });
-    },
-};
+  settings: { company: ['slack'] },
+  problems: async (workplace) => slackProblems(workplace),
+  examine: async (workplace) => (await import('./examination.js')).examineSlack(workplace),
+  async duties(daemon, { up, features }) {
+    if (!up || !daemon.leads) return [];
+    const lifetime = { drains: up.drain === true, endsWhenIdle: up.exit_when_idle !== undefined };
+    return (await import('./duties.js')).slackDuties(daemon, features, lifetime);
+  },
+} satisfies Manifest;

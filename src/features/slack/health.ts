@@ -4,10 +4,10 @@ import type { Workplace } from '../../engine/workplace.js';
 import { DISK_TROUBLE, tolerating } from '../../sys/errors.js';
 import { readText } from '../../sys/read.js';
 import { writeVolatile } from '../../sys/write.js';
-import { type Health, healthFileOf, type Problem } from './problems.js';
+import { type Health, healthFileOf, type Trouble } from './problems.js';
 
 export class HealthReport {
-  private readonly problems = new Map<string, Problem>();
+  private readonly problems = new Map<string, Trouble>();
   private readonly warned = new Map<string, string | undefined>();
 
   constructor(
@@ -16,13 +16,13 @@ export class HealthReport {
   ) {}
 
   /** For what `status` can find out by itself. */
-  warn(source: string, problem: Problem | undefined): void {
+  warn(source: string, problem: Trouble | undefined): void {
     const isNews = problem && ![...this.warned.values()].includes(problem.text);
     if (isNews) this.log.warn(`${problem.text} → ${problem.remedy}`);
     this.warned.set(source, problem?.text);
   }
 
-  set(source: string, problem: Problem | undefined): void {
+  set(source: string, problem: Trouble | undefined): void {
     if (problem?.text === this.problems.get(source)?.text) return;
     this.warn(source, problem);
     if (problem) this.problems.set(source, problem);
@@ -31,7 +31,7 @@ export class HealthReport {
   }
 
   /** Forgets the problems of an earlier link. */
-  restart(problem: Problem | undefined): void {
+  restart(problem: Trouble | undefined): void {
     this.problems.clear();
     if (problem) this.problems.set('tokens', problem);
     this.save();

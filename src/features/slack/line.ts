@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type { Logger } from 'pino';
 import type { Workplace } from '../../engine/workplace.js';
+import type { Feature } from '../../ops/base/feature.js';
 import { Session } from '../../ops/base/session.js';
 import type { Layout } from '../../queue/layout.js';
 import type { Api } from './api.js';
@@ -12,6 +13,7 @@ export type LoopName = 'catch-up' | 'reactions' | 'replies' | 'notices' | 'repor
 /** What every part of the conversation works with. */
 export type Line = {
   workplace: Workplace;
+  features: readonly Feature[];
   log: Logger;
   api: Api;
   threads: Threads;
@@ -30,9 +32,9 @@ export type Line = {
 /** Only the holder of the lease writes here. */
 export const statePath = (layout: Layout, ...parts: string[]): string => path.join(layout.state, 'slack', ...parts);
 
-export function sessionFor({ workplace }: Line, user?: string): Session {
+export function sessionFor({ workplace, features }: Line, user?: string): Session {
   const via = user ? `slack ${user}` : 'slack';
-  return new Session({ workplace, via, actor: { kind: 'person', via } });
+  return new Session({ workplace, features, via, actor: { kind: 'person', via } });
 }
 
 /** Slack names a message by its time, in seconds with six decimals. As a number it would lose its zeros. */

@@ -1,8 +1,10 @@
 // The office's one connection to Slack, and the loops that feed it.
+
 import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
 import type { OfficeEvent } from '../../engine/events.js';
 import type { Workplace } from '../../engine/workplace.js';
+import type { Feature } from '../../ops/base/feature.js';
 import type { Lease } from '../../queue/lease.js';
 import { MINUTE, SECOND, sleep, within } from '../../sys/clock.js';
 import { messageOf } from '../../sys/errors.js';
@@ -18,13 +20,14 @@ import { noticeErrands } from './out/notices.js';
 import { reactionErrands, replyErrands } from './out/outbox.js';
 import { progressErrands } from './out/progress.js';
 import { reportErrands } from './out/reports.js';
-import type { Problem } from './problems.js';
+import type { Trouble } from './problems.js';
 import type { Credentials, SlackSettings } from './settings.js';
 import { runSocket } from './socket.js';
 import { Threads } from './threads.js';
 
 export type LinkOptions = {
   workplace: Workplace;
+  features: readonly Feature[];
   log: Logger;
   health: HealthReport;
   lease: Lease;
@@ -55,13 +58,14 @@ export class Link {
   private unansweredSince: number | undefined;
 
   constructor(private readonly options: LinkOptions) {
-    const { workplace, log, settings, credentials, lease, drains } = options;
+    const { workplace, features, log, settings, credentials, lease, drains } = options;
     const { signal } = this.closing;
     setMaxListeners(0, signal);
     const api = new Api(credentials, signal, () => lease.isHeld());
     const wake = (name: LoopName): void => this.wake(name);
     const line: Line = {
       workplace,
+      features,
       log,
       settings,
       api,
@@ -210,7 +214,7 @@ export class Link {
     if (!this.closing.signal.aborted) this.options.health.set(source, error ? this.problemOf(error) : undefined);
   }
 
-  private problemOf(error: unknown): Problem {
+  private problemOf(error: unknown): Trouble {
     const { text, remedy } =
       error instanceof SlackError
         ? error.problem

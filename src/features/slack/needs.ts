@@ -1,26 +1,28 @@
 // Every `status` runs this, so it reads files and calls nobody.
-import type { Attention } from '../../engine/attention.js';
+
 import type { Workplace } from '../../engine/workplace.js';
-import type { LaneSource } from '../../ops/lanes/attention.js';
+import { badSetting } from '../../org/patrol/files.js';
 import { seemsAlive } from '../../queue/desks.js';
 import { parseRecord } from '../../queue/journal.js';
 import { readText } from '../../sys/read.js';
-import { type Health, healthFileOf, NOBODY_ALLOWED, type Problem } from './problems.js';
+import { type Problem, plainProblem } from '../../task/problem.js';
+import { type Health, healthFileOf, NOBODY_ALLOWED, type Trouble } from './problems.js';
 import { readCredentials, slackSettingsOf } from './settings.js';
 
-export const slackAttention: LaneSource = (workplace): Attention[] => {
+export function slackProblems(workplace: Workplace): Problem[] {
   const { office } = workplace;
   const settings = slackSettingsOf(office);
   if (!settings) return [];
   if (settings.problem) {
-    return [{ ...settings.problem, kind: 'settings', key: 'slack.settings', file: office.companyFile.path }];
+    const { text: cause, remedy } = settings.problem;
+    return [badSetting({ file: office.companyFile.path }, { cause, remedy }, { key: 'slack.settings' })];
   }
-  const problems = [...(settings.value.allow.length === 0 ? [NOBODY_ALLOWED] : []), ...linkProblems(workplace)];
-  return problems.map((problem) => ({ ...problem, kind: 'slack', key: `slack.${problem.text}` }));
-};
+  const troubles = [...(settings.value.allow.length === 0 ? [NOBODY_ALLOWED] : []), ...linkProblems(workplace)];
+  return troubles.map((trouble) => plainProblem('slack', {}, trouble, { key: `slack.${trouble.text}` }));
+}
 
 /** A running daemon knows best: it may have tokens that this shell lacks, or lack those that it has. */
-function linkProblems({ layout }: Workplace): Problem[] {
+function linkProblems({ layout }: Workplace): Trouble[] {
   const [health] = parseRecord<Health>(readText(healthFileOf(layout)) ?? '');
   if (health && seemsAlive(layout, health.desk)) return health.problems;
   const { problem } = readCredentials();

@@ -1,16 +1,18 @@
 // What can be wrong with the link to Slack, in words.
+
 import path from 'node:path';
 import type { Layout } from '../../queue/layout.js';
 import { secretsFile } from '../../sys/secrets/file.js';
+import type { Words } from '../../task/problem.js';
 
-export type Problem = { text: string; remedy: string };
+export type Trouble = Required<Words>;
 
 /** What the daemon that last talked to Slack had to say. */
-export type Health = { desk: string; problems: Problem[] };
+export type Health = { desk: string; problems: Trouble[] };
 
 export const healthFileOf = (layout: Layout): string => path.join(layout.run, 'slack.json');
 
-export const NOBODY_ALLOWED: Problem = {
+export const NOBODY_ALLOWED: Trouble = {
   text: 'Slack has no allow list, so nobody may give work from there.',
   remedy:
     'in Slack, open your profile, ⋮, "Copy member ID"; add "allow: [that ID]" under "slack:" in _shared/COMPANY.md',
@@ -28,7 +30,7 @@ export function isAboutChannel(code: string | undefined): boolean {
 }
 
 /** `code` is Slack's own name for the error. */
-export function refusedBySlack(method: string, code: string, channel?: string): Problem {
+export function refusedBySlack(method: string, code: string, channel?: string): Trouble {
   const isForApp = method === 'apps.connections.open';
   if (BAD_TOKEN.test(code) || (isForApp && code === 'missing_scope')) {
     const [name, place] = isForApp
@@ -58,7 +60,7 @@ export function refusedBySlack(method: string, code: string, channel?: string): 
   };
 }
 
-export function unreachable(cause: string): Problem {
+export function unreachable(cause: string): Trouble {
   return {
     text: `Slack cannot be reached (${cause}).`,
     remedy: 'check the network and HTTPS_PROXY; intray keeps trying, and reports wait in done/',

@@ -1,14 +1,16 @@
 // The `slack` section of COMPANY.md, and the tokens.
+
 import * as v from 'valibot';
 import type { Office } from '../../office/office.js';
+import { refuseMisspeltKeys } from '../../office/settings-file.js';
 import { messageOf } from '../../sys/errors.js';
 import { readSecrets, secretsFile } from '../../sys/secrets/file.js';
 import { names, type Schema, section, typed, validate } from '../../task/format/values.js';
-import type { Problem } from './problems.js';
+import type { Trouble } from './problems.js';
 
 export type SlackSettings = { channel: string; allow: string[] };
 export type Credentials = { botToken: string; appToken: string; apiUrl: string };
-type Checked<T> = { value: T; problem?: undefined } | { value?: undefined; problem: Problem };
+type Checked<T> = { value: T; problem?: undefined } | { value?: undefined; problem: Trouble };
 
 /** Also takes a pasted link. Capitals or a digit tell an id from a name such as "general". */
 function slackId(rule: string, initials: string): Schema<string> {
@@ -26,10 +28,10 @@ const schema = v.object({ slack: section({ channel, allow: v.nullish(members, []
 
 /** Undefined for an office that does not use Slack. */
 export function slackSettingsOf(office: Office): Checked<SlackSettings> | undefined {
-  const slack = office.companyFile.read().value?.data.slack;
-  if (slack === undefined) return undefined;
+  const data = office.companyFile.read().value?.data ?? {};
   try {
-    return { value: validate(schema, { slack }).slack };
+    refuseMisspeltKeys(data, ['slack']);
+    return data.slack === undefined ? undefined : { value: validate(schema, { slack: data.slack }).slack };
   } catch (error) {
     return { problem: { text: messageOf(error), remedy: 'correct it in _shared/COMPANY.md; Slack is off until then' } };
   }

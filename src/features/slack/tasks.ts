@@ -4,14 +4,17 @@ import { gatherFacts } from '../../engine/facts.js';
 import { taskWithRef } from '../../engine/find.js';
 import { refOfSummary, type TaskTree, treeOf } from '../../ops/base/views.js';
 import type { GoodEntry } from '../../queue/entry.js';
+import { needsPerson } from '../../task/problem.js';
+import { parseRef } from '../../task/ref.js';
 import type { Task } from '../../task/task.js';
+import { overBudget } from '../../task/waits/person.js';
 import { waitsOf } from '../../task/waits/table.js';
-import { needsPerson, type Wait } from '../../task/waits/wait.js';
+import type { Wait } from '../../task/waits/wait.js';
 import type { Line } from './line.js';
 
-/** Threads, buttons and notices all name a task by `refOf`, since several may share a plain id. */
+/** Threads, buttons and notices all name a task by `formatRef`, since several may share a plain id. */
 export async function taskNamed({ workplace }: Line, ref: string | undefined): Promise<GoodEntry | undefined> {
-  return ref === undefined ? undefined : taskWithRef(workplace, ref);
+  return ref === undefined ? undefined : taskWithRef(workplace, parseRef(ref));
 }
 
 /** The members of a request's tree that have a question open. */
@@ -23,7 +26,7 @@ export async function askersIn(line: Line, request: GoodEntry): Promise<Task[]> 
 export async function parkedByBudget(line: Line, ref: string | undefined): Promise<Task | undefined> {
   const request = await taskNamed(line, ref);
   const members = request ? await unfinishedIn(line, request) : [];
-  return members.find((task) => waitsForPerson(line, task).some(({ kind }) => kind === 'budget'));
+  return members.find((task) => waitsForPerson(line, task).some(overBudget.matches));
 }
 
 async function unfinishedIn(line: Line, request: GoodEntry): Promise<Task[]> {

@@ -18,7 +18,7 @@ export type Ask = { task: string; kind: 'question' | 'decision'; ts: string; has
 
 export type Thread = ThreadPlace & {
   language: Language;
-  /** Its latest request, as `refOf` names it. */
+  /** Its latest request, as `formatRef` names it. */
   request?: string;
   /** The message that made that request. */
   askedAt?: string;

@@ -1,11 +1,12 @@
 // A full disk pauses the office. The pause and its notice are written in room that was set aside for them.
+
 import path from 'node:path';
 import { record } from '../../engine/events.js';
-import { OFFICE_SCOPE } from '../../engine/pauses.js';
+import { DISK_FULL, diskPauseOf, OFFICE_SCOPE } from '../../engine/pauses.js';
 import type { Workplace } from '../../engine/workplace.js';
 import type { Layout } from '../../queue/layout.js';
 import { acquireLease } from '../../queue/lease.js';
-import { activePauses, liftPause, type Pause, setPause } from '../../queue/pauses.js';
+import { liftPause, type Pause, setPause } from '../../queue/pauses.js';
 import type { Stored } from '../../queue/records.js';
 import { NO_ROOM, tolerating } from '../../sys/errors.js';
 import { spaceAt } from '../../sys/filesystem.js';
@@ -14,16 +15,11 @@ import { formatSize, KIB, MIB } from '../../sys/units.js';
 import { makeDirectory, removeTree, writeVolatile } from '../../sys/write.js';
 import { keepOf } from './settings.js';
 
-const CAUSE = 'disk';
 const LEAST_FREE_FILES = 100;
 /** Several files, since a disk can run out of those as well as of bytes. */
 const RESERVE = { files: 32, bytesEach: 32 * KIB };
 
 export type Shortage = { reason: string; remedy: string };
-
-export function diskPauseOf(layout: Layout): Stored<Pause> | undefined {
-  return activePauses(layout, Date.now()).find(({ cause }) => cause === CAUSE);
-}
 
 /** The bytes that must stay free, so that runs under way can still record their results. */
 export function floorOf({ office }: Workplace, total: number): number {
@@ -60,11 +56,11 @@ const OVER_QUOTA: Shortage = {
 export async function pauseForRoom(workplace: Workplace, shortage: Shortage): Promise<boolean> {
   const { layout, queue } = workplace;
   spendReserve(layout);
-  const lease = await acquireLease(queue, CAUSE);
+  const lease = await acquireLease(queue, DISK_FULL);
   if (!lease) return false;
   try {
     if (diskPauseOf(layout)) return false;
-    await setPause(queue, { scope: OFFICE_SCOPE, cause: CAUSE, since: Date.now(), ...shortage });
+    await setPause(queue, { scope: OFFICE_SCOPE, cause: DISK_FULL, since: Date.now(), ...shortage });
     return true;
   } finally {
     lease.release();

@@ -1,31 +1,30 @@
 // The duties that let an office be left alone: watching the disk, finishing keys, and pruning.
+
 import path from 'node:path';
 import type { Daemon } from '../../daemon/daemon.js';
 import type { Duty } from '../../daemon/scheduler.js';
-import type { Attention } from '../../engine/attention.js';
-import { notifyOf } from '../../engine/notices.js';
+import { notifyWhenDue } from '../../engine/notices.js';
+import { diskPauseOf } from '../../engine/pauses.js';
 import type { Workplace } from '../../engine/workplace.js';
+import { type Feature, problemsOfFeatures } from '../../ops/base/feature.js';
+import { problemsIn } from '../../org/patrol/patrol.js';
 import { pauses } from '../../org/patrol/roles.js';
 import { survey } from '../../org/patrol/survey.js';
-import { attentionOf } from '../../org/patrol/table.js';
 import { HOUR, MINUTE, SECOND } from '../../sys/clock.js';
 import { hasCode, NO_ROOM, tolerating } from '../../sys/errors.js';
 import { readText } from '../../sys/read.js';
 import { plural } from '../../sys/text.js';
 import { writeVolatile } from '../../sys/write.js';
-import { diskPauseOf, pauseForRoom, refusedWrite, resumeIfRoom, setReserveAside, shortageOf } from './disk.js';
+import { pauseForRoom, refusedWrite, resumeIfRoom, setReserveAside, shortageOf } from './disk.js';
 import { finishKeys } from './keys.js';
 import { prune } from './prune.js';
 import { badKeepSettings, keepOf } from './settings.js';
 
-/** What needs a person beyond the queue, which only a higher layer knows. */
-export type Beyond = (workplace: Workplace) => Promise<Attention[]>;
-
-export async function upkeepDuties(daemon: Daemon, beyond: Beyond): Promise<Duty[]> {
+export async function upkeepDuties(daemon: Daemon, features: readonly Feature[]): Promise<Duty[]> {
   const disk = watchingDisk(daemon);
   // Before any other duty, so that no run starts on a disk that is full already.
   await disk.run(Date.now());
-  return [disk, finishingKeys(daemon), pruning(daemon, beyond)];
+  return [disk, finishingKeys(daemon), pruning(daemon, features)];
 }
 
 const PROBE_EVERY_MS = 30 * SECOND;
@@ -50,8 +49,7 @@ function watchingDisk({ workplace, inbox, log }: Daemon): Duty {
       }
       try {
         if (!(await pauseForRoom(workplace, shortage))) return;
-        const told = pauses(survey(workplace, inbox.backlog())).filter(({ tellAt }) => tellAt === 0);
-        for (const item of told) await notifyOf(workplace, item);
+        await notifyWhenDue(workplace, pauses(survey(workplace, inbox.backlog())), now);
       } catch (error) {
         if (!hasCode(error, ...NO_ROOM)) throw error;
         // Something else took the reserve's room at once. No run can start either, and the next look tries again.
@@ -72,21 +70,20 @@ function finishingKeys({ workplace }: Daemon): Duty {
   };
 }
 
-function pruning({ workplace, inbox, log }: Daemon, beyond: Beyond): Duty {
+function pruning({ workplace, inbox, log }: Daemon, features: readonly Feature[]): Duty {
   const last = stamp(workplace, 'pruned');
   const standing = async (): Promise<string[]> =>
-    [...attentionOf(survey(workplace, inbox.backlog())), ...(await beyond(workplace))].map(({ key }) => key);
+    [...problemsIn(survey(workplace, inbox.backlog())), ...(await problemsOfFeatures(features, workplace))].flatMap(
+      ({ key }) => key ?? [],
+    );
   return {
     name: 'pruning',
     async run(now) {
       const { keep } = keepOf(workplace.office);
-      if (!keep) {
-        for (const item of badKeepSettings(workplace.office))
-          if ((item.tellAt ?? 0) <= now) await notifyOf(workplace, item);
-        return;
-      }
+      if (!keep) return void (await notifyWhenDue(workplace, badKeepSettings(workplace.office), now));
       if (now - last.read(now) < (diskPauseOf(workplace.layout) ? MINUTE : HOUR)) return;
       last.write(now);
+      for (const feature of features) await feature.prune?.(workplace);
       const { logs, eventDays, keys, attachments } = await prune(workplace, keep, now, standing);
       if (logs + eventDays + keys > 0)
         log.info(`Pruned ${plural(logs, 'log')}, ${plural(eventDays, 'day')} of events and ${plural(keys, 'key')}.`);

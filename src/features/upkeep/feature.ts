@@ -1,19 +1,19 @@
-import type { Feature } from '../../ops/base/feature.js';
-import { laneAttention } from '../../ops/lanes/attention.js';
+// Upkeep: what lets an office be left alone. It watches the disk, prunes, makes a service, and has `doctor`.
 
-export const upkeep: Feature = {
-  commands: {
-    'Setting up': {
-      doctor: () => import('./doctor/doctor.js'),
-      service: () => import('./service/service.js'),
-    },
+import type { Manifest } from '../../ops/base/manifest.js';
+import { shortageOf, spendReserve } from './disk.js';
+import { upkeepProblems } from './needs.js';
+
+const modules = { doctor: () => import('./doctor/doctor.js'), service: () => import('./service/service.js') };
+
+export const upkeep = {
+  operations: modules,
+  commands: { 'Setting up': modules },
+  settings: { company: ['keep'] },
+  problems: async (workplace) => upkeepProblems(workplace),
+  async beforeUp(workplace) {
+    // Even a desk needs room.
+    if (shortageOf(workplace)) spendReserve(workplace.layout);
   },
-  duties: () => async (daemon) => {
-    const [{ upkeepDuties }, { scheduleDuties }] = await Promise.all([
-      import('./duties.js'),
-      import('../schedules/duties.js'),
-    ]);
-    const upkeeping = await upkeepDuties(daemon, laneAttention);
-    return [...upkeeping, ...(await scheduleDuties(daemon))];
-  },
-};
+  duties: async (daemon, { features }) => (await import('./duties.js')).upkeepDuties(daemon, features),
+} satisfies Manifest;

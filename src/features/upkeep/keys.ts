@@ -1,13 +1,11 @@
 // Once-only keys: finishing those that a crash left half done, and forgetting old ones.
 import path from 'node:path';
-import * as v from 'valibot';
-import { notify } from '../../engine/notices.js';
+import { releaseNotice } from '../../engine/notices.js';
 import type { Workplace } from '../../engine/workplace.js';
 import { releaseOnce } from '../../org/submit.js';
 import { taskFiles } from '../../queue/entry.js';
 import { clearLease, isLease } from '../../queue/lease.js';
 import { onceKeysOf } from '../../queue/once.js';
-import { readRecord } from '../../queue/records.js';
 import { breathe, DAY, MINUTE } from '../../sys/clock.js';
 import { NOT_ALLOWED, tolerating } from '../../sys/errors.js';
 import { list, readText, stat } from '../../sys/read.js';
@@ -23,8 +21,6 @@ const SHORTEST_LIFE_MS = DAY;
 /** Covers the time from preparing a key to claiming it, and the difference between hosts' clocks. */
 const MARGIN_MS = MINUTE;
 
-const noticeShape = v.object({ key: v.string(), text: v.string() });
-
 /** Releases the tasks and notices of keys claimed since `since`. False if there was no key to look at. */
 export async function finishKeys(workplace: Workplace, since: number): Promise<boolean> {
   const from = since - MARGIN_MS;
@@ -33,8 +29,7 @@ export async function finishKeys(workplace: Workplace, since: number): Promise<b
     if (time < from) continue;
     if (tolerating(NOT_ALLOWED, () => taskFiles(directory).length > 0))
       await releaseOnce(workplace, directory, 'intray');
-    const notice = readRecord(path.join(directory, 'notice'), noticeShape);
-    if (notice) await notify(workplace, notice);
+    await releaseNotice(workplace, directory);
   }
   return true;
 }

@@ -1,19 +1,16 @@
-import type { Attention } from '../../engine/attention.js';
+import { diskPauseOf } from '../../engine/pauses.js';
 import type { Workplace } from '../../engine/workplace.js';
-import type { LaneSource } from '../../ops/lanes/attention.js';
-import { ScheduleFolder } from '../schedules/folder.js';
-import { diskPauseOf, shortageOf } from './disk.js';
+import { defineProblem, type Problem } from '../../task/problem.js';
+import { type Shortage, shortageOf } from './disk.js';
 import { badKeepSettings } from './settings.js';
 
-export const upkeepAttention: LaneSource = async (workplace) => [
-  ...fullDisk(workplace),
-  ...badKeepSettings(workplace.office),
-  ...(await new ScheduleFolder(workplace).read()).problems,
-];
+const noRoom = defineProblem<Shortage>('disk', {
+  en: ({ reason, remedy }) => ({ text: `The office cannot work: ${reason}`, remedy }),
+});
 
-/** For when no daemon has paused the office: none is up, or it could not write. */
-function fullDisk(workplace: Workplace): Attention[] {
+export function upkeepProblems(workplace: Workplace): Problem[] {
+  // For when no daemon has paused the office: none is up, or it could not write.
   const shortage = shortageOf(workplace);
-  if (!shortage || diskPauseOf(workplace.layout)) return [];
-  return [{ kind: 'disk', key: 'disk', text: `The office cannot work: ${shortage.reason}`, remedy: shortage.remedy }];
+  const disk = shortage && !diskPauseOf(workplace.layout) ? [noRoom({}, shortage)] : [];
+  return [...disk, ...badKeepSettings(workplace.office)];
 }

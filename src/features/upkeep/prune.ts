@@ -2,6 +2,7 @@
 import path from 'node:path';
 import { EVENTS } from '../../engine/events.js';
 import type { Workplace } from '../../engine/workplace.js';
+import { attachmentsInUse, attachmentsOf } from '../../queue/attachments.js';
 import { parseFileName } from '../../queue/file-names.js';
 import { dayFolders, journalDays } from '../../queue/journal.js';
 import type { Layout } from '../../queue/layout.js';
@@ -11,8 +12,6 @@ import { breathe, DAY, MINUTE } from '../../sys/clock.js';
 import { NOT_ALLOWED, tolerating } from '../../sys/errors.js';
 import { list, stat } from '../../sys/read.js';
 import { removeIfEmpty, removeTree } from '../../sys/write.js';
-import { cursorsOf, schedulesOf } from '../schedules/folder.js';
-import { attachmentsInUse, attachmentsOf } from '../slack/attachment-store.js';
 import { trustedTime } from './ageing.js';
 import { clearLeases, pruneKeys } from './keys.js';
 import type { Keep } from './settings.js';
@@ -28,7 +27,6 @@ export async function prune(
   const { layout } = workplace;
   const now = trustedTime(layout, clock);
   await clearLeases(workplace);
-  forgetRemovedSchedules(layout);
   clearOutlines(layout);
   await pruneJournal(layout, UNMETERED, keep, now);
   return {
@@ -105,14 +103,6 @@ async function pruneAttachments(layout: Layout, keep: Keep, now: number): Promis
   const inUse = old.length > 0 ? attachmentsInUse(layout) : undefined;
   const doomed = inUse ? old.filter(({ path: folder }) => !inUse.has(folder)) : [];
   return doomed.filter((folder) => discard(folder.path)).length;
-}
-
-/** A schedule that is put back later starts afresh, rather than catching up. */
-function forgetRemovedSchedules(layout: Layout): void {
-  const present = new Set(list(schedulesOf(layout)).map((file) => path.parse(file).name));
-  for (const file of list(cursorsOf(layout))) {
-    if (!present.has(path.parse(file).name)) discard(path.join(cursorsOf(layout), file));
-  }
 }
 
 const bytesIn = (directory: string): number => filesIn(directory).reduce((sum, { bytes }) => sum + bytes, 0);

@@ -1,12 +1,13 @@
 // The `keep:` section of COMPANY.md. A mistake in it stops the pruning, and nothing else.
+
 import * as v from 'valibot';
-import type { Attention } from '../../engine/attention.js';
 import type { Office } from '../../office/office.js';
 import { refuseMisspeltKeys } from '../../office/settings-file.js';
-import { aboutFile } from '../../org/patrol/files.js';
+import { aboutFile, badSetting } from '../../org/patrol/files.js';
 import { messageOf } from '../../sys/errors.js';
 import { parseDuration, parseSize } from '../../sys/units.js';
 import { plain, type Schema, section, typed, validate, wholeNumber } from '../../task/format/values.js';
+import type { Problem } from '../../task/problem.js';
 
 const age: Schema<number> = typed('a length of time such as 30d, or forever', (text) =>
   plain(text) === 'forever' ? Infinity : parseDuration(text) || undefined,
@@ -37,9 +38,8 @@ export function keepOf(office: Office): { keep?: Keep; problem?: string } {
   }
 }
 
-export function badKeepSettings(office: Office): Attention[] {
+export function badKeepSettings(office: Office): Problem[] {
   const { problem } = keepOf(office);
-  if (!problem) return [];
-  const about = aboutFile('settings', office.root, office.companyFile.path, problem);
-  return [{ ...about, remedy: 'fix the file; until then nothing is pruned' }];
+  const remedy = 'fix the file; until then nothing is pruned';
+  return problem ? [aboutFile(badSetting, office.root, office.companyFile.path, problem, remedy)] : [];
 }

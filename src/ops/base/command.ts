@@ -1,10 +1,12 @@
 // A command is an operation plus how it is typed and printed. Its options and help come from the operation's input.
+
 import { type Command as Commander, Option } from 'commander';
 import { Page, printJson, write } from '../../sys/terminal.js';
+import type { Values } from './feature.js';
 import type { InputOf, Operation, OutputOf } from './operation.js';
 import type { Session } from './session.js';
 
-export type Values = Record<string, unknown>;
+export type { Values };
 
 export type Command = {
   summary: string;
@@ -17,6 +19,9 @@ export type Command = {
 
 /** Commands by name, each loaded only when needed. A name of two words makes a subcommand. */
 export type CommandTable = Record<string, () => Promise<{ command: Command }>>;
+
+/** Commands under their headings in the help. */
+export type CommandGroups = Record<string, CommandTable>;
 
 export type Presentation<Op extends Operation> = {
   examples: string[];

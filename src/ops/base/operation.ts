@@ -2,10 +2,12 @@ import * as v from 'valibot';
 import type { Workplace } from '../../engine/workplace.js';
 import { isManager, type Role } from '../../office/role.js';
 import type { Actor } from '../../run/actor.js';
+import type { Feature } from './feature.js';
 
 export type Context = {
   /** Found on first use, so an operation that needs no office works anywhere. */
   readonly workplace: Workplace;
+  readonly features: readonly Feature[];
   readonly actor: Actor;
   /** The actor, as the event log names them. */
   readonly by: string;

@@ -1,4 +1,5 @@
 // How every front door calls an operation.
+
 import * as v from 'valibot';
 import { Workplace } from '../../engine/workplace.js';
 import { findOffice } from '../../office/paths.js';
@@ -6,6 +7,7 @@ import { type Actor, actorFromEnvironment, describeActor, ownTask } from '../../
 import { secretsOf } from '../../run/environment.js';
 import { Refusal, UsageError } from '../../sys/errors.js';
 import { didYouMean } from '../../sys/suggest.js';
+import type { Feature } from './feature.js';
 import type { Context, InputOf, Operation, OutputOf } from './operation.js';
 
 export type SessionOptions = {
@@ -13,6 +15,7 @@ export type SessionOptions = {
   office?: string;
   /** For a front door inside a daemon, which has one already. */
   workplace?: Workplace;
+  features: readonly Feature[];
   /** The front door, as the event log names it. */
   via: string;
   /** By default a person, or the run that started this process. */
@@ -35,6 +38,10 @@ export class Session {
     if (this.options.workplace) return this.options.workplace;
     this.opened ??= new Workplace(findOffice(this.options.office));
     return this.opened;
+  }
+
+  get features(): readonly Feature[] {
+    return this.options.features;
   }
 
   get actor(): Actor {
@@ -72,6 +79,7 @@ export class Session {
       get signal() {
         return options.signal ?? new AbortController().signal;
       },
+      features: this.features,
       actor,
       by: describeActor(actor),
       say: this.options.say ?? (() => {}),

@@ -7,10 +7,9 @@ import { ownTask } from '../../run/actor.js';
 import { Refusal } from '../../sys/errors.js';
 import type { TaskEvent } from '../../task/transitions/table.js';
 import type { Context } from './operation.js';
-import { summaryOf, type TaskSummary } from './views.js';
+import { type Steered, summaryOf } from './views.js';
 
-/** `pending`: the task is running, and its daemon has been left a message. */
-export type Steered = TaskSummary & { pending?: true };
+export type { Steered };
 
 /** A run may steer only its own subtasks. */
 export async function taskToSteer({ workplace, actor }: Context, id: string): Promise<GoodEntry> {

@@ -1,12 +1,8 @@
 // Tasks as callers see them.
 import path from 'node:path';
 import type { Placed } from '../../engine/apply.js';
-import { gatherFacts } from '../../engine/facts.js';
 import { locateRoot } from '../../engine/refs.js';
 import type { Workplace } from '../../engine/workplace.js';
-import { routeOf } from '../../org/route.js';
-import { problemOf } from '../../org/triage.js';
-import { liveDaemons } from '../../queue/desks.js';
 import { type GoodEntry, isGood } from '../../queue/entry.js';
 import { parseFileName } from '../../queue/file-names.js';
 import { type Locator, locator } from '../../queue/locate.js';
@@ -15,9 +11,8 @@ import { parseTime } from '../../sys/zone.js';
 import { reportOf } from '../../task/format/body.js';
 import type { Header, Outcome, Priority } from '../../task/header.js';
 import { parseName } from '../../task/name.js';
-import { refOf, typedRefOf } from '../../task/ref.js';
+import { formatRef } from '../../task/ref.js';
 import { attemptsOf, bodyOf, isSubtaskOf, type Outline, rootOf, type State } from '../../task/task.js';
-import { reasonsOf } from '../../task/waits/table.js';
 
 export type TaskSummary = Pick<
   Header,
@@ -63,7 +58,7 @@ export function summaryOf({ task, path: file }: { task: Outline; path: string })
 }
 
 export function refOfSummary({ id, file }: TaskSummary): string {
-  return refOf({ id, name: parseFileName(path.basename(file)).name });
+  return formatRef({ id, name: parseFileName(path.basename(file)).name });
 }
 
 export function reportFor(placed: Placed): TaskReport {
@@ -84,32 +79,6 @@ export function summaryOfEntry(entry: OutlineEntry, problemIn: (task: Outline) =
     file: entry.path,
     problem: entry.problem,
   };
-}
-
-/** Why a task is not running, in one or more sentences. Empty for one that runs or has ended. */
-export function whyNotRunning(workplace: Workplace, { task, claim }: Pick<GoodEntry, 'task' | 'claim'>): string[] {
-  if (task.outcome) return [];
-  const problem = problemOf(workplace, task);
-  if (problem) return [problem];
-  const daemons = liveDaemons(workplace.layout);
-  if (task.state === 'doing') {
-    if (!claim) return [`It was taken by hand. Finish it with: intray done ${typedRefOf(task)}`];
-    return daemons.some(({ desk }) => desk === claim.desk)
-      ? []
-      : ['Its process is gone. The next daemon will put it back: intray up'];
-  }
-  const waits = reasonsOf(task, gatherFacts(workplace, task));
-  if (waits.length > 0)
-    return waits.map(({ description, remedy }) => `Waiting for ${description}${remedy ? ` → ${remedy}` : ''}`);
-  const routed = routeOf(workplace.office, task);
-  if (routed)
-    return [`It goes to ${routed} once a daemon sees it.${daemons.length > 0 ? '' : ' Start one with: intray up'}`];
-  const role = task.assignee;
-  if (daemons.some(({ roles }) => roles.includes(role))) return [`Waiting for a free slot of ${role}.`];
-  const runner = workplace.office.findRole(role)?.runner;
-  if (runner === undefined) return [`The settings of ${role} are broken. See: intray check`];
-  if (runner === 'none') return [`${role} has no runner, so it waits for: intray claim ${role}`];
-  return [`No daemon is running for ${role}. Start one with: intray up, or intray kick ${role}`];
 }
 
 /** When the work in doing/ began. A short run is never stamped, so the time of its take stands in. */
@@ -145,3 +114,6 @@ export function treeOf(workplace: Workplace, placed: Placed, locate: Locator = l
   // A second look finds one that was on the move.
   return draw(rootOf(placed.task) === placed.task.id ? placed : (root() ?? root() ?? placed));
 }
+
+/** `pending`: the task is running, and its daemon has been left a message. */
+export type Steered = TaskSummary & { pending?: true };

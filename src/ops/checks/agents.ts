@@ -3,6 +3,7 @@ import path from 'node:path';
 import type { Office } from '../../office/office.js';
 import { resolveFrom } from '../../office/paths.js';
 import { isAgent, type Role } from '../../office/role.js';
+import type { FileFault } from '../../org/patrol/files.js';
 import { optionsOf, variablesOf } from '../../run/agent.js';
 import { MAX_DOCS_BYTES } from '../../run/instructions.js';
 import { findProgram, notInstalled } from '../../runners/agent/program.js';
@@ -12,7 +13,8 @@ import { GONE, list, readBytes } from '../../sys/read.js';
 import { tokensIn } from '../../sys/secrets/shapes.js';
 import { OFFICE_TOKENS } from '../../sys/secrets/variables.js';
 import { decodeText } from '../../task/format/document.js';
-import type { Check, Finding } from './finding.js';
+import { defineProblem } from '../../task/problem.js';
+import { type Check, type Findings, faultIn } from './finding.js';
 
 /** The files that go to a model with every run. */
 export const instructionFiles: Check = ({ office }) => {
@@ -25,44 +27,41 @@ export const instructionFiles: Check = ({ office }) => {
   );
 };
 
-function findingsIn(file: string): Finding[] {
+function findingsIn(file: string): Findings {
   const bytes = readBytes(file) ?? Buffer.alloc(0);
-  const findings = tokensIn(bytes.toString()).map(({ kind, line }): Finding => {
-    const remedy = 'Revoke it and delete it here. Secrets belong in the environment; a role names them under "env:".';
-    return { level: 'settings', file, text: `Line ${line} holds what looks like a secret (${kind}). ${remedy}` };
-  });
-  if (file.endsWith('DOCS.md') && bytes.length > MAX_DOCS_BYTES) {
-    findings.push({
-      level: 'warning',
-      file,
-      text: 'It is over 32 KiB, so runs get only its start and its end. Shorten it.',
-    });
-  }
+  const remedy = 'Revoke it and delete it here. Secrets belong in the environment; a role names them under "env:".';
+  const isLong = file.endsWith('DOCS.md') && bytes.length > MAX_DOCS_BYTES;
+  const findings = [
+    ...tokensIn(bytes.toString()).flatMap(({ kind, line }) =>
+      faultIn(file, `Line ${line} holds what looks like a secret (${kind}). ${remedy}`),
+    ),
+    ...faultIn(file, isLong && 'It is over 32 KiB, so runs get only its start and its end. Shorten it.', 'warning'),
+  ];
   try {
     // The other two are settings files, and are checked as such.
     if (/(DOCS|WORKFLOWS)\.md$/.test(file)) decodeText(bytes);
     return findings;
   } catch (error) {
-    return [...findings, { level: 'settings', file, text: messageOf(error) }];
+    return [...findings, ...faultIn(file, messageOf(error))];
   }
 }
 
+/** It has a code of its own, since `doctor` looks into the CLIs itself. */
+const cliNotFound = defineProblem<FileFault>('settings.no-cli', { en: ({ cause }) => ({ text: cause }) });
+
 export const agentRoles: Check = ({ office }) => {
   const roles = office.roles().filter(isAgent);
-  const about = (role: Role, level: Finding['level'], text: string | undefined): Finding[] =>
-    text ? [{ level, file: path.join(role.directory, 'AGENTS.md'), text }] : [];
   const missing = roles.map((role) => missingCli(office, role));
-  return roles.flatMap((role, index) => [
-    ...about(
-      role,
-      'settings',
-      role.base_url && !role.model ? 'It has a base_url, so it needs a "model:" too.' : undefined,
-    ),
-    ...about(role, 'warning', reachesOffice(office, role)),
-    ...about(role, 'warning', withheldVariable(role)),
-    // Said once, however many roles it affects.
-    ...about(role, 'warning', missing.indexOf(missing[index]) === index ? missing[index] : undefined),
-  ]);
+  return roles.flatMap((role, index) => {
+    const [file, cause] = [path.join(role.directory, 'AGENTS.md'), missing[index]];
+    return [
+      ...faultIn(file, role.base_url && !role.model && 'It has a base_url, so it needs a "model:" too.'),
+      ...faultIn(file, reachesOffice(office, role), 'warning'),
+      ...faultIn(file, withheldVariable(role), 'warning'),
+      // Said once, however many roles it affects.
+      ...(cause && missing.indexOf(cause) === index ? [cliNotFound({ file }, { cause }, { level: 'warning' })] : []),
+    ];
+  });
 };
 
 function missingCli(office: Office, role: Role): string | undefined {

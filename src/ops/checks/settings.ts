@@ -5,13 +5,13 @@ import type { Repo } from '../../office/repos.js';
 import { stat } from '../../sys/read.js';
 import { roleName } from '../../task/format/values.js';
 import { ORCHESTRATOR } from '../../task/task.js';
-import type { Check, Finding } from './finding.js';
+import { type Check, faultIn } from './finding.js';
 import { ignoredSettings } from './ignored-settings.js';
 
-export const readableSettings: Check = ({ office }) =>
-  office.settingsFiles().flatMap((file): Finding[] => {
+export const readableSettings: Check = ({ office }, features) =>
+  office.settingsFiles().flatMap((file) => {
     const { problem } = file.read();
-    return problem ? [{ level: 'settings', file: file.path, text: problem }] : ignoredSettings(office, file);
+    return problem ? faultIn(file.path, problem) : ignoredSettings(office, file, features);
   });
 
 export const roleReferences: Check = ({ office }) =>
@@ -22,7 +22,7 @@ export const roleReferences: Check = ({ office }) =>
     const place = workdir && resolveFrom(office.root, workdir);
     if (place && !stat(place)?.isDirectory())
       texts.push(`Its workdir, ${place}, does not exist. Create it, or correct the path.`);
-    return texts.map((text): Finding => ({ level: 'settings', file: path.join(directory, 'AGENTS.md'), text }));
+    return texts.flatMap((text) => faultIn(path.join(directory, 'AGENTS.md'), text));
   });
 
 export const routes: Check = ({ office }) => {
@@ -35,15 +35,14 @@ export const routes: Check = ({ office }) => {
         ? `Add ${role} to the orchestrator's delegates_to, or its route is not used.`
         : office.noSuchRole(role),
     )
-    .map((text) => ({ level: 'settings', file: office.companyFile.path, text: `routes: ${text}` }));
+    .flatMap((text) => faultIn(office.companyFile.path, `routes: ${text}`));
 };
 
 export const repositories: Check = async ({ office: { reposFile } }) => {
-  const findings = [...(reposFile.read().value?.values() ?? [])].map(async (repo): Promise<Finding[]> => {
+  const findings = [...(reposFile.read().value?.values() ?? [])].map(async (repo) => {
     const problem = await problemOf(repo);
     // Another clone of the office may be the one that has it.
-    const level = stat(repo.path) ? 'settings' : 'warning';
-    return problem ? [{ level, file: reposFile.path, text: `${repo.name}: ${problem}` }] : [];
+    return faultIn(reposFile.path, problem && `${repo.name}: ${problem}`, stat(repo.path) ? undefined : 'warning');
   });
   return (await Promise.all(findings)).flat();
 };

@@ -1,9 +1,10 @@
+import { badFile } from '../../org/patrol/files.js';
 import { backlogOf, badAmong, survey } from '../../org/patrol/survey.js';
 import { readEntries } from '../../queue/entry.js';
 import { nearest } from '../../sys/suggest.js';
 import { conditionNamedBy } from '../../task/conditions.js';
 import { headerSchema, KEYS_FOR_PEOPLE } from '../../task/header.js';
-import type { Check, Finding } from './finding.js';
+import { type Check, faultIn } from './finding.js';
 
 export const taskFiles: Check = (workplace) => {
   const { queue, office } = workplace;
@@ -14,12 +15,12 @@ export const taskFiles: Check = (workplace) => {
     ...survey(workplace, backlogOf(workplace, inbox)).bad,
     ...badAmong(workplace, readEntries(queue, 'done')),
   ];
-  const slips = inbox.flatMap(({ task, path }) =>
-    Object.keys(task?.data ?? {}).flatMap((key): Finding[] => {
+  const misspelt = inbox.flatMap(({ task, path }) =>
+    Object.keys(task?.data ?? {}).flatMap((key) => {
       const meant =
         key in headerSchema.entries || conditionNamedBy(key) === 'approval' ? undefined : nearest(key, KEYS_FOR_PEOPLE);
-      return meant ? [{ level: 'warning', file: path, text: `"${key}" is ignored. Did you mean "${meant}"?` }] : [];
+      return faultIn(path, meant && `"${key}" is ignored. Did you mean "${meant}"?`, 'warning');
     }),
   );
-  return [...bad.map(({ path, problem }): Finding => ({ level: 'task', file: path, text: problem })), ...slips];
+  return [...bad.map(({ path: file, problem }) => badFile({ file }, { cause: problem })), ...misspelt];
 };

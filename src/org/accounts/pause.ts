@@ -1,7 +1,7 @@
 // How long an account is paused, and when the owner hears of it. When a pause ends, the next run is the probe.
 
 import { record } from '../../engine/events.js';
-import { notifyOf } from '../../engine/notices.js';
+import { notify } from '../../engine/notices.js';
 import { accountScope } from '../../engine/pauses.js';
 import type { Workplace } from '../../engine/workplace.js';
 import type { Role } from '../../office/role.js';
@@ -46,7 +46,7 @@ export async function pauseAccount(workplace: Workplace, role: Role, trouble: Tr
     const pause = { scope, ...pauseFor(trouble, last, now, workplace.office.company.timezone) };
     await setPause(workplace.queue, pause);
     record(workplace, { type: 'paused', by: 'intray', role: role.name, detail: pause.reason });
-    if (!pause.isQuiet) await notifyOf(workplace, aboutPause(pause));
+    if (!pause.isQuiet) await notify(workplace, aboutPause(pause));
   });
 }
 

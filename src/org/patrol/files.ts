@@ -1,32 +1,46 @@
+// Files that cannot be used as they stand.
 import path from 'node:path';
-import type { Attention, AttentionSource } from '../../engine/attention.js';
 import { SECOND } from '../../sys/clock.js';
 import { stat } from '../../sys/read.js';
+import { defineProblem, type Problem } from '../../task/problem.js';
+import type { Survey } from './survey.js';
 
 /** A file that is being edited is often bad for a moment. */
 const GRACE_MS = 2 * SECOND;
 
-export function aboutFile(kind: 'bad-file' | 'settings', root: string, file: string, problem: string): Attention {
-  const stats = stat(file);
-  const shown = path.relative(root, file);
-  return {
-    kind,
-    key: `${kind}.${shown}.${stats?.mtimeMs}.${problem}`,
-    file,
-    text: `${shown}: ${problem}`,
-    remedy:
-      kind === 'settings'
-        ? 'fix the file; until then the last good settings hold'
-        : 'fix the file; it is picked up at once',
-    tellAt: (stats?.ctimeMs ?? 0) + GRACE_MS,
-  };
+/** `cause` is a reader's verdict on the file, and `shown` is the file's path within the office. */
+export type FileFault = { cause: string; shown?: string; remedy?: string };
+
+const textOf = ({ shown, cause }: FileFault): string => (shown ? `${shown}: ${cause}` : cause);
+
+export const badFile = defineProblem<FileFault>('bad-file', {
+  en: (fault) => ({ text: textOf(fault), remedy: fault.remedy ?? 'fix the file; it is picked up at once' }),
+  ja: '読み込めないファイルがあります。直すとそのまま処理されます。',
+});
+
+export const badSetting = defineProblem<FileFault>('settings', {
+  en: (fault) => ({
+    text: textOf(fault),
+    remedy: fault.remedy ?? 'fix the file; until then the last good settings hold',
+  }),
+  ja: '設定に誤りがあります。',
+});
+
+export function isAboutFile(problem: Problem): problem is Problem<FileFault> {
+  return badFile.matches(problem) || badSetting.matches(problem);
 }
 
-export const badFiles: AttentionSource = ({ workplace, bad }) =>
-  bad.map(({ path: file, problem }) => aboutFile('bad-file', workplace.layout.root, file, problem));
+/** Each save of the file that is still bad is a new occurrence. */
+export function aboutFile(make: typeof badFile, root: string, file: string, cause: string, remedy?: string): Problem {
+  const [stats, shown] = [stat(file), path.relative(root, file)];
+  const problem = make({ file }, { shown, cause, remedy }, { tellAt: (stats?.ctimeMs ?? 0) + GRACE_MS });
+  return { ...problem, key: `${problem.code}.${shown}.${stats?.mtimeMs}.${cause}` };
+}
 
-export const badSettings: AttentionSource = ({ workplace: { office } }) =>
-  office.settingsFiles().flatMap((file) => {
+export function badFiles({ workplace: { office }, bad }: Survey): Problem[] {
+  const settings = office.settingsFiles().flatMap((file) => {
     const { problem } = file.read();
-    return problem ? [aboutFile('settings', office.root, file.path, problem)] : [];
+    return problem ? [aboutFile(badSetting, office.root, file.path, problem)] : [];
   });
+  return [...settings, ...bad.map(({ path: file, problem }) => aboutFile(badFile, office.root, file, problem))];
+}

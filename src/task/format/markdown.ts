@@ -1,5 +1,3 @@
-// Just enough Markdown to tell a heading from a line of a code block.
-
 export type Heading = { level: number; text: string; start: number /** Where the next line begins. */; end: number };
 
 const MARKUP = /^ {0,3}(?:(`{3,}|~{3,})([^\n]*)|(#{1,6})(?:[ \t\u3000]|(?=[^\0-\x7f]))([^\n]*))(?:\n|$)/gm;
@@ -29,4 +27,10 @@ export function headingsOf(text: string): Heading[] {
 export function finished(text: string, eol: string): string {
   const { openFence } = scan(text);
   return text + (text === '' || text.endsWith('\n') ? '' : eol) + (openFence ? openFence + eol : '');
+}
+
+export function fenced(content: string, language: string = ''): string {
+  const longest = (content.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}${language}\n${content.replace(/\n$/, '')}\n${fence}`;
 }

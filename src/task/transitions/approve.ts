@@ -2,16 +2,17 @@ import { Refusal } from '../../sys/errors.js';
 import type { Facts } from '../facts.js';
 import { approvalHash } from '../fingerprints.js';
 import { phrases } from '../format/phrases.js';
+import { defineProblem, kindOf, needsPerson, refusalOf } from '../problem.js';
 import { hasEnded, openSubtasksOf, type Task } from '../task.js';
-import { isHeldByHand } from '../waits/person.js';
+import { awaitingAnswer, isHeldByHand, overBudget } from '../waits/person.js';
 import { waitsOf } from '../waits/table.js';
 import { dependenciesOf, missingOf, unsuccessfulDependencies } from '../waits/tasks.js';
-import { needsPerson, type Wait } from '../waits/wait.js';
+import type { Wait } from '../waits/wait.js';
 import { ending, refuseIfEnded, type TaskChange, type Transition } from './change.js';
 
 /** `hash` is that of the text that the person saw, where they saw it some time ago. */
 export const approve: Transition<{ hash?: string }> = (task, { hash }, facts) => {
-  const { kind } = decisionOf(task, facts);
+  const kind = kindOf(decisionOf(task, facts));
   if (hash !== undefined && hash !== approvalHash(task)) {
     throw new Refusal(`${task.id} has changed since you saw it. Read it again: intray show ${task.id}`);
   }
@@ -53,15 +54,20 @@ export const reject: Transition<{ reason: string }> = (task, { reason }, facts) 
 
 /** The request whose budget has parked this subtask. Ending the subtask alone would leave the rest of it waiting. */
 export function requestOutOfBudget(task: Task, facts: Facts): string | undefined {
-  const request = waitsOf(task, facts)[0]?.kind === 'budget' ? facts.overdraft?.request : undefined;
+  const request = overBudget.matches(waitsOf(task, facts)[0]) ? facts.overdraft?.request : undefined;
   if (request === undefined || request === task.id) return undefined;
   return facts.sightings(request).some(({ state }) => !hasEnded(state)) ? request : undefined;
 }
 
+const nothingToDecide = defineProblem('refused.no-decision', {
+  en: (_, { task }) => ({ text: `${task?.id} is not waiting for a decision. See: intray show ${task?.id}` }),
+  ja: '判断待ちではありません。',
+});
+
 /** The wait that a person is being asked to decide. */
 function decisionOf(task: Task, facts: Facts): Wait {
   refuseIfEnded(task);
-  const wait = waitsOf(task, facts).find((candidate) => needsPerson(candidate) && candidate.kind !== 'answer');
-  if (!wait) throw new Refusal(`${task.id} is not waiting for a decision. See: intray show ${task.id}`);
+  const wait = waitsOf(task, facts).find((candidate) => needsPerson(candidate) && !awaitingAnswer.matches(candidate));
+  if (!wait) throw refusalOf(nothingToDecide({ task }, {}));
   return wait;
 }

@@ -1,10 +1,10 @@
-import { Refusal } from '../../sys/errors.js';
 import { oneLine } from '../../sys/text.js';
 import { formatTime } from '../../sys/zone.js';
 import type { Facts } from '../facts.js';
 import type { Section } from '../format/body.js';
 import { phrases } from '../format/phrases.js';
 import type { Header, Outcome } from '../header.js';
+import { defineProblem, refusalOf } from '../problem.js';
 import type { State, Task } from '../task.js';
 
 /** What a transition wants done to a task. */
@@ -50,8 +50,15 @@ export function ending(
   };
 }
 
+export const alreadyEnded = defineProblem<{ outcome: Outcome; isTooLate?: boolean }>('refused.ended', {
+  en: ({ outcome, isTooLate }, { task }) => ({
+    text: `${task?.id} ${isTooLate ? `ended as ${outcome} before it could be stopped` : `has already ended as ${outcome}`}.`,
+  }),
+  ja: 'すでに終了しています。',
+});
+
 export function refuseIfEnded(task: Task): void {
-  if (task.outcome) throw new Refusal(`${task.id} has already ended as ${task.outcome}.`);
+  if (task.outcome) throw refusalOf(alreadyEnded({ task }, { outcome: task.outcome }));
 }
 
 /** A manager hears news at once, without waiting for its subtasks. One that waits for a person hears it afterwards. */

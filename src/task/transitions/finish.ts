@@ -44,7 +44,7 @@ export const finish: Transition<Finish> = (task, event, facts) => {
   return {
     ...change,
     log: event.log,
-    set: { ...event.learned, overtaken: undefined, setbacks: undefined, ...change.set },
+    set: { ...event.learned, overtaken: undefined, setbacks: undefined, interrupted: undefined, ...change.set },
   };
 };
 

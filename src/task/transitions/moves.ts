@@ -1,5 +1,6 @@
 import { Refusal } from '../../sys/errors.js';
 import { briefingFor } from '../briefing.js';
+import { defineProblem, refusalOf } from '../problem.js';
 import { attemptsOf, type Task } from '../task.js';
 import { waitsOf } from '../waits/table.js';
 import { ending, NOT_SUSPENDED, refuseIfEnded, type Transition, timeOf } from './change.js';
@@ -16,13 +17,14 @@ const CAUSE = 'Its daemon died during the run.';
 /** A run whose daemon died. It counts, so that a task that kills its daemon cannot do so for ever. */
 export const interrupt: Transition<object> = (task, _event, facts) => {
   const attempts = attemptsOf(task) + 1;
-  if (attempts < facts.role.attempts) return { to: 'inbox', set: { attempts, last_error: CAUSE } };
+  if (attempts < facts.role.attempts)
+    return { to: 'inbox', set: { attempts, last_error: CAUSE, interrupted: attempts } };
   const change = ending(task, facts, 'failed', CAUSE);
   return { ...change, set: { ...change.set, attempts, last_error: undefined } };
 };
 
 export function wasInterrupted(task: Task): boolean {
-  return task.header.last_error === CAUSE;
+  return task.header.interrupted === attemptsOf(task);
 }
 
 /** Looks again at what a task is waiting for. */
@@ -35,12 +37,24 @@ export const cancel: Transition<{ reason: string }> = (task, { reason }, facts) 
   return ending(task, facts, 'cancelled', reason);
 };
 
+const alreadyQueued = defineProblem('refused.queued', {
+  en: (_, { task }) => ({ text: `${task?.id} is already in the queue.` }),
+  ja: 'すでに順番待ちです。',
+});
+
+const stillWaiting = defineProblem<{ waiting_for?: string }>('refused.waiting', {
+  en: ({ waiting_for = 'approval' }, { task }) => ({
+    text: `${task?.id} is waiting for ${waiting_for}. See: intray show ${task?.id}`,
+  }),
+  ja: '待機中です。理由は `状況` で確認できます。',
+});
+
 /** Runs a finished task again, cuts a backoff short, or gives back a task that was taken by hand. */
 export const retry: Transition<object> = (task) => {
   const { retry_at, waiting_for } = task.header;
-  if (task.state === 'inbox') throw new Refusal(`${task.id} is already in the queue.`);
+  if (task.state === 'inbox') throw refusalOf(alreadyQueued({ task }, {}));
   if (task.state === 'waiting' && !retry_at) {
-    throw new Refusal(`${task.id} is waiting for ${waiting_for ?? 'approval'}. See: intray show ${task.id}`);
+    throw refusalOf(stillWaiting({ task }, { waiting_for }));
   }
   // Subtasks that were cancelled along with it have ended too, so a manager gets their reports.
   return { to: 'queue', set: { retry_at: undefined, status: 'waiting' } };

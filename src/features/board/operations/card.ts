@@ -1,6 +1,6 @@
 import { summaryOfEntry, type TaskSummary } from '../../../ops/base/views.js';
 import type { Entry } from '../../../queue/entry.js';
-import { refOf } from '../../../task/ref.js';
+import { formatRef } from '../../../task/ref.js';
 import type { Outline } from '../../../task/task.js';
 
 /** A task in a list. `changed` is an ISO time. */
@@ -8,5 +8,5 @@ export type Card = TaskSummary & { ref: string; changed: string };
 
 export function cardOf(entry: Entry, problemIn: (task: Outline) => string | undefined = () => undefined): Card {
   const summary = summaryOfEntry(entry, problemIn);
-  return { ...summary, ref: refOf({ id: summary.id, name: entry.name }), changed: entry.stats.mtime.toISOString() };
+  return { ...summary, ref: formatRef({ id: summary.id, name: entry.name }), changed: entry.stats.mtime.toISOString() };
 }

@@ -5,7 +5,7 @@ import { locationsIn } from '../../../queue/locate.js';
 import { type Head, headOf, inRunOrder } from '../../../queue/order.js';
 import type { Queue } from '../../../queue/queue.js';
 import { stat, versionOf } from '../../../sys/read.js';
-import { refOf } from '../../../task/ref.js';
+import { formatRef } from '../../../task/ref.js';
 
 /** As much of a task as it takes to place and name it. A bad file has no `gist`, and nor has one in done/. */
 export type Listed = { location: Location; gist?: { head: Head; ref: string; title: string } };
@@ -38,6 +38,6 @@ export function listingOf(queue: Queue, state: LiveState): Listed[] {
 function read(queue: Queue, location: Location): (Listed & { version: string }) | undefined {
   const entry = readEntry(queue, location);
   if (!entry) return undefined;
-  const gist = isGood(entry) ? { head: headOf(entry), ref: refOf(entry.task), title: entry.task.title } : undefined;
+  const gist = isGood(entry) ? { head: headOf(entry), ref: formatRef(entry.task), title: entry.task.title } : undefined;
   return { location, gist, version: versionOf(entry.stats) };
 }

@@ -1,12 +1,10 @@
 import * as v from 'valibot';
-import type { Attention } from '../../../engine/attention.js';
-import { gatherFacts } from '../../../engine/facts.js';
-import { roleScope } from '../../../engine/pauses.js';
 import { isSharedId, locateRef } from '../../../engine/refs.js';
 import type { Workplace } from '../../../engine/workplace.js';
 import { operation, people } from '../../../ops/base/operation.js';
-import { startOf, whyNotRunning } from '../../../ops/base/views.js';
-import { type RoleStatus, status } from '../../../ops/status.js';
+import { sentenceOf, whyNotRunning } from '../../../ops/base/reasons.js';
+import { startOf } from '../../../ops/base/views.js';
+import { type RoleStatus, stateOfOffice } from '../../../ops/status.js';
 import { finishedRequests } from '../../../org/requests.js';
 import { problemFinder } from '../../../org/triage.js';
 import { type Entry, type GoodEntry, isGood, readEntry } from '../../../queue/entry.js';
@@ -15,18 +13,25 @@ import { locator } from '../../../queue/locate.js';
 import { runLogsOf } from '../../../queue/run-logs.js';
 import { readRange, stat } from '../../../sys/read.js';
 import { oneLine, printable } from '../../../sys/text.js';
+import { type Problem, type ProblemJson, toJson } from '../../../task/problem.js';
+import { formatRef, type TaskRef } from '../../../task/ref.js';
+import { awaitingAnswer, awaitingApproval, overBudget } from '../../../task/waits/person.js';
+import { awaitingTasks } from '../../../task/waits/tasks.js';
 import { type Card, cardOf } from './card.js';
 import { type Listed, listingOf } from './listing.js';
 
 const MOST_LISTED = 100;
 const TAIL_BYTES = 2048;
-/** An id in a list of what a task waits for. A title says more. */
-const AWAITED_ID = /(?<=for |, )\d{4}-[\w-]+(?=, | to finish)/g;
 
 /** `since` and `last_output` are set in doing/. `reason` says why it is not running. `report` accepts one that `can_be_filed`. */
 export type LiveCard = Card & { reason?: string; since?: string; last_output?: string; can_be_filed?: boolean };
 /** `ends_request`: it is the request's budget that is used up, so rejecting ends all of the request. */
-export type Need = Attention & { about?: Card; role?: string; ends_request?: boolean };
+export type Need = ProblemJson & {
+  about?: Card;
+  ends_request?: boolean;
+  question?: string;
+  is_plain_approval?: boolean;
+};
 
 /** Lists are cut short; `counts` and `needs_count` are whole. */
 export type Overview = {
@@ -45,39 +50,47 @@ export const overview = operation({
   allowed: people,
   async run(context): Promise<Overview> {
     const { workplace } = context;
-    const { office, attention, roles, counts } = await status.run(context, {});
+    const { office, problems, roles, counts } = await stateOfOffice(context);
     const { queue } = workplace;
     const listings = LIVE_STATES.map((state) => [state, listingOf(queue, state)] as const);
     const read = (listed: Listed[]): Entry[] => listed.flatMap(({ location }) => readEntry(queue, location) ?? []);
     const lists = new Map(listings.map(([state, listed]) => [state, read(listed.slice(0, MOST_LISTED))]));
     const byRef = new Map(listings.flatMap(([, listed]) => listed.map((one) => [one.gist?.ref, one] as const)));
     const [problemIn, locate] = [problemFinder(workplace), locator(queue)];
-    const find = (ref: string): Entry | undefined => {
-      const listed = byRef.get(ref);
+    const find = (ref: TaskRef): Entry | undefined => {
+      const listed = byRef.get(formatRef(ref));
       return listed ? read([listed])[0] : locateRef(locate, ref).found;
     };
     const titled = (id: string): string => {
-      const title = byRef.get(id)?.gist?.title ?? (isSharedId(locate, id) ? undefined : find(id)?.task?.title);
+      const title = byRef.get(id)?.gist?.title ?? (isSharedId(locate, id) ? undefined : find({ id })?.task?.title);
       return title ? `"${title}"` : id;
     };
     const requests = new Set<Entry>(
       finishedRequests(workplace, lists.get('done')?.filter(isGood)).map(({ entry }) => entry),
     );
     const liveCard = (entry: Entry): LiveCard => {
-      const { reason, ...progress } = progressOf(workplace, entry);
+      const [reason] = isGood(entry) ? whyNotRunning(workplace, entry) : [];
+      // A title says more than an id. A longer list is only counted.
+      const named =
+        awaitingTasks.matches(reason) && reason.params.ids.length <= 3
+          ? { ...reason, params: { ids: reason.params.ids.map(titled) } }
+          : reason;
       const can_be_filed = requests.has(entry) || undefined;
-      return { ...cardOf(entry, problemIn), ...progress, can_be_filed, reason: reason?.replaceAll(AWAITED_ID, titled) };
+      return {
+        ...cardOf(entry, problemIn),
+        ...progressOf(workplace, entry),
+        can_be_filed,
+        reason: named && sentenceOf(named),
+      };
     };
-    const needOf = (item: Attention): Need => {
-      const entry = item.task === undefined || item.kind.startsWith('handoff') ? undefined : find(item.task);
-      const overdraft = item.kind === 'budget' && entry?.task && gatherFacts(workplace, entry.task).overdraft;
-      const ends_request = overdraft ? overdraft.request !== undefined : undefined;
-      return { ...item, tellAt: undefined, about: entry && cardOf(entry), role: roleIn(item, roles), ends_request };
+    const needOf = (problem: Problem): Need => {
+      const entry = problem.subject.task && find(problem.subject.task);
+      return { ...toJson(problem), about: entry && cardOf(entry), ...particularsOf(problem) };
     };
     return {
       office,
-      needs: attention.slice(0, MOST_LISTED).map(needOf),
-      needs_count: attention.length,
+      needs: problems.slice(0, MOST_LISTED).map(needOf),
+      needs_count: problems.length,
       roles: roles.map((role) => ({ ...role, running: role.running.length })),
       counts,
       tasks: Object.fromEntries(
@@ -88,10 +101,8 @@ export const overview = operation({
 });
 
 function progressOf(workplace: Workplace, entry: Entry): Partial<LiveCard> {
-  if (!isGood(entry)) return {};
-  const [reason] = whyNotRunning(workplace, entry);
-  if (entry.state !== 'doing') return { reason };
-  return { reason, since: new Date(startOf(entry)).toISOString(), last_output: lastOutputOf(workplace, entry) };
+  if (!isGood(entry) || entry.state !== 'doing') return {};
+  return { since: new Date(startOf(entry)).toISOString(), last_output: lastOutputOf(workplace, entry) };
 }
 
 /** An earlier attempt's log does not speak for this run. */
@@ -104,8 +115,8 @@ function lastOutputOf({ layout }: Workplace, { task, claim }: GoodEntry): string
   return line && oneLine(printable(line));
 }
 
-/** The role to kick or resume, which the item's key names. */
-function roleIn({ kind, key }: Attention, roles: RoleStatus[]): string | undefined {
-  const isNamed = (name: string): boolean => key.startsWith(`${kind}.${kind === 'pause' ? roleScope(name) : name}.`);
-  return roles.map(({ name }) => name).findLast(isNamed);
+function particularsOf(problem: Problem): Partial<Need> {
+  if (overBudget.matches(problem)) return { ends_request: problem.params.request !== undefined };
+  if (awaitingAnswer.matches(problem)) return { question: problem.params.question };
+  return awaitingApproval.matches(problem) ? { is_plain_approval: !problem.params.reason } : {};
 }

@@ -1,8 +1,9 @@
 import * as v from 'valibot';
+import type { Workplace } from '../../../engine/workplace.js';
 import { type Command, commandFor } from '../../../ops/base/command.js';
 import { anyone, operation } from '../../../ops/base/operation.js';
+import { fenced } from '../../../task/format/markdown.js';
 import { approvalHashOf, findHandoff, isStuck, readLane } from '../lane.js';
-import { fenced } from '../receipt.js';
 import { type HandoffSummary, handoffId, handoffStateCell, summaryOf } from './views.js';
 
 export type HandoffDetail = HandoffSummary & {
@@ -24,30 +25,32 @@ export const handoffShow = operation({
   summary: 'Show a handoff: the request, where it stands and why, and what its preflight found',
   input: v.strictObject({ id: handoffId }),
   allowed: anyone,
-  async run({ workplace }, { id }): Promise<HandoffDetail> {
-    const handoff = findHandoff(readLane(workplace), id);
-    const { request, receipt, reason, receiptFile } = handoff;
-    const { body = '', apply = [], verify = [] } = request ?? {};
-    const named = Object.entries({ apply, verify })
-      .filter(([, commands]) => commands.length > 0)
-      .map(([key, commands]) => `The request's ${key}:\n\n${fenced(commands.join('\n'), 'sh')}`);
-    const promotion = receipt?.promotion && !reason.includes(receipt.promotion) && `Promoted: ${receipt.promotion}`;
-    const waiver = receipt?.waived_by && `Waived by ${receipt.waived_by}: ${receipt.check_problem}`;
-    const evidence = [reason, waiver, promotion, ...named, receipt?.evidence].filter(Boolean).join('\n\n');
-    const receipt_file = receipt && receiptFile;
-    return {
-      ...summaryOf(handoff),
-      body,
-      hash: approvalHashOf(handoff),
-      stuck: isStuck(handoff),
-      apply,
-      verify,
-      evidence,
-      diff: receipt?.diff,
-      receipt_file,
-    };
-  },
+  run: async ({ workplace }, { id }) => detailOf(workplace, id),
 });
+
+export function detailOf(workplace: Workplace, id: string): HandoffDetail {
+  const handoff = findHandoff(readLane(workplace), id);
+  const { request, receipt, reason, receiptFile } = handoff;
+  const { body = '', apply = [], verify = [] } = request ?? {};
+  const named = Object.entries({ apply, verify })
+    .filter(([, commands]) => commands.length > 0)
+    .map(([key, commands]) => `The request's ${key}:\n\n${fenced(commands.join('\n'), 'sh')}`);
+  const promotion = receipt?.promotion && !reason.includes(receipt.promotion) && `Promoted: ${receipt.promotion}`;
+  const waiver = receipt?.waived_by && `Waived by ${receipt.waived_by}: ${receipt.check_problem}`;
+  const evidence = [reason, waiver, promotion, ...named, receipt?.evidence].filter(Boolean).join('\n\n');
+  const receipt_file = receipt && receiptFile;
+  return {
+    ...summaryOf(handoff),
+    body,
+    hash: approvalHashOf(handoff),
+    stuck: isStuck(handoff),
+    apply,
+    verify,
+    evidence,
+    diff: receipt?.diff,
+    receipt_file,
+  };
+}
 
 export const command: Command = commandFor(handoffShow, {
   args: ['id'],

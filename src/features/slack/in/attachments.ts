@@ -1,5 +1,6 @@
 // Files that come with a message are saved in the office, and the task gives their paths.
 import path from 'node:path';
+import { attachmentsOf } from '../../../queue/attachments.js';
 import { MINUTE, sleep } from '../../../sys/clock.js';
 import { messageOf } from '../../../sys/errors.js';
 import { fetchWhole, TooLarge } from '../../../sys/http.js';
@@ -8,7 +9,6 @@ import { oneLine } from '../../../sys/text.js';
 import { writeDurably } from '../../../sys/write.js';
 import { slugify } from '../../../task/name.js';
 import { type Api, codeOf } from '../api.js';
-import { attachmentsOf } from '../attachment-store.js';
 import type { Line } from '../line.js';
 import { backoff } from '../loop.js';
 import { phrases } from '../text/phrases.js';

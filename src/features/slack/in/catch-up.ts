@@ -2,6 +2,7 @@
 
 import { locateRef } from '../../../engine/refs.js';
 import { locator } from '../../../queue/locate.js';
+import { parseRef } from '../../../task/ref.js';
 import { codeOf } from '../api.js';
 import { type Line, timeOfTs, tsOfTime } from '../line.js';
 import { CLOCK_SKEW_MS } from '../out/post.js';
@@ -37,7 +38,7 @@ export async function catchUp(line: Line, intake: Intake): Promise<void> {
   const locate = locator(line.workplace.queue);
   await line.threads.retire(({ request, asks }: Thread) => {
     if (!request) return asks.some(({ settled }) => !settled);
-    const { found, still } = locateRef(locate, request);
+    const { found, still } = locateRef(locate, parseRef(request));
     return !still || (found !== undefined && found.state !== 'archive');
   });
 }

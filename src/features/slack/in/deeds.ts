@@ -16,7 +16,8 @@ import { DeskLost } from '../../../queue/desk.js';
 import { allMessages } from '../../../queue/mail.js';
 import { Refusal } from '../../../sys/errors.js';
 import { oneLine } from '../../../sys/text.js';
-import { refOf } from '../../../task/ref.js';
+import { plainProblem, problemBehind, subjectNamed } from '../../../task/problem.js';
+import { formatRef } from '../../../task/ref.js';
 import { type Decision, openDecision } from '../decisions.js';
 import { type Line, sessionFor } from '../line.js';
 import { queueReaction, queueReply } from '../out/outbox.js';
@@ -124,13 +125,13 @@ export async function perform(line: Line, heard: Heard, deed: Deed, isRepeat: bo
 /** A refusal is the answer. Any other failure is thrown on, so that the message is read again. */
 export function refusalText(error: unknown, { language }: Heard): string {
   if (!(error instanceof Refusal) || error instanceof DeskLost) throw error;
-  return `⚠️ ${phrases[language].refusal(error.message)}`;
+  return `⚠️ ${phrases[language].refusal(problemBehind(error))}`;
 }
 
 /** Counts the text in the task, and in the messages that its owner has yet to act on. */
 export async function timesTold(line: Line, ref: string, text: string): Promise<number> {
   const mail = allMessages(line.workplace.layout).filter(
-    ({ task: id, name, event }) => refOf({ id, name }) === ref && 'text' in event && event.text === text,
+    ({ task: id, name, event }) => formatRef({ id, name }) === ref && 'text' in event && event.text === text,
   );
   const task = (await taskNamed(line, ref))?.task;
   const unread = mail.filter((message) => !task?.header.messages_read?.includes(message.id));
@@ -155,6 +156,10 @@ async function askAgainIfChanged(line: Line, { task, hash }: Decision): Promise<
     .all()
     .some(({ asks }) => asks.some((ask) => ask.hash === open.hash && ask.task === task));
   const key = `changed.${task}.${open.hash}`;
-  if (!isShown) await notify(line.workplace, { key, kind: 'approval', task, text: open.headline });
+  if (!isShown)
+    await notify(
+      line.workplace,
+      plainProblem('approval.changed', subjectNamed(task), { text: open.headline }, { key }),
+    );
   return true;
 }

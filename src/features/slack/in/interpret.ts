@@ -2,7 +2,7 @@
 import { findTask } from '../../../engine/find.js';
 import { Refusal } from '../../../sys/errors.js';
 import { parseTime } from '../../../sys/zone.js';
-import { refOf } from '../../../task/ref.js';
+import { formatRef } from '../../../task/ref.js';
 import type { Task } from '../../../task/task.js';
 import { openDecision } from '../decisions.js';
 import { type Line, timeOfTs } from '../line.js';
@@ -90,13 +90,13 @@ async function deedFor(
   if (verb !== type) return task || isCourtesy(heard.text) ? undefined : { type: 'say', text: words.noDecision };
   if (isAsked) return undefined;
   const parked = await parkedByBudget(line, task);
-  return parked ? { type, task: refOf(parked) } : { type: 'say', text: words.noDecision };
+  return parked ? { type, task: formatRef(parked) } : { type: 'say', text: words.noDecision };
 }
 
 /** Text that names no one task is left for the operation to refuse, with its reason. */
 function refTyped({ workplace }: Line, typed: string): Promise<string> {
   return findTask(workplace, typed).then(
-    ({ task }) => refOf(task),
+    ({ task }) => formatRef(task),
     (error: unknown) => (error instanceof Refusal ? typed : Promise.reject(error)),
   );
 }
@@ -104,12 +104,12 @@ function refTyped({ workplace }: Line, typed: string): Promise<string> {
 /** A task with a plain id has another name once it is reassigned. */
 async function currentRef(line: Line, ref: string | undefined): Promise<string | undefined> {
   const entry = await taskNamed(line, ref);
-  return entry ? refOf(entry.task) : ref;
+  return entry ? formatRef(entry.task) : ref;
 }
 
 /** Oldest first. A reply that was written before a question was put is no answer to it. */
 function askedBefore(heard: Heard, thread: Thread | undefined, askers: Task[]): Task[] {
-  const asksOf = (asker: Task): Ask[] => thread?.asks.filter(({ task }) => task === refOf(asker)) ?? [];
+  const asksOf = (asker: Task): Ask[] => thread?.asks.filter(({ task }) => task === formatRef(asker)) ?? [];
   const askedAt = (asker: Task): number => {
     const posted = asksOf(asker).find(({ kind, settled }) => kind === 'question' && !settled);
     return posted ? timeOfTs(posted.ts) : (parseTime(asker.header.waiting_since ?? '', asker.zone) ?? 0);
@@ -129,6 +129,6 @@ async function decisionsBefore(line: Line, heard: Heard, thread: Thread | undefi
 }
 
 async function telling(line: Line, to: Task, text: string): Promise<{ task: string; text: string; had: number }> {
-  const task = refOf(to);
+  const task = formatRef(to);
   return { task, text, had: await timesTold(line, task, text) };
 }

@@ -8,7 +8,7 @@ import { oneLine } from '../../../sys/text.js';
 import { requestOf } from '../../../task/format/body.js';
 import { headingsOf } from '../../../task/format/markdown.js';
 import { phrases as sectionNames } from '../../../task/format/phrases.js';
-import { refOf } from '../../../task/ref.js';
+import { formatRef } from '../../../task/ref.js';
 import { bodyOf, type Task } from '../../../task/task.js';
 import { type Decision, type OpenDecision, openDecision } from '../decisions.js';
 import type { Line } from '../line.js';
@@ -55,7 +55,7 @@ async function postNotice(line: Line, notice: Stored<Notice>): Promise<void> {
   await post(line, letter, async (posted) => {
     const asked: Ask[] = about && kind ? [{ task: about, kind, hash, ts: posted.ts }] : [];
     await threads.update(posted, (before) => ({
-      request: before.request ?? (request ? refOf(request) : kind === 'question' ? about : undefined),
+      request: before.request ?? (request ? formatRef(request) : kind === 'question' ? about : undefined),
       asks: [...before.asks.filter((ask) => !kind || ask.task !== about), ...asked],
       unread: before.unread || (posted.wasFound && !to),
     }));

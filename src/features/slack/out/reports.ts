@@ -7,7 +7,7 @@ import { MINUTE } from '../../../sys/clock.js';
 import { digest } from '../../../sys/random.js';
 import { readJson, stat, versionOf } from '../../../sys/read.js';
 import { remove } from '../../../sys/write.js';
-import { refOf } from '../../../task/ref.js';
+import { formatRef } from '../../../task/ref.js';
 import { type Line, statePath } from '../line.js';
 import type { Errand } from '../loop.js';
 import { phrases, type SlackPhrases } from '../text/phrases.js';
@@ -33,7 +33,7 @@ export function reportErrands(line: Line): Errand[] {
 }
 
 export async function postReport(line: Line, entry: GoodEntry, settle?: () => Promise<void>): Promise<void> {
-  const ref = refOf(entry.task);
+  const ref = formatRef(entry.task);
   const to = threadOfTask(entry.task);
   const language = (to && line.threads.find(to)?.language) ?? line.workplace.office.company.wording;
   const letter = { key: keyOf(entry), to, language, text: reportText(entry, phrases[language]) };
@@ -84,7 +84,7 @@ async function postBacklog(line: Line, requests: FinishedRequest[]): Promise<voi
     key: `backlog.${digest(backlog.reports.join())}`,
     language,
     text: paragraphs(words.backlog(entries.length), atMost(lines, words), words.attached),
-    attachment: entries.map((entry) => `# ${refOf(entry.task)}\n\n${reportText(entry, words)}\n`).join('\n'),
+    attachment: entries.map((entry) => `# ${formatRef(entry.task)}\n\n${reportText(entry, words)}\n`).join('\n'),
   };
   await post(line, letter, () => archive(line, requests));
   remove(file);

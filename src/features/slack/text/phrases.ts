@@ -1,6 +1,7 @@
 // What intray itself says in Slack.
+
 import type { Language } from '../../../task/format/phrases.js';
-import * as japanese from './japanese.js';
+import { gistInJapanese, inEnglish, type Problem } from '../../../task/problem.js';
 
 const english = {
   states: {
@@ -20,8 +21,9 @@ const english = {
   answersInOrder: 'Replies in this thread answer the open questions in order, oldest first.',
   replyToDecide: 'Press a button, or reply `approve` or `reject` in this thread.',
   budgetStakes: 'Approving grants the same budget once more. Rejecting ends the work that it has stopped here.',
-  gistOf: (_notice: japanese.Topic): string => '',
-  refusal: (message: string): string => message,
+  /** It goes above a notice's English, which has the names, times and commands. */
+  gistOf: (_notice: Pick<Problem, 'code'>): string => '',
+  refusal: (problem: Problem): string => inEnglish(problem).text,
   approve: 'Approve',
   reject: 'Reject',
   whichDecision: 'Several things wait for a decision here. Please use their buttons.',
@@ -97,8 +99,8 @@ export const phrases: Record<Language, SlackPhrases> = {
     answersInOrder: 'このスレッドへの返信は、古い質問から順に回答になります。',
     replyToDecide: 'ボタンを押すか、このスレッドに `承認` または `却下` と返信してください。',
     budgetStakes: '承認すると、同じ予算をもう一度使えます。却下すると、ここで止まっている作業を終了します。',
-    gistOf: japanese.gistOf,
-    refusal: japanese.refusal,
+    gistOf: (notice) => gistInJapanese(notice) ?? '確認が必要です。',
+    refusal: (problem) => gistInJapanese(problem) ?? `実行できませんでした。\n\n${inEnglish(problem).text}`,
     approve: '承認',
     reject: '却下',
     whichDecision: '判断待ちが複数あります。それぞれのボタンを使ってください。',

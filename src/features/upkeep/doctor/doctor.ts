@@ -1,19 +1,27 @@
+import path from 'node:path';
 import * as v from 'valibot';
+import type { Workplace } from '../../../engine/workplace.js';
 import { type Command, commandFor } from '../../../ops/base/command.js';
-import { operation, people } from '../../../ops/base/operation.js';
-import { type Checked, check } from '../../../ops/check.js';
+import { problemsOfFeatures } from '../../../ops/base/feature.js';
+import { type Context, operation, people } from '../../../ops/base/operation.js';
+import { faultsInFiles } from '../../../ops/check.js';
+import { badFile, isAboutFile } from '../../../org/patrol/files.js';
+import { pauses, rolesWithoutDaemon } from '../../../org/patrol/roles.js';
+import { backlogOf, survey } from '../../../org/patrol/survey.js';
 import { messageOf } from '../../../sys/errors.js';
 import type { Cell } from '../../../sys/terminal.js';
 import { plural } from '../../../sys/text.js';
-import { slack } from '../../slack/examination.js';
-import { type Diagnosis, type Examination, fine, problem } from './diagnosis.js';
+import { fault, fine, inEnglish, kindOf, type Problem, type Words, warning } from '../../../task/problem.js';
 import { disk, filesystem, watches } from './machine.js';
-import { running, schedules } from './office.js';
 import { agents, commands, runners, variables } from './programs.js';
 
-export type Examined = { ok: boolean; findings: Diagnosis[] };
+/** A `problem` keeps work from being done; a `warning` may. */
+export type Examined = { ok: boolean; findings: ({ level: 'ok' | 'warning' | 'problem'; area: string } & Words)[] };
+
+type Examination = (workplace: Workplace, context: Context) => Problem[] | Promise<Problem[]>;
 
 const ofMachine: Record<string, Examination> = {
+  settings,
   roles: runners,
   agents,
   commands,
@@ -21,8 +29,6 @@ const ofMachine: Record<string, Examination> = {
   filesystem,
   watching: watches,
 };
-/** These need COMPANY.md to be readable. */
-const ofOffice: Record<string, Examination> = { disk, schedules, running, slack };
 
 export const doctor = operation({
   name: 'doctor',
@@ -30,40 +36,60 @@ export const doctor = operation({
   input: v.strictObject({}),
   allowed: people,
   async run(context): Promise<Examined> {
-    const { workplace } = context;
-    const examinations = { ...ofMachine, ...(workplace.office.companyFile.read().value && ofOffice) };
-    const attempt = async (area: string, examine: Examination): Promise<Diagnosis[]> => {
+    const { workplace, features } = context;
+    const ofFeatures = features.flatMap(({ examine }): [string, Examination][] =>
+      examine ? [['features', examine]] : [],
+    );
+    // These need COMPANY.md to be readable.
+    const ofOffice = workplace.office.companyFile.read().value
+      ? [...Object.entries({ disk, running }), ...ofFeatures]
+      : [];
+    const attempt = async ([area, examine]: [string, Examination]): Promise<Problem[]> => {
       try {
-        return await examine(workplace);
+        return await examine(workplace, context);
       } catch (error) {
-        return [problem(area, `It could not be checked: ${messageOf(error)}`, 'put that right, and try again')];
+        return [fault(area, `It could not be checked: ${messageOf(error)}`, 'put that right, and try again')];
       }
     };
-    const found = await Promise.all([
-      attempt('settings', async () => fromCheck(await check.run(context, {}))),
-      ...Object.entries(examinations).map(([area, examine]) => attempt(area, examine)),
-    ]);
-    const findings = withoutRepeats(found.flat());
-    return { ok: findings.every(({ level }) => level !== 'problem'), findings };
+    const found = (await Promise.all([...Object.entries(ofMachine), ...ofOffice].map(attempt))).flat();
+    return {
+      ok: found.every(({ level }) => level !== undefined),
+      findings: found.map((problem) => ({
+        level: problem.level ?? 'problem',
+        area: kindOf(problem),
+        ...inEnglish(problem),
+      })),
+    };
   },
 });
 
-function fromCheck({ ok, roles, findings }: Checked): Diagnosis[] {
-  const found = findings.map(
-    ({ level, file, text }): Diagnosis => ({
-      level: level === 'warning' ? level : 'problem',
-      area: level === 'task' ? 'tasks' : 'settings',
-      text: `${file}: ${text}`,
-      remedy: `edit ${file}`,
-    }),
-  );
-  return ok ? [fine('settings', `${plural(roles, 'role')} and all live tasks are in order`), ...found] : found;
+/** What `check` finds. */
+async function settings({ layout, office }: Workplace, context: Context): Promise<Problem[]> {
+  const found = (await faultsInFiles(context)).filter(({ code }) => code !== 'settings.no-cli');
+  const allWell = fine('settings', `${plural(office.roleNames().length, 'role')} and all live tasks are in order`);
+  const findings = found.map((problem) => {
+    const file = path.relative(layout.root, problem.subject.file ?? '');
+    const area = badFile.matches(problem) ? 'tasks' : 'settings';
+    return (problem.level ? warning : fault)(area, `${file}: ${problem.params.cause}`, `edit ${file}`);
+  });
+  return found.every(({ level }) => level) ? [allWell, ...findings] : findings;
 }
 
-/** `check` warns of a missing CLI in the very words that are its remedy here. */
-function withoutRepeats(findings: Diagnosis[]): Diagnosis[] {
-  const remedies = findings.flatMap(({ area, remedy }) => (area === 'agents' && remedy) || []);
-  return findings.filter(({ text }) => !remedies.some((remedy) => text.endsWith(remedy)));
+/** What holds the office up now. Only a full disk is sure to last. */
+async function running(workplace: Workplace, { features }: Context): Promise<Problem[]> {
+  const seen = survey(workplace, backlogOf(workplace));
+  const unexamined = await problemsOfFeatures(
+    features.filter(({ examine }) => !examine),
+    workplace,
+  );
+  return [...pauses(seen), ...rolesWithoutDaemon(seen), ...unexamined.filter((problem) => !isAboutFile(problem))].map(
+    (problem) => {
+      const { text, remedy } = inEnglish(problem);
+      return ['disk', 'pause.disk'].includes(problem.code)
+        ? fault('disk', text, remedy)
+        : warning(kindOf(problem), text, remedy);
+    },
+  );
 }
 
 const STYLE_OF = { ok: 'green', warning: 'yellow', problem: 'red' } as const;

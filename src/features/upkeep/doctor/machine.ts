@@ -1,16 +1,19 @@
 // Whether the machine can hold an office: its filesystem, its disk and its watch limits.
+
 import fs from 'node:fs';
 import path from 'node:path';
+import { diskPauseOf } from '../../../engine/pauses.js';
+import type { Workplace } from '../../../engine/workplace.js';
 import type { Office } from '../../../office/office.js';
 import { LIVE_STATES } from '../../../queue/layout.js';
 import { hasCode, messageOf, tolerating } from '../../../sys/errors.js';
 import { isMemoryMount, isNetworkMount, type Mount, mountOf, spaceAt } from '../../../sys/filesystem.js';
 import { readText, stat } from '../../../sys/read.js';
 import { formatSize } from '../../../sys/units.js';
-import { diskPauseOf, floorOf, shortageOf } from '../disk.js';
-import { type Diagnosis, type Examination, fine, problem, warning } from './diagnosis.js';
+import { fault, fine, type Problem, warning } from '../../../task/problem.js';
+import { floorOf, shortageOf } from '../disk.js';
 
-export const filesystem: Examination = ({ office, layout }) => {
+export function filesystem({ office, layout }: Workplace): Problem[] {
   const shared = path.dirname(layout.tasks);
   const used = [shared, ...LIVE_STATES.map((state) => layout[state]), layout.archive, layout.state, layout.run].filter(
     (directory) => stat(directory),
@@ -22,15 +25,15 @@ export const filesystem: Examination = ({ office, layout }) => {
   return [
     aboutMount(office, mountOf(fs.realpathSync(shared))),
     ...apart.map((directory) =>
-      problem('filesystem', `${directory} is on another filesystem than ${shared}`, 'keep all of _shared/ on one'),
+      fault('filesystem', `${directory} is on another filesystem than ${shared}`, 'keep all of _shared/ on one'),
     ),
     ...locked.map((directory) =>
-      problem('filesystem', `${directory} cannot be written`, 'check its owner, and that it is not mounted read-only'),
+      fault('filesystem', `${directory} cannot be written`, 'check its owner, and that it is not mounted read-only'),
     ),
   ];
-};
+}
 
-export function aboutMount(office: Office, mount: Mount | undefined): Diagnosis {
+export function aboutMount(office: Office, mount: Mount | undefined): Problem {
   const text = `The office is on ${mount ? `${mount.type}, mounted at ${mount.point}` : 'a filesystem of unknown type'}`;
   if (isNetworkMount(mount) && !office.companyFile.read().value?.shared)
     return warning('filesystem', `${text}, where others' changes send no events`, 'add "shared: true" to COMPANY.md');
@@ -40,16 +43,16 @@ export function aboutMount(office: Office, mount: Mount | undefined): Diagnosis 
 }
 
 /** A disk that is full already is reported with what needs a person. */
-export const disk: Examination = (workplace) => {
+export function disk(workplace: Workplace): Problem[] {
   if (shortageOf(workplace) || diskPauseOf(workplace.layout)) return [];
   const { free, total } = spaceAt(path.dirname(workplace.layout.tasks));
   const floor = floorOf(workplace, total);
   const text = `${formatSize(free)} is free; the office pauses below ${formatSize(floor)}`;
   return [free < 5 * floor ? warning('disk', text, 'make room, or lower "keep:" in COMPANY.md') : fine('disk', text)];
-};
+}
 
 /** The limits are per user and other programs use them up, so only trying tells. */
-export const watches: Examination = ({ layout }) => {
+export function watches({ layout }: Workplace): Problem[] {
   try {
     fs.watch(layout.root).close();
   } catch (error) {
@@ -62,4 +65,4 @@ export const watches: Examination = ({ layout }) => {
   );
   const limits = folders ? ` (the limits are ${folders} folders and ${processes} watchers)` : '';
   return [fine('watching', `Folders can be watched${limits}`)];
-};
+}

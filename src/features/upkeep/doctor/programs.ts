@@ -17,11 +17,11 @@ import { SECOND } from '../../../sys/clock.js';
 import { randomToken } from '../../../sys/random.js';
 import { stat } from '../../../sys/read.js';
 import { oneLine, shellQuote } from '../../../sys/text.js';
-import { type Diagnosis, type Examination, fine, problem, warning } from './diagnosis.js';
+import { fault, fine, type Problem, warning } from '../../../task/problem.js';
 
 const PATIENCE_S = 20;
 
-export const agents: Examination = ({ office, queue }) => {
+export function agents({ office, queue }: Workplace): Promise<Problem[]> {
   const hasWork = (role: string): boolean =>
     [...readOutlines(queue, 'inbox'), ...readOutlines(queue, 'waiting')].some(({ task }) => task?.assignee === role);
   const users = new Map<string, { agent: AgentName; program: string | undefined; roles: Role[] }>();
@@ -31,28 +31,28 @@ export const agents: Examination = ({ office, queue }) => {
     users.set(key, { agent, program, roles: [...(users.get(key)?.roles ?? []), role] });
   }
   return Promise.all(
-    [...users.values()].map(async ({ agent, program, roles }): Promise<Diagnosis> => {
+    [...users.values()].map(async ({ agent, program, roles }): Promise<Problem> => {
       const cli = agentClis[agent];
       const file = findProgram(program ?? cli.program, process.env.PATH);
       const used = `for ${roles.map(({ name }) => name).join(', ')}`;
       if (!file) {
         // A role on demand, such as the starter office's accounting, may never be given work.
-        const finding = roles.some(({ name, resident }) => resident || hasWork(name)) ? problem : warning;
+        const finding = roles.some(({ name, resident }) => resident || hasWork(name)) ? fault : warning;
         return finding('agents', `There is no ${cli.title} ${used}`, notInstalled(cli, program));
       }
       const ended = await ask(`exec ${shellQuote(file)} --version`, office.root, agentEnvironment(agent));
       if (ended.end === 'succeeded') {
         const found = `${file} ${oneLine(ended.report, 60)}, ${used}`;
         const outdated = tooOld(cli, ended.report);
-        if (outdated) return problem('agents', found, outdated);
+        if (outdated) return fault('agents', found, outdated);
         return fine('agents', `${found}: ${await whoPays(office, file, roles)}`);
       }
       const cause = ended.end === 'stopped' ? `It gave no answer in ${PATIENCE_S} seconds.` : ended.cause;
       const remedy = `install it again: npm install -g ${cli.npmPackage}`;
-      return problem('agents', `${file}, ${used}, cannot tell its version. ${cause}`, remedy);
+      return fault('agents', `${file}, ${used}, cannot tell its version. ${cause}`, remedy);
     }),
   );
-};
+}
 
 async function whoPays(office: Office, program: string, roles: Role[]): Promise<string> {
   const rolesOf = new Map<string, string[]>();
@@ -69,21 +69,21 @@ async function whoPays(office: Office, program: string, roles: Role[]): Promise<
   return [...rolesOf].map(([text, names]) => (rolesOf.size > 1 ? `${text} (${names.join(', ')})` : text)).join('; ');
 }
 
-export const commands: Examination = async (workplace) => {
-  const found: Diagnosis[] = [];
+export async function commands(workplace: Workplace): Promise<Problem[]> {
+  const found: Problem[] = [];
   for (const role of workplace.office.roles().filter(({ runner }) => runner === 'command'))
     found.push(await commandOf(workplace, role));
   return found;
-};
+}
 
 /** The command is parsed and its first word looked up, but it is never run. */
-async function commandOf(workplace: Workplace, role: Role): Promise<Diagnosis> {
+async function commandOf(workplace: Workplace, role: Role): Promise<Problem> {
   const { root } = workplace.office;
   const command = role.command ?? '';
   const env = { ...inheritedEnvironment(), ...roleEnvironment(workplace, role) };
   const remedy = `correct "command:" in ${role.directory}/AGENTS.md`;
   const parsed = await ask(`exec /bin/sh -n -c ${shellQuote(command)}`, root, env);
-  if (parsed.end === 'failed') return problem('commands', `${role.name}: sh cannot parse it. ${parsed.cause}`, remedy);
+  if (parsed.end === 'failed') return fault('commands', `${role.name}: sh cannot parse it. ${parsed.cause}`, remedy);
   const [word] = /^[\w./+-]+(?=\s+(?!\()|;|$)/.exec(command.trim()) ?? [];
   const workdir = resolveFrom(root, role.workdir ?? `work/${role.name}`);
   // A task's repository may be what holds a relative path.
@@ -97,10 +97,10 @@ async function commandOf(workplace: Workplace, role: Role): Promise<Diagnosis> {
       : (await ask(`command -v ${shellQuote(sought)}`, root, env)).end === 'failed');
   if (!isMissing) return fine('commands', `${role.name}: ${oneLine(command, 60)}`);
   const cause = !sought.includes('/') ? 'is not on the PATH' : stat(sought) ? 'is not executable' : 'does not exist';
-  return problem('commands', `${role.name}: ${sought} ${cause}`, `provide it, or ${remedy}`);
+  return fault('commands', `${role.name}: ${sought} ${cause}`, `provide it, or ${remedy}`);
 }
 
-export const variables: Examination = ({ office }) => {
+export function variables({ office }: Workplace): Problem[] {
   const roles = office
     .roles()
     .filter(({ runner }) => runner !== 'none')
@@ -111,18 +111,18 @@ export const variables: Examination = ({ office }) => {
     const remedy = 'if it is needed, export it before "intray up"; for a service, put it in ~/.config/intray/env';
     return warning('variables', `${name} is not set here, and is named by ${users.join(', ')}`, remedy);
   });
-};
+}
 
-export const runners: Examination = ({ office }) =>
-  office.roles().some(({ runner }) => runner !== 'none')
-    ? []
-    : [
-        warning(
-          'roles',
-          'No role has a runner, so no daemon will do any task',
-          'set "runner:" in a roles/<role>/AGENTS.md',
-        ),
-      ];
+export function runners({ office }: Workplace): Problem[] {
+  if (office.roles().some(({ runner }) => runner !== 'none')) return [];
+  return [
+    warning(
+      'roles',
+      'No role has a runner, so no daemon will do any task',
+      'set "runner:" in a roles/<role>/AGENTS.md',
+    ),
+  ];
+}
 
 function ask(command: string, cwd: string, env: RunSpec['env']): Promise<RunEnd> {
   const spec = { command, prompt: '', cwd, env, mark: randomToken(), emit: () => {} };

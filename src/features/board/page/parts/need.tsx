@@ -70,7 +70,7 @@ function Plain({ need, children }: { need: Need; children?: ComponentChildren })
     <div class="beside">
       <div>
         <p class="cause">{printable(need.text)}</p>
-        <p class="remedy">{printable(need.remedy)}</p>
+        <p class="remedy">{printable(need.remedy ?? '')}</p>
       </div>
       {children && <div class="actions">{children}</div>}
     </div>
@@ -83,7 +83,7 @@ function Question({ need, id }: Props): JSX.Element {
   const [, whole] = /^.*\n## (?:Question|質問)\r?\n(.+)$/s.exec(request) ?? [];
   return (
     <>
-      <Markdown text={whole ?? need.about?.waiting_for?.replace(/^an answer to: /, '') ?? need.text} />
+      <Markdown text={whole ?? need.question ?? need.text} />
       <Answer id={id} />
     </>
   );
@@ -97,7 +97,7 @@ function Decision({ need, id }: Props): JSX.Element {
   const text = [...terms, task && wholeBodyOf(task)].filter(Boolean).join('\n');
   return (
     <>
-      {why !== 'approval' && <p class="cause">{printable(why ? `It waits for ${why}` : need.text)}</p>}
+      {!need.is_plain_approval && <p class="cause">{printable(why ? `It waits for ${why}` : need.text)}</p>}
       {text && <pre class="quoted">{printable(text)}</pre>}
       {need.kind === 'budget' && <p class="remedy">{stakesOfBudget(need)}</p>}
       <Problem text={error} />
@@ -123,8 +123,8 @@ function wholeBodyOf({ text, request }: TaskDetail): string {
 }
 
 function BlockedHandoff({ need, id }: Props): JSX.Element {
-  const { value: handoff } = useRead('handoffShow', { id }, { on: need.key, every: MINUTE });
-  if (handoff?.stuck) return <HandoffPanel handoff={handoff} />;
+  const { value: handoff } = useRead('decision', { id }, { on: need.key, every: MINUTE });
+  if (handoff?.state === 'stuck') return <HandoffPanel handoff={handoff} />;
   return (
     <Plain need={need}>
       <Reject id={id} />

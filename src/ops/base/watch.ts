@@ -1,16 +1,14 @@
-import { SECOND, sleep } from '../sys/clock.js';
-import { isTerminal, Page, printJson, write } from '../sys/terminal.js';
-import type { Session } from './base/session.js';
-import { type Status, status } from './status.js';
+import { SECOND, sleep } from '../../sys/clock.js';
+import { isTerminal, Page, printJson, write } from '../../sys/terminal.js';
 
 /** The other screen, with no cursor; lines are cut rather than wrapped, so that their count is known. */
 const [ENTER, LEAVE] = ['\u001b[?1049h\u001b[?25l\u001b[?7l', '\u001b[?7h\u001b[?25h\u001b[?1049l'];
 const [HOME, CLEAR_LINE, CLEAR_BELOW] = ['\u001b[H', '\u001b[2K', '\u001b[J'];
 
-/** Redraws a terminal in place. Anything else gets the status again each time that it changes. */
-export async function watchStatus(
-  session: Session,
-  print: (status: Status, page: Page) => void,
+/** Redraws a terminal in place. Anything else gets it again each time that it changes. */
+export async function watch<T>(
+  read: () => Promise<T>,
+  print: (seen: T, page: Page) => void,
   asJson: boolean,
 ): Promise<void> {
   const stop = new AbortController();
@@ -20,7 +18,7 @@ export async function watchStatus(
   try {
     for (let last = ''; !stop.signal.aborted; ) {
       const start = performance.now();
-      const [seen, page] = [await session.call(status, {}), new Page()];
+      const [seen, page] = [await read(), new Page()];
       const gist = JSON.stringify(seen, (key, value) => (key === 'elapsed_ms' ? undefined : value));
       print(seen, page);
       if (inPlace) redraw(page);

@@ -1,8 +1,8 @@
-// Files that came with Slack messages, in a folder for each message.
+// Files that came with requests from Slack, in a folder for each message.
 import path from 'node:path';
-import type { Layout } from '../../queue/layout.js';
-import { liveLocations, scanStill } from '../../queue/locate.js';
-import { readText } from '../../sys/read.js';
+import { readText } from '../sys/read.js';
+import type { Layout } from './layout.js';
+import { liveLocations, scanStill } from './locate.js';
 
 export const attachmentsOf = (layout: Layout): string => path.join(layout.state, 'slack', 'files');
 

@@ -1,4 +1,5 @@
 import type { Command } from '../ops/base/command.js';
+import { features, operations } from './manifests.js';
 
 export const command: Command = {
   summary: "Serve intray's operations as MCP tools, on standard input and output",
@@ -8,8 +9,8 @@ export const command: Command = {
   ],
   configure() {},
   async run(_session, { office }) {
-    const { serveMcp } = await import('./server.js');
-    await serveMcp(office as string | undefined);
+    const { serveMcp } = await import('../mcp/server.js');
+    await serveMcp({ office: office as string | undefined, features }, operations);
     return 0;
   },
 };
