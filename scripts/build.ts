@@ -14,7 +14,7 @@ const shared: InputOptions = {
   external,
   // gray-matter would bring in an older js-yaml that intray never lets it use.
   resolve: { alias: { 'js-yaml': createRequire(import.meta.url).resolve('js-yaml') } },
-  checks: { eval: false },
+  checks: { eval: false, ineffectiveDynamicImport: false },
 };
 
 /** commander loads child_process for subcommands that are programs of their own, and intray has none. */

@@ -1,8 +1,7 @@
 import * as v from 'valibot';
 import { problemFinder } from '../org/triage.js';
-import { readArchive } from '../queue/entry.js';
+import { type Entry, readArchive, readEntries } from '../queue/entry.js';
 import { LIVE_STATES } from '../queue/layout.js';
-import { type OutlineEntry, readOutlines } from '../queue/outlines.js';
 import { UsageError } from '../sys/errors.js';
 import { type Cell, say } from '../sys/terminal.js';
 import { roleName } from '../task/format/values.js';
@@ -27,8 +26,8 @@ export const ls = operation({
     const role = input.role && roleName(input.role);
     const states: readonly State[] = input.state ? [input.state] : input.all ? STATES : LIVE_STATES;
     const problemIn = problemFinder(workplace);
-    const read = (state: State): Iterable<OutlineEntry> =>
-      state === 'archive' ? readArchive(queue) : readOutlines(queue, state);
+    const read = (state: State): Iterable<Entry> =>
+      state === 'archive' ? readArchive(queue) : readEntries(queue, state);
     const tasks = states.flatMap((state) =>
       Array.from(read(state), (entry) => summaryOfEntry(entry, problemIn))
         .filter(({ assignee }) => !role || assignee === role)

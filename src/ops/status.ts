@@ -4,9 +4,8 @@ import type { Role } from '../office/role.js';
 import { problemsIn } from '../org/patrol/patrol.js';
 import { backlogOf, badAmong, type Survey, survey } from '../org/patrol/survey.js';
 import { managerAwaiting } from '../org/requests.js';
-import { taskFiles } from '../queue/entry.js';
+import { type Entry, readEntries, taskFiles } from '../queue/entry.js';
 import type { LiveState } from '../queue/layout.js';
-import { type OutlineEntry, readOutlines } from '../queue/outlines.js';
 import type { Cell, Page, Style } from '../sys/terminal.js';
 import { oneLine } from '../sys/text.js';
 import { formatDuration } from '../sys/units.js';
@@ -63,7 +62,7 @@ export async function stateOfOffice({
   features,
 }: Context): Promise<Omit<Status, 'attention'> & { problems: Problem[] }> {
   const { queue, layout, office } = workplace;
-  const [inbox, done] = [readOutlines(queue, 'inbox'), readOutlines(queue, 'done')];
+  const [inbox, done] = [readEntries(queue, 'inbox'), readEntries(queue, 'done')];
   const { ready, bad } = backlogOf(workplace, inbox);
   const seen = survey(workplace, { ready, bad: [...bad, ...badAmong(workplace, done)] });
   const [doing, waiting] = [taskFiles(layout.doing).length, taskFiles(layout.waiting).length];
@@ -83,7 +82,7 @@ const failed = defineProblem<{ title: string; reason?: string }>('failed', {
 });
 
 /** A subtask's failure is its manager's business. */
-function failures({ workplace }: Survey, done: OutlineEntry[]): Problem[] {
+function failures({ workplace }: Survey, done: Entry[]): Problem[] {
   return done
     .flatMap(({ task }) => (task?.outcome === 'failed' ? task : []))
     .filter((task) => !task.header.parent && !managerAwaiting(workplace, task))

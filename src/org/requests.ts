@@ -9,7 +9,7 @@ import { holdTask } from '../queue/run-requests.js';
 import { take, targetOf } from '../queue/take.js';
 import { withKeys } from '../task/edit.js';
 import { isPlainId } from '../task/name.js';
-import { ORCHESTRATOR, type Outline, openSubtasksOf } from '../task/task.js';
+import { ORCHESTRATOR, openSubtasksOf, type Task } from '../task/task.js';
 import { prepare } from './submit.js';
 
 /** `subtasks` holds all levels, parents before their children. */
@@ -61,7 +61,7 @@ export async function archiveRequest(
 }
 
 /** The manager who handed the task out by hand, and has yet to see how it ended. */
-export function managerAwaiting({ office }: Workplace, { header, assignee }: Outline): string | undefined {
+export function managerAwaiting({ office }: Workplace, { header, assignee }: Task): string | undefined {
   const { parent, from } = header;
   const isAwaited = !parent && from && from !== ORCHESTRATOR && from !== assignee && isManager(office.findRole(from));
   return isAwaited ? from : undefined;

@@ -2,16 +2,15 @@
 
 import { wouldChange } from '../engine/wake.js';
 import type { Workplace } from '../engine/workplace.js';
-import { readEntry } from '../queue/entry.js';
+import { type Entry, readEntry } from '../queue/entry.js';
 import { type Locator, locator } from '../queue/locate.js';
-import type { OutlineEntry } from '../queue/outlines.js';
 import { returnOf } from '../queue/returns.js';
-import { ORCHESTRATOR, type Outline, type Task } from '../task/task.js';
+import { ORCHESTRATOR, type Task } from '../task/task.js';
 import type { TaskEvent } from '../task/transitions/table.js';
 import { routeOf } from './route.js';
 
 /** What makes a well-formed task a bad file in this office. */
-export function problemOf({ office }: Workplace, task: Outline): string | undefined {
+export function problemOf({ office }: Workplace, task: Task): string | undefined {
   if (task.outcome) return undefined;
   if (!office.hasRole(task.assignee)) {
     const unaddressed = task.assignee === ORCHESTRATOR && !task.header.assignee;
@@ -22,7 +21,7 @@ export function problemOf({ office }: Workplace, task: Outline): string | undefi
 }
 
 /** `problemOf` for many tasks at once: it looks each role and repository up only once. */
-export function problemFinder(workplace: Workplace): (task: Outline) => string | undefined {
+export function problemFinder(workplace: Workplace): (task: Task) => string | undefined {
   const fine = new Set<string>();
   return (task) => {
     const key = `${task.assignee} ${task.header.repo}`;
@@ -47,7 +46,7 @@ export function routingOf({ office }: Workplace, task: Task): TaskEvent | undefi
 const PLAIN_KEYS = new Set(['id', 'assignee', 'from', 'priority', 'status', 'title', 'created_at', 'repo', 'verify']);
 
 /** `intakeOf` for many tasks at once. A role's plain tasks all fare alike, so only one of them is looked into. */
-export function intakeFinder(workplace: Workplace): (entry: OutlineEntry) => TaskEvent | undefined {
+export function intakeFinder(workplace: Workplace): (entry: Entry) => TaskEvent | undefined {
   const locate = locator(workplace.queue);
   const ofPlain = new Map<string, TaskEvent | undefined>();
   return (entry) => {

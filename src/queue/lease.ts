@@ -87,13 +87,30 @@ export function clearLease(layout: Layout, name: string): void {
   tolerating(NOT_ALLOWED, () => emptyUnlessHeld(layout, directory) && removeIfEmpty(directory));
 }
 
+const LONGEST_PAUSE_MS = 100;
+
+/** Undefined if `signal` aborts first. `meanwhile` is called after each miss, say to recover a holder that has died. */
+export async function waitForLease(
+  queue: Queue,
+  name: string,
+  signal: AbortSignal | undefined,
+  meanwhile?: (waitedMs: number) => unknown,
+): Promise<Lease | undefined> {
+  const began = performance.now();
+  for (let pause = 2; !signal?.aborted; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
+    const lease = await acquireLease(queue, name);
+    if (lease) return lease;
+    await meanwhile?.(performance.now() - began);
+    await sleep(pause, signal);
+  }
+  return undefined;
+}
+
 const PATIENCE_MS = 10 * SECOND;
 
-/** For brief work: waits its turn. */
+/** For brief work. */
 export async function withLease<T>(queue: Queue, name: string, work: () => Promise<T>): Promise<T> {
-  for (const deadline = performance.now() + PATIENCE_MS; performance.now() < deadline; await sleep(10)) {
-    const lease = await acquireLease(queue, name);
-    if (lease) return work().finally(lease.release);
-  }
-  throw new Refusal(`Another process is busy with ${name}. Try again.`);
+  const lease = await waitForLease(queue, name, AbortSignal.timeout(PATIENCE_MS));
+  if (!lease) throw new Refusal(`Another process is busy with ${name}. Try again.`);
+  return work().finally(lease.release);
 }

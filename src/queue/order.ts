@@ -1,12 +1,12 @@
 import type { Stats } from 'node:fs';
 import { PRIORITIES, type Priority } from '../task/header.js';
 import { isId } from '../task/name.js';
-import type { Outline } from '../task/task.js';
+import type { Task } from '../task/task.js';
 
 /** As much of a task as it takes to choose the next one. */
 export type Head = { id: string; priority: Priority; path: string; stats: Pick<Stats, 'ctimeMs'> };
 
-export function headOf({ task, path, stats }: Pick<Head, 'path' | 'stats'> & { task: Outline }): Head {
+export function headOf({ task, path, stats }: Pick<Head, 'path' | 'stats'> & { task: Task }): Head {
   return { id: task.id, priority: task.priority, path, stats };
 }
 

@@ -13,8 +13,6 @@ export class Queue {
   readonly doubledIds = new Set<string>();
   /** Each state's entries by path, as they were last read. */
   readonly lastRead = new Map<LiveState, Map<string, Entry>>();
-  /** The states whose outlines have been asked for. */
-  readonly outlined = new Set<LiveState>();
   private opening: Promise<Desk> | undefined;
   private current: Desk | undefined;
   private readonly closeAtExit = (): void => this.close();

@@ -56,3 +56,24 @@ const SLACK_MS = 5 * MINUTE;
 export function isFromWrongClock(time: number, now: number): boolean {
   return time > now + SLACK_MS;
 }
+
+/** Runs `work` with a signal that also aborts after `ms` awake. It has `timedOut` only if `signal` did not abort. */
+export async function withTimeLimit<T>(
+  ms: number,
+  signal: AbortSignal | undefined,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<{ value: T; timedOut: boolean }> {
+  // Not AbortSignal.any, which leaves something behind on a signal that lives as long as a daemon.
+  const limited = new AbortController();
+  const stop = (): void => limited.abort();
+  const timer = awakeTimer(ms, stop);
+  signal?.addEventListener('abort', stop);
+  if (signal?.aborted) stop();
+  try {
+    const value = await work(limited.signal);
+    return { value, timedOut: limited.signal.aborted && !signal?.aborted };
+  } finally {
+    timer.cancel();
+    signal?.removeEventListener('abort', stop);
+  }
+}

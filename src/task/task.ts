@@ -33,9 +33,6 @@ export type Task = TaskPlace & {
   document: Document;
 };
 
-/** A task without its text, and without what depends on the time zone. */
-export type Outline = Omit<Task, 'document' | 'data' | 'zone' | 'notBefore'>;
-
 export function parseTask(bytes: Uint8Array, place: TaskPlace): Task {
   const document = decodeDocument(bytes);
   if (!document.frontmatter.trim() && !document.body.trim()) throw new BadFile('It is empty. Write the request in it.');
@@ -108,7 +105,7 @@ export function rootOf(task: Task): string {
 }
 
 /** Attempts spent so far. A finished task that is moved back starts afresh. */
-export function attemptsOf({ header, state }: Outline): number {
+export function attemptsOf({ header, state }: Task): number {
   return header.outcome && !hasEnded(state) ? 0 : (header.attempts ?? 0);
 }
 

@@ -7,7 +7,6 @@ import { parseFileName } from '../../queue/file-names.js';
 import { dayFolders, journalDays } from '../../queue/journal.js';
 import type { Layout } from '../../queue/layout.js';
 import { UNMETERED } from '../../queue/ledger.js';
-import { clearOutlines } from '../../queue/outlines.js';
 import { breathe, DAY, MINUTE } from '../../sys/clock.js';
 import { NOT_ALLOWED, tolerating } from '../../sys/errors.js';
 import { list, stat } from '../../sys/read.js';
@@ -27,7 +26,6 @@ export async function prune(
   const { layout } = workplace;
   const now = trustedTime(layout, clock);
   await clearLeases(workplace);
-  clearOutlines(layout);
   await pruneJournal(layout, UNMETERED, keep, now);
   return {
     logs: await pruneLogs(layout, keep, now),

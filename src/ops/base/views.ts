@@ -1,18 +1,18 @@
 // Tasks as callers see them.
+
 import path from 'node:path';
 import type { Placed } from '../../engine/apply.js';
 import { locateRoot } from '../../engine/refs.js';
 import type { Workplace } from '../../engine/workplace.js';
-import { type GoodEntry, isGood } from '../../queue/entry.js';
+import { type Entry, type GoodEntry, isGood } from '../../queue/entry.js';
 import { parseFileName } from '../../queue/file-names.js';
 import { type Locator, locator } from '../../queue/locate.js';
-import type { OutlineEntry } from '../../queue/outlines.js';
 import { parseTime } from '../../sys/zone.js';
 import { reportOf } from '../../task/format/body.js';
 import type { Header, Outcome, Priority } from '../../task/header.js';
 import { parseName } from '../../task/name.js';
 import { formatRef } from '../../task/ref.js';
-import { attemptsOf, bodyOf, isSubtaskOf, type Outline, rootOf, type State } from '../../task/task.js';
+import { attemptsOf, bodyOf, isSubtaskOf, rootOf, type State, type Task } from '../../task/task.js';
 
 export type TaskSummary = Pick<
   Header,
@@ -32,7 +32,7 @@ export type TaskSummary = Pick<
 
 export type TaskReport = TaskSummary & { report: string };
 
-export function summaryOf({ task, path: file }: { task: Outline; path: string }): TaskSummary {
+export function summaryOf({ task, path: file }: { task: Task; path: string }): TaskSummary {
   const { id, state, assignee, priority, title, outcome } = task;
   const { from, parent, repo, branch, usage } = task.header;
   const waiting_for = state === 'waiting' ? task.header.waiting_for : undefined;
@@ -66,7 +66,7 @@ export function reportFor(placed: Placed): TaskReport {
 }
 
 /** Bad files too, with what their names say. */
-export function summaryOfEntry(entry: OutlineEntry, problemIn: (task: Outline) => string | undefined): TaskSummary {
+export function summaryOfEntry(entry: Entry, problemIn: (task: Task) => string | undefined): TaskSummary {
   if (entry.task) return Object.assign(summaryOf(entry), { problem: problemIn(entry.task) });
   const { id = entry.name, assignee = '' } = parseName(entry.name) ?? {};
   return {

@@ -3,11 +3,10 @@
 import { gatherFacts } from '../../engine/facts.js';
 import type { Workplace } from '../../engine/workplace.js';
 import { type LiveDaemon, liveDaemons } from '../../queue/desks.js';
-import { type GoodEntry, isGood, readEntries } from '../../queue/entry.js';
+import { type Entry, type GoodEntry, isGood, readEntries } from '../../queue/entry.js';
 import { isTaskFile, isTemporaryFile } from '../../queue/file-names.js';
 import { locator } from '../../queue/locate.js';
 import { type Head, headOf, inRunOrder } from '../../queue/order.js';
-import { type OutlineEntry, readOutlines } from '../../queue/outlines.js';
 import { SECOND } from '../../sys/clock.js';
 import { list, stat } from '../../sys/read.js';
 import type { Facts } from '../../task/facts.js';
@@ -50,10 +49,7 @@ export function survey(workplace: Workplace, backlog: Backlog): Survey {
   };
 }
 
-export function backlogOf(
-  workplace: Workplace,
-  inbox: OutlineEntry[] = readOutlines(workplace.queue, 'inbox'),
-): Backlog {
+export function backlogOf(workplace: Workplace, inbox: Entry[] = readEntries(workplace.queue, 'inbox')): Backlog {
   const [problemIn, intakeFor] = [problemFinder(workplace), intakeFinder(workplace)];
   const backlog: Backlog = { ready: new Map(), bad: [] };
   for (const entry of inbox) {
@@ -74,7 +70,7 @@ export function countReady(ready: Backlog['ready'], role: string, head: Head): v
   if (inRunOrder(head, line.first) < 0) line.first = head;
 }
 
-export function badAmong(workplace: Workplace, entries: OutlineEntry[]): BadEntry[] {
+export function badAmong(workplace: Workplace, entries: Entry[]): BadEntry[] {
   const problemIn = problemFinder(workplace);
   return entries.flatMap((entry) => {
     const problem = entry.task ? problemIn(entry.task) : entry.problem;

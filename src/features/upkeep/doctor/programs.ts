@@ -5,7 +5,7 @@ import type { Workplace } from '../../../engine/workplace.js';
 import type { Office } from '../../../office/office.js';
 import { resolveFrom } from '../../../office/paths.js';
 import { isAgent, type Role } from '../../../office/role.js';
-import { readOutlines } from '../../../queue/outlines.js';
+import { readEntries } from '../../../queue/entry.js';
 import { optionsOf, variablesOf } from '../../../run/agent.js';
 import { inheritedEnvironment, roleEnvironment } from '../../../run/environment.js';
 import { payerOf } from '../../../runners/agent/drive.js';
@@ -23,7 +23,7 @@ const PATIENCE_S = 20;
 
 export function agents({ office, queue }: Workplace): Promise<Problem[]> {
   const hasWork = (role: string): boolean =>
-    [...readOutlines(queue, 'inbox'), ...readOutlines(queue, 'waiting')].some(({ task }) => task?.assignee === role);
+    [...readEntries(queue, 'inbox'), ...readEntries(queue, 'waiting')].some(({ task }) => task?.assignee === role);
   const users = new Map<string, { agent: AgentName; program: string | undefined; roles: Role[] }>();
   for (const role of office.roles().filter(isAgent).flatMap(runnersOf)) {
     const [agent, { program }] = [role.runner as AgentName, optionsOf(office.root, role)];
