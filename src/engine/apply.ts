@@ -1,27 +1,19 @@
-// The one way a task changes: take, decide, rewrite, perform the effects, put.
-import type { GoodEntry } from '../queue/entry.js';
+// The one way a task changes: take it, record the event, and then move on whatever that has freed.
+import { type GoodEntry, isGood, type Location, readEntry, taskFiles } from '../queue/entry.js';
 import type { Held } from '../queue/held.js';
+import type { LiveState } from '../queue/layout.js';
 import { messagesFor } from '../queue/mail.js';
-import { recordWhetherEnded } from '../queue/returns.js';
-import { clearRunRequests, heldTasks } from '../queue/run-requests.js';
 import { take, targetOf } from '../queue/take.js';
 import { Refusal } from '../sys/errors.js';
-import { syncDirectory } from '../sys/sync.js';
-import { remove } from '../sys/write.js';
-import { decide, decideOn, returnIn } from '../task/decide.js';
-import { nameFor, withKeys } from '../task/edit.js';
-import { type Effect, effectsOf } from '../task/effects.js';
-import type { Facts } from '../task/facts.js';
 import type { Task } from '../task/task.js';
 import type { TaskEvent } from '../task/transitions/table.js';
-import { performEffects } from './effects.js';
-import { eventsOf, recordAbout, type Step } from './events.js';
-import { gatherFacts } from './facts.js';
-import { followUp } from './wake.js';
+import { dependenciesOf } from '../task/waits/tasks.js';
+import { wouldChange } from './facts.js';
+import { findAgain } from './find.js';
+import { completeRecord, type Placed, type Recorded, recordEvent } from './record.js';
 import type { Workplace } from './workplace.js';
 
-/** A task as it was left, and where. */
-export type Placed = { task: Task; path: string };
+export type { Placed };
 
 /** For a file that no desk has. Undefined if it was taken or moved first. */
 export async function apply(
@@ -36,15 +28,13 @@ export async function apply(
   if (!held) return undefined;
   try {
     const task = held.read()?.task;
-    if (task) return await conclude(workplace, held, task, event, by);
-    held.putBack();
-    return undefined;
+    return task ? await conclude(workplace, held, task, event, by) : void held.putBack();
   } finally {
     held.release();
   }
 }
 
-/** Decides on a held task and puts it down. Undefined if a person took the file away or broke it meanwhile. */
+/** For a task that this process holds. Undefined if a person took the file away or broke it meanwhile. */
 export async function conclude(
   workplace: Workplace,
   held: Held,
@@ -52,99 +42,52 @@ export async function conclude(
   event: TaskEvent,
   by: string,
 ): Promise<Placed | undefined> {
-  const subtasks = heldTasks(workplace.queue, held.claim.take);
-  const facts = gatherFacts(workplace, task, { held: subtasks });
-  // Messages are for the task's own file.
-  const messages = returnIn(task, event, facts)?.newName ? [] : messagesFor(workplace.layout, task);
-  const steps: Step[] = [];
-  try {
-    steps.push({ event, by, before: task, ...decide(task, event, facts) });
-  } catch (error) {
-    if (error instanceof Refusal) await putBack(workplace, held, task);
-    throw error;
-  }
-  const unread = messages.filter(({ id }) => !task.header.messages_read?.includes(id));
-  const dropped = subtasks.filter(({ id }) => !steps[0]?.task.header.subtasks?.includes(id));
-  const discard: TaskEvent = { type: 'discard', subtasks: dropped.map(({ id, title }) => `${id} ${title}`) };
-  for (const message of [...(dropped.length > 0 ? [{ event: discard, by }] : []), ...unread])
-    steps.push(...stepFor(message, steps.at(-1)?.task ?? task, facts));
-  let decided = steps.at(-1)?.task ?? task;
-  if (decided === task && task.state === held.claim.from) {
-    for (const { file } of messages) remove(file);
-    return putBack(workplace, held, task);
-  }
-  if (messages.length > 0) decided = withKeys(decided, { messages_read: messages.map(({ id }) => id) });
-
-  const condition = await held.rewrite(decided);
-  if (condition === 'gone') return undefined;
-  if (condition === 'changed') return concludeAfresh(workplace, held, task, event, by);
-  // A message may go only once the text that took it in is sure to survive a power cut.
-  if (messages.length > 0) await syncDirectory(workplace.layout.doing);
-  for (const { file } of messages) remove(file);
-  return putDown(workplace, held, decided, steps.at(-1)?.effects ?? [], steps);
+  const recorded = await recordEvent(workplace, held, task, event, by);
+  const placed = recorded && (await followUp(workplace, recorded, held.claim.from));
+  if (recorded?.refusal) throw recorded.refusal;
+  return placed;
 }
 
 /** Finishes the work of a process that died after its rewrite. */
-export function resume(workplace: Workplace, held: Held, recorded: Task): Promise<Placed | undefined> {
-  const facts = gatherFacts(workplace, recorded, { held: heldTasks(workplace.queue, held.claim.take) });
-  recordAbout(workplace, recorded, 'recovered', 'intray', { detail: recorded.outcome });
-  return putDown(workplace, held, recorded, effectsOf(recorded, facts), []);
+export async function resume(workplace: Workplace, held: Held, task: Task): Promise<Placed | undefined> {
+  const recorded = await completeRecord(workplace, held, task);
+  return recorded && followUp(workplace, recorded, held.claim.from);
 }
 
-/** A message that came too late to mean anything is dropped. */
-function stepFor({ event, by }: Pick<Step, 'event' | 'by'>, before: Task, facts: Facts): Step[] {
-  try {
-    return [{ event, by, before, ...decideOn(before, event, facts) }];
-  } catch (error) {
-    if (error instanceof Refusal) return [];
-    throw error;
-  }
-}
-
-/** A person's edit wins. A run's result was for the old text, so the task runs again on the whole. */
-async function concludeAfresh(
+/** What follows every put. Gives the task's place, which is a new one if it has moved on already. */
+export async function followUp(
   workplace: Workplace,
-  held: Held,
-  old: Task,
-  event: TaskEvent,
-  by: string,
-): Promise<Placed | undefined> {
-  await held.restoreLateText();
-  const task = held.read(old.state)?.task;
-  if (!task) return void held.putBack();
-  const ranOnOldText = event.type === 'finish' && held.claim.from === 'inbox' && old.state === 'doing';
-  const next: TaskEvent = ranOnOldText
-    ? { type: 'finish', result: { end: 'stopped' }, learned: event.learned, overtaken: true }
-    : event;
-  return conclude(workplace, held, task, next, by);
-}
-
-async function putDown(
-  workplace: Workplace,
-  held: Held,
-  task: Task,
-  effects: Effect[],
-  steps: Step[],
-): Promise<Placed | undefined> {
-  const at = new Date().toISOString();
-  const story = steps.flatMap(eventsOf);
-  await performEffects(workplace, held, task, effects);
-  clearRunRequests(workplace.layout, held.claim.take);
-  recordWhetherEnded(workplace.layout, task);
-  const name = nameFor(task);
-  const path = await held.put(task.state, name);
-  if (!path) {
-    // Whoever took this process for dead carries out what it recorded, so the caller must not do it again.
-    return held.desk.isOpen || task.state === 'doing' ? undefined : { task, path: held.path };
+  { task, path, touched }: Recorded,
+  from: LiveState,
+): Promise<Placed> {
+  for (const other of touched) {
+    const entry = await findAgain(workplace, { task: other });
+    if (entry && !entry.claim && entry.state !== 'archive') await review(workplace, entry);
   }
-  for (const line of story) recordAbout(workplace, line.task, line.type, line.by, { detail: line.detail, at });
-  const placed = { task: { ...task, name }, path };
-  return (await followUp(workplace, placed, held.claim.from)) ?? placed;
+  if (task.state === 'archive') return { task, path };
+  if (task.state === 'done' || from === 'done')
+    for (const waiter of waitersOf(workplace, task)) await review(workplace, waiter);
+  const needsLook = task.state === 'waiting' || messagesFor(workplace.layout, task).length > 0;
+  return (needsLook && (await review(workplace, { state: task.state, path }))) || { task, path };
 }
 
-async function putBack(workplace: Workplace, held: Held, task: Task): Promise<Placed | undefined> {
-  const path = held.putBack();
-  if (!path) return undefined;
-  // What it waits for may have ended while it was in our hands.
-  return (await followUp(workplace, { task, path }, held.claim.from)) ?? { task, path };
+/** Nothing is taken unless a look at it shows that it has a message, or would change. */
+async function review(workplace: Workplace, location: Location): Promise<Placed | undefined> {
+  const entry = readEntry(workplace.queue, location);
+  if (!entry || !isGood(entry) || entry.claim) return undefined;
+  const isDue = messagesFor(workplace.layout, entry.task).length > 0 || wouldChange(workplace, entry.task);
+  return isDue ? apply(workplace, entry, { type: 'review' }, 'intray') : undefined;
+}
+
+/** The waiting files that are the task's parent, or come after it. */
+function waitersOf({ layout, queue, dependenciesByFile }: Workplace, { id, header }: Task): Location[] {
+  return taskFiles(layout.waiting).flatMap((file) => {
+    const location: Location = { state: 'waiting', path: `${layout.waiting}/${file}` };
+    if (!dependenciesByFile.has(file)) {
+      const waiter = readEntry(queue, location)?.task;
+      if (waiter) dependenciesByFile.set(file, dependenciesOf(waiter));
+    }
+    const isParent = header.parent !== undefined && file.startsWith(`${header.parent}__`);
+    return isParent || dependenciesByFile.get(file)?.includes(id) ? [location] : [];
+  });
 }

@@ -1,23 +1,13 @@
 // The event log: who did what, and when. The task files are the truth; this is their history.
+
 import { appendToJournal, journalDays, readJournalDay } from '../queue/journal.js';
 import { oneLine } from '../sys/text.js';
 import type { Decision } from '../task/decide.js';
-import type { State, Task } from '../task/task.js';
+import type { Task } from '../task/task.js';
 import type { TaskEvent } from '../task/transitions/table.js';
-import type { Workplace } from './workplace.js';
+import type { OfficeEvent, Workplace } from './workplace.js';
 
-export type OfficeEvent = {
-  /** ISO time in UTC. */
-  at: string;
-  type: string;
-  by: string;
-  task?: string;
-  role?: string;
-  title?: string;
-  /** Where the task lay afterwards. */
-  state?: State;
-  detail?: string;
-};
+export type { OfficeEvent };
 
 export const EVENTS = 'events';
 
@@ -31,7 +21,7 @@ export function record(workplace: Workplace, event: Omit<OfficeEvent, 'at'> & { 
   try {
     if (desk) appendToJournal(workplace.layout, desk, EVENTS, dated);
   } catch {
-    // The deed is done, so a log that cannot be written must not make it look undone.
+    // The change is made, so a log that cannot be written must not make it look undone.
   }
   for (const listener of workplace.listeners) listener(dated);
 }
@@ -72,10 +62,9 @@ export function readEvents(
 // How a decision reads in the event log.
 
 export type Step = Decision & { event: TaskEvent; by: string; before: Task };
-type Line = { task: Task; type: string; by: string; detail?: string };
 
 /** Events that have a word of their own. The others are told by where they leave the task. */
-const deeds: Partial<Record<TaskEvent['type'], string>> = {
+const WORDS: Partial<Record<TaskEvent['type'], string>> = {
   alert: 'alerted',
   amend: 'amended',
   answer: 'answered',
@@ -89,14 +78,19 @@ const deeds: Partial<Record<TaskEvent['type'], string>> = {
   retry: 'retried',
 };
 
-export function eventsOf({ event, by, before, task }: Step): Line[] {
-  if (task === before) return [];
+export function recordStep(workplace: Workplace, step: Step, at: string): void {
+  if (step.task === step.before) return;
+  const [type, detail] = describe(step);
+  recordAbout(workplace, step.task, type, step.by, { detail, at });
+}
+
+function describe({ event, before, task }: Step): [type: string, detail?: string] {
   const { outcome_reason, waiting_for, last_error, retry_at } = task.header;
-  if (task.outcome && !before.outcome) return [{ task, by, type: task.outcome, detail: outcome_reason }];
-  const deed = deeds[event.type];
-  if (deed) return [{ task, by, type: deed, detail: 'text' in event ? event.text : undefined }];
-  if (event.type === 'finish' && retry_at) return [{ task, by, type: 'retrying', detail: last_error }];
-  if (task.state === 'waiting') return [{ task, by, type: 'waiting', detail: `for ${waiting_for}` }];
-  if (task.state === 'doing') return [{ task, by, type: 'claimed' }];
-  return [{ task, by, type: event.type === 'finish' ? 'requeued' : 'ready' }];
+  if (task.outcome && !before.outcome) return [task.outcome, outcome_reason];
+  const word = WORDS[event.type];
+  if (word) return [word, 'text' in event ? event.text : undefined];
+  if (event.type === 'finish' && retry_at) return ['retrying', last_error];
+  if (task.state === 'waiting') return ['waiting', `for ${waiting_for}`];
+  if (task.state === 'doing') return ['claimed'];
+  return [event.type === 'finish' ? 'requeued' : 'ready'];
 }

@@ -2,6 +2,7 @@ import { type Locator, locator } from '../queue/locate.js';
 import { returnOf } from '../queue/returns.js';
 import { withFreshId } from '../queue/take.js';
 import { SECOND } from '../sys/clock.js';
+import { decide } from '../task/decide.js';
 import type { Facts, Sighting } from '../task/facts.js';
 import { isSubtaskOf, type Task } from '../task/task.js';
 import { allowancesOf, overdraftOf } from './allowances.js';
@@ -27,7 +28,7 @@ export function gatherFacts(workplace: Workplace, task: Task, sources: Sources =
 /** A class, since V8 keeps a literal with getters, and all that they reach, until its next full collection. */
 class LazyFacts implements Facts {
   readonly now: number = Date.now();
-  private readonly known: { [Key in keyof Facts]?: { value: Facts[Key] } } = {};
+  private readonly known: Partial<Facts> = {};
   private seen: Map<string, Sighting[]> | undefined;
   private locate: Locator | undefined;
 
@@ -39,35 +40,34 @@ class LazyFacts implements Facts {
 
   get overdraft(): Facts['overdraft'] {
     const { workplace, task, sources } = this;
-    this.known.overdraft ??= {
-      value: sources.skipBudget ? undefined : overdraftOf(workplace, allowancesOf(workplace, task, this)),
-    };
-    return this.known.overdraft.value;
+    return this.once('overdraft', () =>
+      sources.skipBudget ? undefined : overdraftOf(workplace, allowancesOf(workplace, task, this)),
+    );
   }
 
   get cameBack(): Facts['cameBack'] {
     const { workplace, task } = this;
-    if (!this.known.cameBack) {
+    return this.once('cameBack', () => {
       const found = returnOf(workplace.queue, task);
-      const value = found && { newName: found === 'twin' ? withFreshId(task.name, task.zone) : undefined };
-      this.known.cameBack = { value };
-    }
-    return this.known.cameBack.value;
+      return found && { newName: found === 'twin' ? withFreshId(task.name, task.zone) : undefined };
+    });
   }
 
   get language(): Facts['language'] {
-    this.known.language ??= { value: this.workplace.office.company.wording };
-    return this.known.language.value;
+    return this.once('language', () => this.workplace.office.company.wording);
   }
 
   get role(): Facts['role'] {
-    this.known.role ??= { value: this.workplace.office.findRole(this.task.assignee) ?? ROLE_UNKNOWN };
-    return this.known.role.value;
+    return this.once('role', () => this.workplace.office.findRole(this.task.assignee) ?? ROLE_UNKNOWN);
   }
 
   get pause(): Facts['pause'] {
-    this.known.pause ??= { value: pauseOf(this.workplace, this.task.assignee, this.now) };
-    return this.known.pause.value;
+    return this.once('pause', () => pauseOf(this.workplace, this.task.assignee, this.now));
+  }
+
+  private once<Key extends keyof Facts>(key: Key, lookUp: () => Facts[Key]): Facts[Key] {
+    if (!(key in this.known)) this.known[key] = lookUp();
+    return this.known[key] as Facts[Key];
   }
 
   sightings(id: string): Sighting[] {
@@ -93,4 +93,9 @@ function sight(locate: Locator, id: string): Sighting[] {
     task,
     problem: problem && `${state}/${name}.md: ${problem}`,
   }));
+}
+
+/** Whether a review would move or rewrite the task. */
+export function wouldChange(workplace: Workplace, task: Task, locate?: Locator): boolean {
+  return decide(task, { type: 'review' }, gatherFacts(workplace, task, { locate })).task !== task;
 }

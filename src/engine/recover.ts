@@ -14,10 +14,10 @@ import type { TaskEvent } from '../task/transitions/table.js';
 import { conclude, resume } from './apply.js';
 import type { Workplace } from './workplace.js';
 
-export async function recover(workplace: Workplace, coroner: DeskMonitor): Promise<void> {
+export async function recover(workplace: Workplace, monitor: DeskMonitor): Promise<void> {
   const { layout, queue } = workplace;
   const desk = await queue.desk();
-  const dead = new Set(coroner.deadDesks(desk.name));
+  const dead = new Set(monitor.deadDesks(desk.name));
   for (const name of dead) await fenceOff(layout, name);
   const faults: unknown[] = [];
   for (const file of list(layout.doing)) {

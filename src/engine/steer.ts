@@ -3,17 +3,17 @@
 import { DeskMonitor, seemsAlive } from '../queue/desks.js';
 import type { GoodEntry } from '../queue/entry.js';
 import { isRunTake } from '../queue/file-names.js';
-import { locator } from '../queue/locate.js';
-import { allMessages, leaveMessage, type Message, readdress } from '../queue/mail.js';
+import { leaveMessage } from '../queue/mail.js';
 import { SECOND, sleep } from '../sys/clock.js';
 import { Refusal } from '../sys/errors.js';
 import { exists } from '../sys/read.js';
-import { remove } from '../sys/write.js';
 import { defineProblem, refusalOf } from '../task/problem.js';
+import { openSubtasksOf } from '../task/task.js';
 import type { TaskEvent } from '../task/transitions/table.js';
 import { apply, type Placed } from './apply.js';
 import { findAgain } from './find.js';
 import { recover } from './recover.js';
+import { deliverLeftoverMail } from './wake.js';
 import type { Workplace } from './workplace.js';
 
 /** `message` is the file of a message that the task's owner has yet to act on. */
@@ -32,7 +32,9 @@ export async function steer(workplace: Workplace, found: GoodEntry, event: TaskE
   const deadline = Date.now() + PATIENCE_MS;
   for (let entry: GoodEntry | undefined = found; entry; entry = await findAgain(workplace, entry)) {
     const { claim, task } = entry;
-    if (claim && !seemsAlive(workplace.layout, claim.desk)) await recover(workplace, new DeskMonitor(workplace.layout));
+    // A subtask that a dead desk has would not hear that it is cancelled.
+    if (claim ? !seemsAlive(workplace.layout, claim.desk) : openSubtasksOf(task).length > 0)
+      await recover(workplace, new DeskMonitor(workplace.layout));
     if (!claim) {
       const placed = await apply(workplace, entry, event, by);
       if (placed) return placed;
@@ -56,30 +58,11 @@ export async function confirmed(workplace: Workplace, steered: Steered): Promise
   return steered;
 }
 
-/** For messages whose sender died before it could see them delivered. */
-export async function deliverLeftoverMail(workplace: Workplace): Promise<void> {
-  const addressees = new Map<string, GoodEntry>();
-  for (const message of allMessages(workplace.layout)) {
-    const entry = await findAgain(workplace, { task: { id: message.task, name: message.name } });
-    if (entry ? entry.state === 'archive' : isSurelyGone(workplace, message)) remove(message.file);
-    else if (entry && exists(message.file)) {
-      // It was reassigned, and so renamed, while the message was on its way.
-      if (entry.name !== message.name) await readdress(workplace.queue, message, entry.name);
-      if (!entry.claim) addressees.set(entry.name, entry);
-    }
-  }
-  for (const entry of addressees.values()) await apply(workplace, entry, { type: 'review' }, 'intray');
-}
-
-/** A task that is on the move, or whose file is bad just now, will still want its messages. */
-function isSurelyGone({ queue }: Workplace, { task, name }: Message): boolean {
-  const { found, still } = locator(queue)(task);
-  return still && found.every((entry) => entry.task && entry.name !== name);
-}
-
 async function post(workplace: Workplace, entry: GoodEntry, event: TaskEvent, by: string): Promise<Steered> {
   const message = await leaveMessage(workplace.queue, entry.task, event, by);
   // The owner may have put the task down just before the message arrived.
   if (!exists(entry.path)) await deliverLeftoverMail(workplace);
   return { task: entry.task, path: entry.path, message };
 }
+
+export { deliverLeftoverMail };

@@ -1,39 +1,17 @@
-// Moves waiting tasks on. Nothing is taken unless a look at it shows that it would change.
-import { type GoodEntry, isGood, type Location, readEntry, taskFiles } from '../queue/entry.js';
-import type { LiveState } from '../queue/layout.js';
-import { type Locator, locationsIn, locator } from '../queue/locate.js';
-import { messagesFor } from '../queue/mail.js';
+// The daemon's rounds: they catch whatever a process that died, or a person's `mv`, has left to be moved on.
+
+import { type GoodEntry, isGood, readEntry } from '../queue/entry.js';
+import { locationsIn, locator } from '../queue/locate.js';
+import { allMessages, type Message, readdress } from '../queue/mail.js';
 import { isFreshlyWritten } from '../queue/stillness.js';
 import { breathe } from '../sys/clock.js';
-import { decide } from '../task/decide.js';
-import type { Task } from '../task/task.js';
+import { exists } from '../sys/read.js';
+import { remove } from '../sys/write.js';
 import { waitsOf } from '../task/waits/table.js';
-import { dependenciesOf } from '../task/waits/tasks.js';
-import { apply, type Placed } from './apply.js';
-import { gatherFacts } from './facts.js';
+import { apply } from './apply.js';
+import { gatherFacts, wouldChange } from './facts.js';
+import { findAgain } from './find.js';
 import type { Workplace } from './workplace.js';
-
-/** What follows every put. Gives the task's new place if it has moved on already. */
-export async function followUp(
-  workplace: Workplace,
-  { task, path }: Placed,
-  from: LiveState,
-): Promise<Placed | undefined> {
-  if (task.state !== 'archive' && (task.state === 'done' || from === 'done')) await wakeWaitersOf(workplace, task);
-  const hasMail = task.state !== 'archive' && messagesFor(workplace.layout, task).length > 0;
-  if (!hasMail && task.state !== 'waiting') return undefined;
-  return reviewFile(workplace, { state: task.state, path }, hasMail);
-}
-
-export async function reviewFile(
-  workplace: Workplace,
-  location: Location,
-  force: boolean = false,
-): Promise<Placed | undefined> {
-  const entry = readEntry(workplace.queue, location);
-  if (!entry || !isGood(entry) || !(force || wouldChange(workplace, entry))) return undefined;
-  return apply(workplace, entry, { type: 'review' }, 'intray');
-}
 
 /** Reviews every waiting task, and gives the time at which the next timed wait ends. */
 export async function reviewWaiting(workplace: Workplace): Promise<number | undefined> {
@@ -45,7 +23,7 @@ export async function reviewWaiting(workplace: Workplace): Promise<number | unde
     if (index % 100 === 99) await breathe();
     const entry = readEntry(workplace.queue, location);
     if (!entry || !isGood(entry)) continue;
-    const due = wouldChange(workplace, entry, locate) && !isFreshlyWritten(entry.stats, Date.now());
+    const due = wouldChange(workplace, entry.task, locate) && !isFreshlyWritten(entry.stats, Date.now());
     const task = due ? (await apply(workplace, entry, { type: 'review' }, 'intray'))?.task : entry.task;
     if (task?.state !== 'waiting') continue;
     const facts = gatherFacts(workplace, task, { locate });
@@ -60,19 +38,23 @@ export async function reviewWaiting(workplace: Workplace): Promise<number | unde
   return next === Infinity ? undefined : next;
 }
 
-export function wouldChange(workplace: Workplace, { task }: Pick<GoodEntry, 'task'>, locate?: Locator): boolean {
-  return decide(task, { type: 'review' }, gatherFacts(workplace, task, { locate })).task !== task;
+/** For messages whose sender died before it could see them delivered. */
+export async function deliverLeftoverMail(workplace: Workplace): Promise<void> {
+  const addressees = new Map<string, GoodEntry>();
+  for (const message of allMessages(workplace.layout)) {
+    const entry = await findAgain(workplace, { task: { id: message.task, name: message.name } });
+    if (entry ? entry.state === 'archive' : isSurelyGone(workplace, message)) remove(message.file);
+    else if (entry && exists(message.file)) {
+      // It was reassigned, and so renamed, while the message was on its way.
+      if (entry.name !== message.name) await readdress(workplace.queue, message, entry.name);
+      if (!entry.claim) addressees.set(entry.name, entry);
+    }
+  }
+  for (const entry of addressees.values()) await apply(workplace, entry, { type: 'review' }, 'intray');
 }
 
-async function wakeWaitersOf(workplace: Workplace, { id, header }: Task): Promise<void> {
-  const { layout, queue, dependenciesByFile } = workplace;
-  for (const file of taskFiles(layout.waiting)) {
-    const location: Location = { state: 'waiting', path: `${layout.waiting}/${file}` };
-    if (!dependenciesByFile.has(file)) {
-      const waiter = readEntry(queue, location)?.task;
-      if (waiter) dependenciesByFile.set(file, dependenciesOf(waiter));
-    }
-    const isParent = header.parent !== undefined && file.startsWith(`${header.parent}__`);
-    if (isParent || dependenciesByFile.get(file)?.includes(id)) await reviewFile(workplace, location);
-  }
+/** A task that is on the move, or whose file is bad just now, will still want its messages. */
+function isSurelyGone({ queue }: Workplace, { task, name }: Message): boolean {
+  const { found, still } = locator(queue)(task);
+  return still && found.every((entry) => entry.task && entry.name !== name);
 }

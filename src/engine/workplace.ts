@@ -2,7 +2,21 @@ import { Office } from '../office/office.js';
 import type { Layout } from '../queue/layout.js';
 import { Ledger } from '../queue/ledger.js';
 import { Queue } from '../queue/queue.js';
-import type { OfficeEvent } from './events.js';
+import type { State } from '../task/task.js';
+
+/** A line of the event log. */
+export type OfficeEvent = {
+  /** ISO time in UTC. */
+  at: string;
+  type: string;
+  by: string;
+  task?: string;
+  role?: string;
+  title?: string;
+  /** Where the task lay afterwards. */
+  state?: State;
+  detail?: string;
+};
 
 /** An office as one process works in it: its settings and its queue. */
 export class Workplace {

@@ -24,10 +24,10 @@ export const claim = operation({
   async run(context, input): Promise<(TaskSummary & { text: string }) | null> {
     const { workplace, signal, say } = context;
     const { name } = workplace.office.role(input.role);
-    const coroner = new DeskMonitor(workplace.layout);
+    const monitor = new DeskMonitor(workplace.layout);
     for (;;) {
       // There may be no daemon to do these.
-      await recover(workplace, coroner);
+      await recover(workplace, monitor);
       await reviewWaiting(workplace);
       const began = performance.now();
       const pause = pauseOf(workplace, name);

@@ -7,10 +7,10 @@ import type { Workplace } from '../engine/workplace.js';
 import type { Role } from '../office/role.js';
 import { DeskMonitor, liveDaemons } from '../queue/desks.js';
 import type { Layout } from '../queue/layout.js';
-import { acquireLease } from '../queue/lease.js';
+import { waitForLease } from '../queue/lease.js';
 import { inheritedEnvironment, outsideAnyRun, roleEnvironment } from '../run/environment.js';
 import { commandRunner } from '../runners/commands.js';
-import { MINUTE, sleep } from '../sys/clock.js';
+import { MINUTE } from '../sys/clock.js';
 import { Refusal } from '../sys/errors.js';
 import { intrayCommand } from '../sys/package.js';
 import { randomToken } from '../sys/random.js';
@@ -22,7 +22,7 @@ export type Kicked = 'woken' | 'started' | 'nudged' | 'nobody';
 export async function kick(workplace: Workplace, role: Role): Promise<Kicked> {
   await workplace.queue.desk();
   if (isServed(workplace, role.name)) {
-    ring(workplace, role.name);
+    wake(workplace, role.name);
     return 'woken';
   }
   if (role.runner === 'none') {
@@ -46,20 +46,13 @@ export async function kick(workplace: Workplace, role: Role): Promise<Kicked> {
  * would not hold. False if another has the role, and has been woken.
  */
 export async function answerKick(workplace: Workplace, role: string): Promise<boolean> {
-  const coroner = new DeskMonitor(workplace.layout);
-  for (; !isServed(workplace, role); await sleep(10)) {
-    const lease = await acquireLease(workplace.queue, `kick.${role}`);
-    if (!lease) {
-      await recover(workplace, coroner);
-      continue;
-    }
-    const isFirst = !isServed(workplace, role);
-    if (isFirst) (await workplace.queue.desk()).announce([role]);
-    lease.release();
-    if (isFirst) return true;
-  }
-  ring(workplace, role);
-  return false;
+  const monitor = new DeskMonitor(workplace.layout);
+  const lease = await waitForLease(workplace.queue, `kick.${role}`, undefined, () => recover(workplace, monitor));
+  const isFirst = !isServed(workplace, role);
+  if (isFirst) (await workplace.queue.desk()).announce([role]);
+  else wake(workplace, role);
+  lease?.release();
+  return isFirst;
 }
 
 export function isServed({ layout }: Workplace, role: string): boolean {
@@ -67,7 +60,7 @@ export function isServed({ layout }: Workplace, role: string): boolean {
 }
 
 /** Daemons watch this file, as kick.sh knows. */
-function ring({ layout }: Workplace, role: string): void {
+function wake({ layout }: Workplace, role: string): void {
   writeVolatile(path.join(layout.kicks, role), '');
 }
 

@@ -1,9 +1,10 @@
 // New tasks.
+
 import path from 'node:path';
 import type { Placed } from '../engine/apply.js';
+import { followUp } from '../engine/apply.js';
 import { record, recordAbout } from '../engine/events.js';
 import { gatherFacts } from '../engine/facts.js';
-import { followUp } from '../engine/wake.js';
 import type { Workplace } from '../engine/workplace.js';
 import { taskFiles } from '../queue/entry.js';
 import { claimOnce } from '../queue/once.js';
@@ -33,7 +34,7 @@ export async function submit(workplace: Workplace, draft: Draft, by: string): Pr
   const at = new Date().toISOString();
   const placed = { task, path: await publish(workplace.queue, task) };
   recordAbout(workplace, task, 'added', by, { at });
-  return task.state === 'waiting' ? ((await followUp(workplace, placed, 'inbox')) ?? placed) : placed;
+  return task.state === 'waiting' ? followUp(workplace, { ...placed, touched: [] }, 'inbox') : placed;
 }
 
 /** Adds one task for `key`, however often it is called and by whom. Gives the task's id. */

@@ -1,10 +1,8 @@
 // What a file in inbox/ needs before it can run.
 
-import { wouldChange } from '../engine/wake.js';
+import { wouldChange } from '../engine/facts.js';
 import type { Workplace } from '../engine/workplace.js';
-import { type Entry, readEntry } from '../queue/entry.js';
-import { type Locator, locator } from '../queue/locate.js';
-import { returnOf } from '../queue/returns.js';
+import type { Locator } from '../queue/locate.js';
 import { ORCHESTRATOR, type Task } from '../task/task.js';
 import type { TaskEvent } from '../task/transitions/table.js';
 import { routeOf } from './route.js';
@@ -34,31 +32,10 @@ export function problemFinder(workplace: Workplace): (task: Task) => string | un
 
 /** The step that comes first, for a task that must be routed or must wait. No model is needed for either. */
 export function intakeOf(workplace: Workplace, task: Task, locate?: Locator): TaskEvent | undefined {
-  return routingOf(workplace, task) ?? (wouldChange(workplace, { task }, locate) ? { type: 'review' } : undefined);
+  return routingOf(workplace, task) ?? (wouldChange(workplace, task, locate) ? { type: 'review' } : undefined);
 }
 
 export function routingOf({ office }: Workplace, task: Task): TaskEvent | undefined {
   const role = routeOf(office, task);
   return role ? { type: 'reassign', role, from: ORCHESTRATOR } : undefined;
-}
-
-/** A task with no other keys has never run, and sets no condition of its own. */
-const PLAIN_KEYS = new Set(['id', 'assignee', 'from', 'priority', 'status', 'title', 'created_at', 'repo', 'verify']);
-
-/** `intakeOf` for many tasks at once. A role's plain tasks all fare alike, so only one of them is looked into. */
-export function intakeFinder(workplace: Workplace): (entry: Entry) => TaskEvent | undefined {
-  const locate = locator(workplace.queue);
-  const ofPlain = new Map<string, TaskEvent | undefined>();
-  return (entry) => {
-    const { assignee = ORCHESTRATOR, header = {} } = entry.task ?? {};
-    // Routing goes by the text.
-    const isPlain = assignee !== ORCHESTRATOR && Object.keys(header).every((key) => PLAIN_KEYS.has(key));
-    if (isPlain && ofPlain.has(assignee)) return ofPlain.get(assignee);
-    const task =
-      entry.task && 'document' in entry.task ? (entry.task as Task) : readEntry(workplace.queue, entry)?.task;
-    const intake = task && intakeOf(workplace, task, locate);
-    // An old file that came back says nothing about the others.
-    if (isPlain && task && !returnOf(workplace.queue, task)) ofPlain.set(assignee, intake);
-    return intake;
-  };
 }

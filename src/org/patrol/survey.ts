@@ -11,7 +11,7 @@ import { SECOND } from '../../sys/clock.js';
 import { list, stat } from '../../sys/read.js';
 import type { Facts } from '../../task/facts.js';
 import type { Task } from '../../task/task.js';
-import { intakeFinder, problemFinder } from '../triage.js';
+import { intakeOf, problemFinder } from '../triage.js';
 
 export type BadEntry = { path: string; problem: string };
 
@@ -50,13 +50,13 @@ export function survey(workplace: Workplace, backlog: Backlog): Survey {
 }
 
 export function backlogOf(workplace: Workplace, inbox: Entry[] = readEntries(workplace.queue, 'inbox')): Backlog {
-  const [problemIn, intakeFor] = [problemFinder(workplace), intakeFinder(workplace)];
+  const [problemIn, locate] = [problemFinder(workplace), locator(workplace.queue)];
   const backlog: Backlog = { ready: new Map(), bad: [] };
   for (const entry of inbox) {
     const problem = entry.task ? problemIn(entry.task) : entry.problem;
     if (problem) backlog.bad.push({ path: entry.path, problem });
     if (problem || !entry.task) continue;
-    const intake = intakeFor(entry);
+    const intake = intakeOf(workplace, entry.task, locate);
     const role = intake?.type === 'reassign' ? intake.role : entry.task.assignee;
     if (intake?.type !== 'review') countReady(backlog.ready, role, headOf(entry));
   }
