@@ -4,7 +4,7 @@ import { assess } from '../../src/features/handoff/assess.js';
 import { formatReceipt, parseReceipt } from '../../src/features/handoff/receipt.js';
 import { parseRequest } from '../../src/features/handoff/request.js';
 
-const parties = new Map(['a', 'b'].map((name) => [name, { name, depends_on: ['up'] }]));
+const repos = new Map(['a', 'b'].map((name) => [name, { name, depends_on: ['up'] }]));
 
 function item(address: string, keys = '', disposition?: string) {
   const [to, id] = address.split('/');
@@ -13,7 +13,7 @@ function item(address: string, keys = '', disposition?: string) {
 }
 
 const statesOf = (...items) =>
-  Object.fromEntries([...assess(items, parties)].map(([address, { state }]) => [address, state]));
+  Object.fromEntries([...assess(items, repos)].map(([address, { state }]) => [address, state]));
 
 test('a bare id means the same receiver first, and else every other', () => {
   const waiter = item('a/w', 'depends_on_items: x');
@@ -42,7 +42,7 @@ test('requests that supersede each other are blocked, not both dropped', () => {
 
 test('a dependant is not abandoned because a correction has yet to be pulled', () => {
   const waiter = item('b/w', 'depends_on_items: a/old\non_dependency_rejected: abandon');
-  expect(assess([waiter, item('a/old', '', 'superseded')], parties).get('b/w')).toMatchObject({
+  expect(assess([waiter, item('a/old', '', 'superseded')], repos).get('b/w')).toMatchObject({
     state: 'blocked',
     remedy: expect.any(String),
   });
@@ -56,7 +56,7 @@ test('a rejection runs down a chain of 20,000', () => {
   const chain = Array.from({ length: 20_000 }, (_, n) =>
     item(`a/${n + 1}`, `depends_on_items: a/${n}\non_dependency_rejected: abandon`),
   );
-  expect(assess([...chain.reverse(), item('a/0', '', 'rejected')], parties).get('a/20000').state).toBe('abandoned');
+  expect(assess([...chain.reverse(), item('a/0', '', 'rejected')], repos).get('a/20000').state).toBe('abandoned');
 });
 
 test('in any graph, just those that reach themselves are in a cycle, and just those with nothing open are ready', () => {
@@ -65,7 +65,7 @@ test('in any graph, just those that reach themselves are in a cycle, and just th
     const items = nodes.map(({ after, done }, n) =>
       item(`a/${n}`, `depends_on_items: [${after.map((other) => `a/${other}`)}]`, done ? 'done' : undefined),
     );
-    const handoffs = assess(items, parties);
+    const handoffs = assess(items, repos);
     for (const [n, { after, done }] of nodes.entries()) {
       const reached = new Set(done ? [] : after);
       for (const other of reached) if (!nodes[other].done) for (const next of nodes[other].after) reached.add(next);

@@ -100,15 +100,11 @@ test('a hand-written request off the declared edges is blocked until the edge is
   expect((await lab.drained(address)).disposition).toBe('done');
 });
 
-test('with many on file, an edit is still seen and a broken cache changes nothing', async () => {
+test('with many on file, all are listed and an edit is still seen', async () => {
   const lab = new Lab();
   for (let n = 0; n < 300; n++) lab.handwrite(`analysis/r${n}`, 'from: library', 'Old');
   await lab.drained('analysis/r7');
-  const before = await lab.json('handoff', 'ls');
-  const [cache] = fs.readdirSync(lab.path('_shared/.run')).filter((name) => name.startsWith('handoffs-'));
-  expect(lab.read(`_shared/.run/${cache}`)).toContain('r7');
-  lab.write(`_shared/.run/${cache}`, '[["');
-  expect(await lab.json('handoff', 'ls')).toEqual(before);
+  expect(await lab.json('handoff', 'ls')).toHaveLength(300);
   lab.handwrite('analysis/r7', 'from: library', 'New');
   expect(await lab.json('handoff', 'ls', '--state', 'blocked')).toMatchObject([{ id: 'analysis/r7' }]);
 });
@@ -129,7 +125,7 @@ test('a request whose name has full-width letters can be depended on', async () 
   expect((await lab.drained(next)).disposition).toBe('done');
 });
 
-test('while a daemon is up, status reads no closed handoff, and misses nothing', async () => {
+test('among many closed handoffs, neither status nor a daemon misses one that is new or spoilt', async () => {
   const lab = new Lab({}, { script: 'true', tick: '300ms' });
   for (let n = 0; n < 300; n++) {
     const address = lab.handwrite(`analysis/r${n}`, 'from: library');
@@ -138,22 +134,22 @@ test('while a daemon is up, status reads no closed handoff, and misses nothing',
   const open = lab.handwrite('analysis/open', 'from: library');
   const daemon = await lab.up();
   await lab.becomes(open, 'awaiting_approval');
-  const since = Date.now() + 100;
-  const shared = () => fs.readdirSync(lab.path('_shared/.run')).find((name) => /^live-handoffs-.*json$/.test(name));
-  await until(() => shared() && JSON.parse(lab.read(`_shared/.run/${shared()}`)).readAt > since);
   const named = async () => (await lab.attention()).flatMap(({ task, file }) => task ?? file ?? []);
   const spoilt = lab.path(lab.fileOf('analysis/r7', 'queue'));
 
   daemon.child.kill('SIGSTOP');
   try {
-    fs.writeFileSync(spoilt, 'Spoilt');
     expect(await named()).toEqual([open]);
+    fs.writeFileSync(spoilt, 'Spoilt');
+    expect(await named()).toEqual([open, spoilt]);
     const fresh = lab.handwrite('analysis/fresh', 'from: library');
     expect(await named()).toEqual([fresh, open, spoilt]);
     fs.rmSync(lab.path(lab.fileOf(fresh, 'queue')));
   } finally {
     daemon.child.kill('SIGCONT');
   }
-  await until(() => lab.read(`_shared/.run/${shared()}`).includes('analysis/r7'));
+  const notices = lab.path('_shared/.state/notices');
+  const toldOf = (file: string) => fs.readFileSync(`${notices}/${file}`, 'utf8').includes('queue/r7.md');
+  await until(() => fs.readdirSync(notices).some(toldOf));
   expect(await named()).toEqual([open, spoilt]);
 });

@@ -1,4 +1,4 @@
-// The lane's folders and files, as people and their file managers leave them.
+// The handoffs' folders and files, as people and their file managers leave them.
 import { expect, test } from 'vitest';
 import { Lab, put } from './lab.js';
 
@@ -9,10 +9,12 @@ const JUNK = Object.fromEntries(
 
 test('junk is no request, receipt, result or work', async () => {
   const lab = new Lab({}, 'mkdir out; touch out/.DS_Store ._notes.md; echo Nothing to do');
-  const lane = lab.path('state/cross-repo-handoffs');
-  const inLane = ['', 'analysis', 'analysis/queue', 'analysis/receipts', 'paper/queue'].map((to) => `${lane}/${to}`);
+  const handoffs = lab.path('state/cross-repo-handoffs');
+  const inOffice = ['', 'analysis', 'analysis/queue', 'analysis/receipts', 'paper/queue'].map(
+    (to) => `${handoffs}/${to}`,
+  );
   const inRepo = ['', 'out', 'plans'].map((folder) => `${lab.analysis}/${folder}`);
-  for (const folder of [...inLane, ...inRepo, lab.home, lab.path('_shared/.run/preflights')]) put(folder, JUNK);
+  for (const folder of [...inOffice, ...inRepo, lab.home, lab.path('_shared/.run/preflights')]) put(folder, JUNK);
   const sent = [await lab.mechanical('library', 'Bump'), await lab.send('library', 'New method')];
   sent.push(await lab.mechanical('analysis', 'Rebuild', '--depends-on', sent[1]));
   await lab.run('approve', sent[1]);

@@ -1,19 +1,23 @@
-// Draining: settle the receipts, and give each request that is ready its preflight.
+// Draining a repository: run each preflight that is due, and put what it found into the receipt.
+import path from 'node:path';
 import type { Workplace } from '../../engine/workplace.js';
 import { STILL_FOR_MS } from '../../queue/stillness.js';
 import { sleep } from '../../sys/clock.js';
 import type { Handoff } from './assess.js';
-import { checked, workToCheck } from './closing.js';
-import { handoffsTo, type Lane, readLane } from './lane.js';
-import { preflight, type Verdict } from './preflight/preflight.js';
-import { asReceiver, type Change, type Receiver, receivingParty } from './receiver.js';
-import { isBeingWritten, settle } from './settle.js';
-import { inPreflightTurn } from './turns.js';
+import { type HandoffGraph, handoffsTo, readGraph } from './graph.js';
+import { firstFew, type PreflightResult, preflight } from './preflight/preflight.js';
+import { type Receipt, type ReceiptChange, reasonFrom, withSection } from './receipt.js';
+import { asReceiver, preflightLeaseOf, type Receiver, receivingRepo, withHandoffLease } from './receiver.js';
+import type { HandoffRepo } from './repos.js';
+import { isBeingWritten, updateReceipts } from './update-receipts.js';
+import { differingFiles, type FinishedWork, workLeftIn } from './work.js';
 
 /** A preflight that keeps taking its process down with it is not tried for ever. */
 const MOST_PREFLIGHTS = 3;
 
-export type DrainOptions = {
+type BegunPreflight = { handoff: Handoff; graph: HandoffGraph };
+
+type DrainOptions = {
   signal: AbortSignal;
   /** Asked before each preflight. */
   mayGoOn?(): boolean;
@@ -23,54 +27,55 @@ export type DrainOptions = {
 /** Drainers of one repository take turns, so each request is acted on once. */
 export async function drain(workplace: Workplace, to: string, options: DrainOptions): Promise<void> {
   const { signal, mayGoOn = () => true } = options;
-  const party = receivingParty(workplace, to);
-  if (handoffsTo(readLane(workplace), to).some(isBeingWritten)) await sleep(STILL_FOR_MS, signal);
+  const repo = receivingRepo(workplace, to);
+  if (handoffsTo(readGraph(workplace), to).some(isBeingWritten)) await sleep(STILL_FOR_MS, signal);
   const drainAll = async (): Promise<void> => {
     for (;;) {
       const begun = await asReceiver(workplace, to, (receiver) => begin(receiver, !signal.aborted && mayGoOn()));
       if (!begun) return;
-      const { handoff, lane } = begun;
+      const { handoff, graph } = begun;
       options.onPreflight?.(handoff);
       const triesLeft = MOST_PREFLIGHTS - (handoff.receipt?.preflights_begun ?? 0);
-      const work = workToCheck(party, handoff.receipt);
-      const verdict: Verdict | undefined =
+      const work = workToCheck(repo, handoff.receipt);
+      const result =
         triesLeft > 0
-          ? await preflight(workplace, lane, handoff, { signal, isLastTry: triesLeft === 1, work })
+          ? await preflight({ workplace, graph, handoff, work }, signal, triesLeft === 1)
           : { promotion: `Its preflight was cut short ${MOST_PREFLIGHTS} times.` };
-      await asReceiver(workplace, to, (receiver) => end(receiver, handoff, verdict));
+      await asReceiver(workplace, to, (receiver) => end(receiver, handoff, result));
     }
   };
-  await inPreflightTurn(workplace, to, drainAll, signal);
+  await withHandoffLease(workplace, preflightLeaseOf(to), drainAll, signal);
 }
 
-export function nextPreflight(lane: Lane, to: string): Handoff | undefined {
-  return handoffsTo(lane, to).find(({ state, receipt }) => state === 'ready' && receipt);
+export function nextPreflight(graph: HandoffGraph, to: string): Handoff | undefined {
+  return handoffsTo(graph, to).find(({ state, receipt }) => state === 'ready' && receipt);
 }
 
-async function begin(receiver: Receiver, mayBegin: boolean): Promise<{ handoff: Handoff; lane: Lane } | undefined> {
-  await settle(receiver);
-  const { lane, party } = receiver;
-  const handoff = mayBegin ? nextPreflight(lane, party.name) : undefined;
+/** The receipt counts a preflight before it runs, so that one which a crash cuts short counts too. */
+async function begin(receiver: Receiver, mayBegin: boolean): Promise<BegunPreflight | undefined> {
+  await updateReceipts(receiver);
+  const { graph, repo } = receiver;
+  const handoff = mayBegin ? nextPreflight(graph, repo.name) : undefined;
   if (handoff) await receiver.write(handoff, { preflights_begun: (handoff.receipt?.preflights_begun ?? 0) + 1 });
-  return handoff && { handoff, lane };
+  return handoff && { handoff, graph };
 }
 
-async function end(receiver: Receiver, begun: Handoff, verdict: Verdict | undefined): Promise<void> {
-  const handoff = receiver.lane.handoffs.get(begun.address);
+async function end(receiver: Receiver, begun: Handoff, result: PreflightResult | undefined): Promise<void> {
+  const handoff = receiver.graph.handoffs.get(begun.address);
   if (!handoff?.receipt?.preflights_begun) return;
-  // It may have been superseded or edited meanwhile, or its task run again, and then the verdict is about nothing.
+  // It may have been superseded or edited meanwhile, or its task run again, and then the result is out of date.
   const isCurrent = handoff.state === 'ready' && handoff.receipt.task_succeeded === begun.receipt?.task_succeeded;
-  const change = verdict && isCurrent ? await changeFor(receiver, handoff, verdict) : {};
+  const change = result && isCurrent ? await changeFor(receiver, handoff, result) : {};
   await receiver.write(handoff, { ...change, preflights_begun: undefined });
 }
 
-async function changeFor({ party }: Receiver, handoff: Handoff, verdict: Verdict): Promise<Change> {
-  const work = workToCheck(party, handoff.receipt);
+async function changeFor({ repo }: Receiver, handoff: Handoff, result: PreflightResult): Promise<ReceiptChange> {
+  const work = workToCheck(repo, handoff.receipt);
   if (work) {
     const reason = `Its task ${handoff.receipt?.task} succeeded, and the preflight now changes nothing.`;
-    return { reason, ...(await checked(party, handoff, work, verdict)) };
+    return { reason, ...(await closingChange(repo, handoff, work, result)) };
   }
-  const { promotion, evidence, diff } = verdict;
+  const { promotion, evidence, diff } = result;
   if (!promotion)
     return { disposition: 'done', check: 'passed', reason: 'Its preflight passed, and changed nothing.', evidence };
   return {
@@ -81,4 +86,36 @@ async function changeFor({ party }: Receiver, handoff: Handoff, verdict: Verdict
     evidence,
     diff,
   };
+}
+
+/** The work of a task that has succeeded, while it is still to be checked. */
+function workToCheck(repo: HandoffRepo, receipt: Receipt | undefined): FinishedWork | undefined {
+  if (receipt?.check !== 'due') return undefined;
+  return { directory: receipt.left_in ?? repo.path, commit: receipt.commit, branch: receipt.branch };
+}
+
+/** An approved handoff is done once a preflight of its `work` changes nothing. Then the caller gives the reason. */
+export async function closingChange(
+  repo: HandoffRepo,
+  handoff: Handoff,
+  work: FinishedWork,
+  result: PreflightResult,
+): Promise<ReceiptChange> {
+  const { receipt } = handoff;
+  const common = { commit: work.commit, evidence: withSection(receipt?.evidence, 'Closing check', result.evidence) };
+  if (!result.promotion) {
+    const left = await workLeftIn(work.directory, repo);
+    return { ...common, ...left, branch: work.branch, disposition: 'done', check: 'passed', check_problem: undefined };
+  }
+  // intray itself puts working copies of requests in plan_dir.
+  const plans = repo.plan_dir && path.join(repo.plan_dir, '/');
+  const loose = (await differingFiles(work.directory, 'HEAD')).filter((file) => !plans || !file.startsWith(plans));
+  const sentences = [
+    work.commit && `At ${work.commit.slice(0, 10)}:`,
+    result.promotion,
+    loose.length > 0 && `Not committed in ${work.directory}: ${firstFew(loose)}.`,
+  ];
+  const reason = reasonFrom(sentences.filter(Boolean).join(' '));
+  const diff = result.diff ?? receipt?.diff;
+  return { ...common, disposition: 'blocked', reason, check: 'failed', check_problem: reason, diff };
 }

@@ -1,48 +1,48 @@
 // Handoffs: requests from the agent of one repository to that of another.
-
 import type { Manifest } from '../../ops/base/manifest.js';
 import { exists } from '../../sys/read.js';
-import { laneOf } from './address.js';
-import { dependantsNote } from './dependants.js';
+import { handoffFolderOf } from './paths.js';
+import { dependantsNote, REPO_KEYS } from './repos.js';
 
-const modules = {
-  send: () => import('./operations/send.js'),
-  ls: () => import('./operations/ls.js'),
-  show: () => import('./operations/show.js'),
-  drain: () => import('./operations/drain.js'),
-  approve: () => import('./operations/approve.js'),
-  reject: () => import('./operations/reject.js'),
-  done: () => import('./operations/done.js'),
-  waive: () => import('./operations/waive.js'),
-  brief: () => import('./operations/brief.js'),
-  graph: () => import('./operations/graph.js'),
-};
+const send = () => import('./operations/send.js');
+const look = () => import('./operations/look.js');
+const receive = () => import('./operations/receive.js');
+const brief = () => import('./operations/brief.js');
 
 export const handoff = {
   operations: {
-    handoffSend: modules.send,
-    handoffLs: modules.ls,
-    handoffShow: modules.show,
-    handoffDrain: modules.drain,
-    handoffApprove: modules.approve,
-    handoffReject: modules.reject,
-    handoffDone: modules.done,
-    handoffWaive: modules.waive,
-    handoffBrief: modules.brief,
-    handoffGraph: modules.graph,
+    handoffSend: send,
+    handoffLs: look,
+    handoffShow: look,
+    handoffDrain: receive,
+    handoffApprove: receive,
+    handoffReject: receive,
+    handoffDone: receive,
+    handoffWaive: receive,
+    handoffBrief: brief,
+    handoffGraph: look,
   },
   commands: {
-    'Handoffs and batches': Object.fromEntries(
-      Object.entries(modules).map(([name, load]) => [`handoff ${name}`, load]),
-    ),
+    'Handoffs and batches': {
+      'handoff send': async () => ({ command: (await send()).sendCommand }),
+      'handoff ls': async () => ({ command: (await look()).lsCommand }),
+      'handoff show': async () => ({ command: (await look()).showCommand }),
+      'handoff drain': async () => ({ command: (await receive()).drainCommand }),
+      'handoff approve': async () => ({ command: (await receive()).approveCommand }),
+      'handoff reject': async () => ({ command: (await receive()).rejectCommand }),
+      'handoff done': async () => ({ command: (await receive()).doneCommand }),
+      'handoff waive': async () => ({ command: (await receive()).waiveCommand }),
+      'handoff brief': async () => ({ command: (await brief()).briefCommand }),
+      'handoff graph': async () => ({ command: (await look()).graphCommand }),
+    },
   },
-  settings: { repo: ['depends_on', 'role', 'plan_dir', 'apply', 'results', 'tracks_upstream', 'drained_by'] },
+  settings: { repo: REPO_KEYS },
   async problems(workplace) {
-    if (!workplace.office.reposFile.read().value?.size && !exists(laneOf(workplace.layout.root))) return [];
-    const [{ attentionOf }, { readLiveLane }] = await Promise.all([import('./attention.js'), import('./live.js')]);
-    return attentionOf(workplace, readLiveLane(workplace));
+    if (!workplace.office.reposFile.read().value?.size && !exists(handoffFolderOf(workplace.layout.root))) return [];
+    const [{ problemsOf }, { readGraph }] = await Promise.all([import('./problems.js'), import('./graph.js')]);
+    return problemsOf(workplace, readGraph(workplace));
   },
-  decisions: async () => (await import('./front-doors.js')).decisions,
+  decisions: async () => (await import('./as-decision.js')).decisions,
   promptNotes: dependantsNote,
   duties: async (daemon, { up }) => (up ? (await import('./duties.js')).handoffDuties(daemon) : []),
 } satisfies Manifest;

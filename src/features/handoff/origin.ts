@@ -1,43 +1,57 @@
 // Which repository and commit a caller means.
 import path from 'node:path';
 import { commitOf, tryGit } from '../../git/git.js';
+import type { Context } from '../../ops/base/operation.js';
+import { ownTask } from '../../run/actor.js';
 import { Refusal, UsageError } from '../../sys/errors.js';
 import { exists } from '../../sys/read.js';
-import type { Parties, Party } from './repos.js';
+import { type HandoffRepo, type HandoffRepos, handoffReposOf, repoNamed } from './repos.js';
 
-type Place = { repository: string; top: string; prefix: string };
-
-/** The listed repository that `directory` is in, or is a worktree of. */
-export async function partyAt(parties: Parties, directory: string): Promise<Party | undefined> {
-  const all = [...parties.values()];
-  const [here, ...places] = await Promise.all([directory, ...all.map((party) => party.path)].map(placeOf));
-  const holding = all.flatMap((party, index) => {
-    const place = places[index];
-    return here && place && holds(place, here) ? [{ party, depth: place.prefix.length }] : [];
-  });
-  return holding.sort((a, b) => b.depth - a.depth)[0]?.party;
+/** The repository that was named; else the one that the caller is in, or that its task is about. */
+export async function callersRepo(
+  { workplace, actor }: Context,
+  named: string | undefined,
+  field: string,
+): Promise<HandoffRepo> {
+  const { office } = workplace;
+  const name =
+    named ??
+    (await repoAt(handoffReposOf(office), process.cwd()))?.name ??
+    (actor.kind === 'run' ? ownTask(workplace, actor).entry.task.header.repo : undefined);
+  if (name !== undefined) return repoNamed(office, name);
+  const listed = [...office.repos.keys()].join(', ') || 'none yet';
+  throw new UsageError(`${field} is needed: this folder is in none of the repositories in repos.yaml (${listed}).`);
 }
 
-async function placeOf(directory: string): Promise<Place | undefined> {
-  const found = await tryGit(directory, [
-    'rev-parse',
-    '--path-format=absolute',
-    '--git-common-dir',
-    '--show-toplevel',
-    '--show-prefix',
-  ]);
+/** `repository` is the .git folder that all its worktrees share. `prefix` leads from a worktree's `top` to a folder. */
+type GitLocation = { repository: string; top: string; prefix: string };
+
+/** The listed repository that `directory` is in, or is a worktree of. */
+async function repoAt(repos: HandoffRepos, directory: string): Promise<HandoffRepo | undefined> {
+  const all = [...repos.values()];
+  const [here, ...locations] = await Promise.all([directory, ...all.map((repo) => repo.path)].map(locationOf));
+  const holding = all.flatMap((repo, index) => {
+    const location = locations[index];
+    return here && location && contains(location, here) ? [{ repo, depth: location.prefix.length }] : [];
+  });
+  return holding.sort((a, b) => b.depth - a.depth)[0]?.repo;
+}
+
+async function locationOf(directory: string): Promise<GitLocation | undefined> {
+  const questions = ['--git-common-dir', '--show-toplevel', '--show-prefix'];
+  const found = await tryGit(directory, ['rev-parse', '--path-format=absolute', ...questions]);
   const [repository, top = '', prefix = ''] = found?.split('\n') ?? [];
   return repository ? { repository, top, prefix } : undefined;
 }
 
 /** Where the caller sees the repository: in a worktree of it, HEAD is that worktree's. */
-export async function checkoutOf(party: Party, directory: string): Promise<string> {
-  const [here, own] = await Promise.all([directory, party.path].map(placeOf));
-  if (!here || !own || !holds(own, here) || here.top === own.top) return party.path;
+export async function checkoutOf(repo: HandoffRepo, directory: string): Promise<string> {
+  const [here, own] = await Promise.all([directory, repo.path].map(locationOf));
+  if (!here || !own || !contains(own, here) || here.top === own.top) return repo.path;
   return path.resolve(here.top, own.prefix);
 }
 
-function holds(outer: Place, inner: Place): boolean {
+function contains(outer: GitLocation, inner: GitLocation): boolean {
   return outer.repository === inner.repository && inner.prefix.startsWith(outer.prefix);
 }
 
@@ -45,10 +59,10 @@ export async function commitOfRelease(checkout: string, version: string): Promis
   return (await commitOf(checkout, `refs/tags/${version}`)) ?? commitOf(checkout, `refs/tags/v${version}`);
 }
 
-export type Origin = { trigger: { kind: 'commit' | 'release'; ref: string }; commit?: string; created: string };
+export type RequestOrigin = { trigger: { kind: 'commit' | 'release'; ref: string }; commit?: string; created: string };
 
 /** `created` is the commit's time, so that two clones which send the same request write the same bytes. */
-export async function originOf(checkout: string, given: { commit?: string; release?: string }): Promise<Origin> {
+export async function originOf(checkout: string, given: { commit?: string; release?: string }): Promise<RequestOrigin> {
   const { release } = given;
   const tagged = release && !given.commit ? await commitOfRelease(checkout, release) : undefined;
   const commit = tagged ?? (await commitOf(checkout, given.commit ?? 'HEAD'));

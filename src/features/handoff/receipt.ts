@@ -1,5 +1,4 @@
 // receipts/<chain_id>.md: written only by the receiver.
-
 import * as v from 'valibot';
 import { BadFile } from '../../sys/errors.js';
 import { oneLine } from '../../sys/text.js';
@@ -64,6 +63,7 @@ const header = v.object(
 );
 
 export type Receipt = v.InferOutput<typeof header> & { evidence?: string; diff?: string };
+export type ReceiptChange = Partial<Receipt>;
 
 const DIFF_HEADING = '\n## Diff\n\n';
 

@@ -10,7 +10,7 @@ import { choice, names, section, text, texts, typed, validate } from '../../task
 import { type Patch, patchFrontmatter } from '../../task/format/yaml-edit.js';
 import { readFrontmatter } from '../../task/format/yaml-read.js';
 import { DEPENDENCY_POLICIES } from '../../task/header.js';
-import { type Name, referenceFrom } from './address.js';
+import { type HandoffName, referenceFrom } from './paths.js';
 
 export const CLASSES = ['mechanical', 'substantive'] as const;
 
@@ -52,9 +52,9 @@ const header = v.object(
   'Name the repository that sends it, as "from: NAME" in the frontmatter.',
 );
 
-export type Request = v.InferOutput<typeof header> & { title: string; body: string };
+export type HandoffRequest = v.InferOutput<typeof header> & { title: string; body: string };
 
-export function parseRequest(content: string, { to, id }: Name): Request {
+export function parseRequest(content: string, { to, id }: HandoffName): HandoffRequest {
   const document = splitDocument(content);
   const data = readFrontmatter(document);
   refuseMisspeltKeys(data, Object.keys(header.entries));
@@ -85,7 +85,7 @@ export function formatFile(keys: Patch, body: string): string {
 }
 
 /** The change that a request is about, in a few words. */
-export function triggerOf({ from, trigger }: Request): string {
+export function triggerOf({ from, trigger }: HandoffRequest): string {
   if (!trigger) return from;
   return `${from} ${trigger.kind} ${/^[\da-f]{40,}$/.test(trigger.ref) ? trigger.ref.slice(0, 7) : trigger.ref}`;
 }

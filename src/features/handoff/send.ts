@@ -8,40 +8,34 @@ import { digest } from '../../sys/random.js';
 import { exists, readText } from '../../sys/read.js';
 import { cutToBytes, oneLine } from '../../sys/text.js';
 import { slugify } from '../../task/name.js';
-import { addressOf, queueOf, referenceFrom } from './address.js';
-import type { Origin } from './origin.js';
-import { dependantsOf, type Party, partiesOf, partyNamed } from './repos.js';
-import { formatFile, MAX_REQUEST_BYTES, parseRequest, type Request, requestTooLarge } from './request.js';
-import { inTurn } from './turns.js';
+import type { RequestOrigin } from './origin.js';
+import { addressOf, queueOf, referenceFrom } from './paths.js';
+import { withHandoffLease } from './receiver.js';
+import { dependantsOf, type HandoffRepo, handoffReposOf, repoNamed } from './repos.js';
+import { formatFile, type HandoffRequest, MAX_REQUEST_BYTES, parseRequest, requestTooLarge } from './request.js';
 
-export type Letter = Origin &
-  Pick<
-    Request,
-    'title' | 'class' | 'on_dependency_rejected' | 'depends_on_items' | 'supersedes' | 'apply' | 'verify'
-  > & {
-    from: Party;
-    /** Every dependant, if empty. */
-    to: string[];
-    body?: string;
-    slug?: string;
-  };
+type Terms = 'title' | 'class' | 'on_dependency_rejected' | 'depends_on_items' | 'supersedes' | 'apply' | 'verify';
+
+/** With an empty `to`, it goes to every dependant. */
+type OutgoingRequest = RequestOrigin &
+  Pick<HandoffRequest, Terms> & { from: HandoffRepo; to: string[]; body?: string; slug?: string };
 
 /** `sent` is false when the same request was there already. */
-export type Sent = { address: string; chain_id: string; to: string; file: string; sent: boolean };
+export type SentRequest = { address: string; chain_id: string; to: string; file: string; sent: boolean };
 
-export async function send(workplace: Workplace, letter: Letter, by: string): Promise<Sent[]> {
-  const id = chainIdOf(letter);
-  const drafts = addresseesOf(workplace, letter).map(({ to, supersedes }) => {
-    const content = contentOf({ ...letter, supersedes }, to, id);
+export async function send(workplace: Workplace, outgoing: OutgoingRequest, by: string): Promise<SentRequest[]> {
+  const id = chainIdOf(outgoing);
+  const drafts = addresseesOf(workplace, outgoing).map(({ to, supersedes }) => {
+    const content = contentOf({ ...outgoing, supersedes }, to, id);
     const file = path.join(queueOf(workplace.layout.root, to), `${id}.md`);
     return { address: addressOf({ to, id }), chain_id: id, to, file, content };
   });
-  return inTurn(workplace, 'send', async () => {
+  return withHandoffLease(workplace, 'send', async () => {
     // All are checked first, so that a refusal sends none.
     const fresh = drafts.filter((draft) => !isSentAlready(draft));
     for (const { file, content, address } of fresh) {
       await writeRecord(workplace.queue, file, content);
-      record(workplace, { type: 'handoff', by, task: address, title: oneLine(letter.title), detail: 'sent' });
+      record(workplace, { type: 'handoff', by, task: address, title: oneLine(outgoing.title), detail: 'sent' });
     }
     return drafts.map((draft) => {
       const { content: _, ...sent } = draft;
@@ -51,23 +45,26 @@ export async function send(workplace: Workplace, letter: Letter, by: string): Pr
 }
 
 /** A correction often has the old request's commit and title, so its text goes into its id. */
-function chainIdOf({ from, to: _, created: __, ...letter }: Letter): string {
-  const { kind, ref } = letter.trigger;
+function chainIdOf({ from, to: _, created: __, ...outgoing }: OutgoingRequest): string {
+  const { kind, ref } = outgoing.trigger;
   const version = kind === 'commit' ? ref.slice(0, 7) : ref.replaceAll(/[^\p{L}\p{N}_.+-]+/gu, '-');
-  const slug = cutToBytes(slugify(letter.slug ?? letter.title), 60).replace(/[-_.]$/, '');
-  const mark = letter.supersedes.length > 0 && !letter.slug ? `-${digest(JSON.stringify(letter), 4)}` : '';
+  const slug = cutToBytes(slugify(outgoing.slug ?? outgoing.title), 60).replace(/[-_.]$/, '');
+  const mark = outgoing.supersedes.length > 0 && !outgoing.slug ? `-${digest(JSON.stringify(outgoing), 4)}` : '';
   return `${slugify(from.name)}-${cutToBytes(version, 40)}-${slug}${mark}`;
 }
 
 /** A correction goes only to those who got what it corrects, unless others are named. */
-function addresseesOf({ office, layout }: Workplace, letter: Letter): { to: string; supersedes: string[] }[] {
-  const from = letter.from.name;
-  const parties = partiesOf(office);
+function addresseesOf(
+  { office, layout }: Workplace,
+  outgoing: OutgoingRequest,
+): { to: string; supersedes: string[] }[] {
+  const from = outgoing.from.name;
+  const repos = handoffReposOf(office);
   // One whose settings are broken may well be a dependant, and must not be passed over in silence.
-  const broken = letter.to.length === 0 && [...parties.values()].find(({ problem }) => problem);
+  const broken = outgoing.to.length === 0 && [...repos.values()].find(({ problem }) => problem);
   if (broken) throw new UsageError(`repos.yaml: ${broken.problem}`);
-  const dependants = dependantsOf(parties, from).map(({ name }) => name);
-  const stranger = letter.to.find((name) => !dependants.includes(partyNamed(office, name).name));
+  const dependants = dependantsOf(repos, from);
+  const stranger = outgoing.to.find((name) => !dependants.includes(repoNamed(office, name).name));
   if (stranger || dependants.length === 0) {
     const who = stranger ? `${stranger} does not depend` : 'No repository depends';
     throw new Refusal(`${who} on ${from}. Handoffs follow the "depends_on" in repos.yaml.`);
@@ -76,7 +73,7 @@ function addresseesOf({ office, layout }: Workplace, letter: Letter): { to: stri
     const id = reference.startsWith(`${to}/`) ? reference.slice(to.length + 1) : reference;
     return !id.includes('/') && exists(path.join(queueOf(layout.root, to), `${id}.md`)) ? id : undefined;
   };
-  const [named, old] = [[...new Set(letter.to)], letter.supersedes.map(referenceFrom)];
+  const [named, old] = [[...new Set(outgoing.to)], outgoing.supersedes.map(referenceFrom)];
   const receivers = named.length > 0 ? named : dependants;
   const unknown = old.find((reference) => !receivers.some((to) => idIn(to, reference)));
   if (unknown) throw new Refusal(`There is no request ${unknown} to supersede. See: intray handoff ls --all`);
@@ -85,11 +82,11 @@ function addresseesOf({ office, layout }: Workplace, letter: Letter): { to: stri
     .filter(({ supersedes }) => named.length > 0 || old.length === 0 || supersedes.length > 0);
 }
 
-function contentOf(letter: Letter, to: string, id: string): string {
-  const { trigger, commit, on_dependency_rejected, verify, apply, supersedes, created, title, body = '' } = letter;
+function contentOf(outgoing: OutgoingRequest, to: string, id: string): string {
+  const { trigger, commit, on_dependency_rejected, verify, apply, supersedes, created, title, body = '' } = outgoing;
   const keys = {
-    ...{ chain_id: id, from: letter.from.name, to, trigger, commit, class: letter.class },
-    ...{ depends_on_items: letter.depends_on_items.map(referenceFrom), on_dependency_rejected },
+    ...{ chain_id: id, from: outgoing.from.name, to, trigger, commit, class: outgoing.class },
+    ...{ depends_on_items: outgoing.depends_on_items.map(referenceFrom), on_dependency_rejected },
     supersedes: supersedes.length > 1 ? supersedes : supersedes[0],
     apply: apply.length > 0 ? apply : undefined,
     ...{ verify, created },
@@ -102,16 +99,16 @@ function contentOf(letter: Letter, to: string, id: string): string {
   return content;
 }
 
-function isSentAlready({ file, content, address, chain_id }: Omit<Sent, 'sent'> & { content: string }): boolean {
+function isSentAlready({ file, content, address, chain_id }: Omit<SentRequest, 'sent'> & { content: string }): boolean {
   const existing = readText(file);
   if (existing === undefined) return false;
-  // A release that has no tag takes these from HEAD, which may have moved since.
-  const gist = (text: string): string =>
+  // `created` and `commit` are left out: a release that has no tag takes them from HEAD, which may have moved since.
+  const comparable = (text: string): string =>
     text
       .replaceAll('\r\n', '\n')
       .replace(/^created: .*\n/m, '')
       .replace(/^commit: .*\n(?=class: )/m, '');
-  if (gist(existing) === gist(content)) return true;
+  if (comparable(existing) === comparable(content)) return true;
   throw new Refusal(
     `${address} was sent with other content, and a request never changes. ` +
       `To correct it, add --supersedes ${chain_id}; for a separate request, give another title or --slug.`,

@@ -17,15 +17,14 @@ import { fenced, finished } from '../../task/format/markdown.js';
 import { phrases } from '../../task/format/phrases.js';
 import { MAX_QUOTED_REPORT_BYTES } from '../../task/limits.js';
 import { bodyOf, type Task } from '../../task/task.js';
-import type { Handoff } from './assess.js';
-import { isEdited } from './links.js';
-import { withSection } from './receipt.js';
-import type { Change, Receiver } from './receiver.js';
-import { applyFor, dependantsOf, type Party } from './repos.js';
-import { type Request, triggerOf } from './request.js';
+import { type Handoff, isEdited } from './assess.js';
+import { type ReceiptChange, withSection } from './receipt.js';
+import type { Receiver } from './receiver.js';
+import { applyFor, dependantsOf, type HandoffRepo } from './repos.js';
+import { type HandoffRequest, triggerOf } from './request.js';
 
-/** The work is under way again, so what was found of it no longer holds. */
-const UNCHECKED: Change = { check: 'owed', task_succeeded: undefined, preflights_begun: undefined };
+/** The work is under way again, so an earlier check of it no longer holds. */
+const UNCHECKED: ReceiptChange = { check: 'owed', task_succeeded: undefined, preflights_begun: undefined };
 
 const WORDS = {
   en: {
@@ -48,9 +47,13 @@ const WORDS = {
   },
 };
 
-/** What the receipt of an approved handoff has yet to be told. It makes the task, if a crash came before that. */
-export async function followTask(receiver: Receiver, handoff: Handoff, locate: Locator): Promise<Change | undefined> {
-  const { workplace, party } = receiver;
+/** The change, if any, that brings an approved handoff's receipt into line with its task. Makes the task if need be. */
+export async function followTask(
+  receiver: Receiver,
+  handoff: Handoff,
+  locate: Locator,
+): Promise<ReceiptChange | undefined> {
+  const { workplace, repo } = receiver;
   const { receipt, request, address, state } = handoff;
   if (!receipt?.task) {
     if (!request || state !== 'in_progress') return undefined;
@@ -71,15 +74,15 @@ export async function followTask(receiver: Receiver, handoff: Handoff, locate: L
     // One that was moved to done/ by hand has no time.
     const task_succeeded = task.header.finished_at ?? 'by hand';
     if (task_succeeded === receipt.task_succeeded) return undefined;
-    const due: Change = { ...UNCHECKED, check: 'due', check_problem: undefined, task_succeeded };
-    const result = await resultOf(workplace, party, handoff, task);
+    const due: ReceiptChange = { ...UNCHECKED, check: 'due', check_problem: undefined, task_succeeded };
+    const result = await resultOf(receiver, handoff, task);
     // With no branch, its work can only be in the checkout.
-    return { ...result, ...due, commit: result.commit ?? (await commitOf(party.path, 'HEAD')) };
+    return { ...result, ...due, commit: result.commit ?? (await commitOf(repo.path, 'HEAD')) };
   }
   if (task?.outcome && task.outcome !== 'failed') {
     const disposition = task.outcome === 'rejected' ? 'rejected' : 'abandoned';
     const reason = `Its task ${task.id} was ${task.outcome}. ${task.header.outcome_reason ?? ''}`;
-    return { ...(await resultOf(workplace, party, handoff, task)), disposition, reason };
+    return { ...(await resultOf(receiver, handoff, task)), disposition, reason };
   }
   // The receipt has all that is needed of a task that succeeded.
   if (!task && receipt.task_succeeded) return undefined;
@@ -89,26 +92,27 @@ export async function followTask(receiver: Receiver, handoff: Handoff, locate: L
 }
 
 /** The task's report, and where it left its work. */
-async function resultOf({ office }: Workplace, party: Party, { receipt }: Handoff, task: Task): Promise<Change> {
+async function resultOf({ workplace, repo }: Receiver, { receipt }: Handoff, task: Task): Promise<ReceiptChange> {
+  const heading = phrases[workplace.office.company.wording].report;
   const { branch, worktree } = task.header;
   const report = cutToBytes(reportOf(bodyOf(task)), MAX_QUOTED_REPORT_BYTES);
-  const prefix = worktree && (await tryGit(party.path, ['rev-parse', '--show-prefix']));
-  const tip = branch && (await commitOf(party.path, `refs/heads/${branch}`));
+  const prefix = worktree && (await tryGit(repo.path, ['rev-parse', '--show-prefix']));
+  const tip = branch && (await commitOf(repo.path, `refs/heads/${branch}`));
   return {
     task_problem: undefined,
     branch: tip && branch,
     commit: tip,
     left_in: worktree && exists(worktree) ? path.resolve(worktree, prefix ?? '') : undefined,
-    evidence: withSection(receipt?.evidence, phrases[office.company.wording].report, report && finished(report, '\n')),
+    evidence: withSection(receipt?.evidence, heading, report && finished(report, '\n')),
   };
 }
 
-function draftFor({ workplace, party, lane }: Receiver, handoff: Handoff, request: Request): Draft {
+function draftFor({ workplace, repo, graph }: Receiver, handoff: Handoff, request: HandoffRequest): Draft {
   const words = WORDS[workplace.office.company.wording];
   const { receipt, address } = handoff;
-  const copy = workingCopyOf(party, handoff);
-  const dependants = dependantsOf(lane.parties, party.name).map(({ name }) => name);
-  const apply = applyFor(party, request);
+  const copy = workingCopyOf(repo, handoff);
+  const dependants = dependantsOf(graph.repos, repo.name);
+  const apply = applyFor(repo, request);
   const parts = [
     `${words.origin}: ${address} (${triggerOf(request)})`,
     copy && `${words.copy}: ${copy}`,
@@ -125,7 +129,7 @@ function draftFor({ workplace, party, lane }: Receiver, handoff: Handoff, reques
     assignee: receipt?.role ?? '',
     title: request.title,
     body: parts.filter(Boolean).join('\n\n'),
-    repo: party.name,
+    repo: repo.name,
     // An earlier task's work is carried on.
     branch: receipt?.branch,
     verify: request.verify.length > 0 ? request.verify : undefined,
@@ -133,13 +137,13 @@ function draftFor({ workplace, party, lane }: Receiver, handoff: Handoff, reques
   };
 }
 
-export function workingCopyOf({ path: checkout, plan_dir }: Party, { id }: Handoff): string | undefined {
+export function workingCopyOf({ path: checkout, plan_dir }: HandoffRepo, { id }: Handoff): string | undefined {
   return plan_dir && path.join(checkout, plan_dir, `${id}.md`);
 }
 
 /** The copy is the receiver's to edit, so one that is there already stays. */
-export async function importWorkingCopy(party: Party, handoff: Handoff): Promise<void> {
-  const [copy, content] = [workingCopyOf(party, handoff), readBytes(handoff.file)];
+export async function importWorkingCopy(repo: HandoffRepo, handoff: Handoff): Promise<void> {
+  const [copy, content] = [workingCopyOf(repo, handoff), readBytes(handoff.file)];
   if (copy && content && !exists(copy) && !isEdited(handoff)) await writeDurably(copy, content);
 }
 

@@ -7,14 +7,13 @@ import type { Session } from '../../../ops/base/session.js';
 import { exists } from '../../../sys/read.js';
 import type { Page } from '../../../sys/terminal.js';
 import { oneLine, plural, shellQuote } from '../../../sys/text.js';
-import { handoffsTo, isOpen, readLane } from '../lane.js';
-import { checkoutOf } from '../origin.js';
+import { handoffsTo, isOpen, readGraph } from '../graph.js';
+import { callersRepo, checkoutOf } from '../origin.js';
 import { dependantsOf } from '../repos.js';
 import { workingCopyOf } from '../task.js';
-import { callersRepo } from './caller.js';
 import { type HandoffSummary, summaryOf } from './views.js';
 
-export type Brief = {
+export type RepoBrief = {
   repo: string;
   open: (HandoffSummary & { working_copy?: string })[];
   dependants: string[];
@@ -27,23 +26,23 @@ export const handoffBrief = operation({
   summary: "Say what is open for a repository and who depends on it, for an agent's start-up. It changes nothing",
   input: v.strictObject({ repo: v.optional(words('the repository (default: the one that you are in)')) }),
   allowed: anyone,
-  async run(context, { repo }): Promise<Brief> {
-    const party = await callersRepo(context, repo, 'repo');
-    const lane = readLane(context.workplace);
-    const dependants = dependantsOf(lane.parties, party.name).map(({ name }) => name);
-    const head = dependants.length > 0 ? await commitOf(await checkoutOf(party, process.cwd()), 'HEAD') : undefined;
+  async run(context, input): Promise<RepoBrief> {
+    const repo = await callersRepo(context, input.repo, 'repo');
+    const graph = readGraph(context.workplace);
+    const dependants = dependantsOf(graph.repos, repo.name);
+    const head = dependants.length > 0 ? await commitOf(await checkoutOf(repo, process.cwd()), 'HEAD') : undefined;
     const isTold = (to: string): boolean =>
-      handoffsTo(lane, to).some(({ request }) => {
+      handoffsTo(graph, to).some(({ request }) => {
         const commit = request?.commit ?? request?.trigger?.ref;
-        return request?.from === party.name && commit !== undefined && head?.startsWith(commit);
+        return request?.from === repo.name && commit !== undefined && head?.startsWith(commit);
       });
-    const open = handoffsTo(lane, party.name)
+    const open = handoffsTo(graph, repo.name)
       .filter(isOpen)
       .map((handoff) => {
-        const copy = workingCopyOf(party, handoff);
+        const copy = workingCopyOf(repo, handoff);
         return { ...summaryOf(handoff), working_copy: copy && exists(copy) ? copy : undefined };
       });
-    return { repo: party.name, open, dependants, untold: dependants.filter((name) => !isTold(name)) };
+    return { repo: repo.name, open, dependants, untold: dependants.filter((name) => !isTold(name)) };
   },
 });
 
@@ -59,13 +58,13 @@ const reminder: Command = commandFor(handoffBrief, {
   print: ({ repo, untold }, page, session) => remind(repo, untold, page, session),
 });
 
-export const command: Command = {
+export const briefCommand: Command = {
   ...whole,
   run: (session, values) => (values.sending ? reminder : whole).run(session, values),
 };
 
 /** Prints nothing when there is nothing to know. */
-function printBrief({ repo, open, dependants }: Brief, page: Page, session: Session): void {
+function printBrief({ repo, open, dependants }: RepoBrief, page: Page, session: Session): void {
   const office = officeOption(session);
   if (open.length > 0) page.line(`${repo} has ${plural(open.length, 'open handoff')}:`);
   const approvedFirst = open.toSorted((a, b) => Number(b.state === 'in_progress') - Number(a.state === 'in_progress'));

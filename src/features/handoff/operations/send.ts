@@ -4,13 +4,12 @@ import { anyone, described, operation, words } from '../../../ops/base/operation
 import { BODY_FILE, withTextFromFile } from '../../../ops/base/text-option.js';
 import { say } from '../../../sys/terminal.js';
 import { DEPENDENCY_POLICIES } from '../../../task/header.js';
-import { referenceFrom } from '../address.js';
-import { readLedger } from '../ledger.js';
-import { resolverFor } from '../links.js';
-import { checkoutOf, originOf } from '../origin.js';
+import { resolverFor } from '../assess.js';
+import { callersRepo, checkoutOf, originOf } from '../origin.js';
+import { referenceFrom } from '../paths.js';
 import { CLASSES } from '../request.js';
-import { type Sent, send } from '../send.js';
-import { callersRepo } from './caller.js';
+import { type SentRequest, send } from '../send.js';
+import { readStored } from '../stored.js';
 
 const several = (description: string): v.OptionalSchema<v.GenericSchema<string[]>, undefined> =>
   v.optional(described(v.array(words(description)), description));
@@ -43,7 +42,7 @@ export const handoffSend = operation({
     verify: several("a command that must pass, besides the receiver's own"),
   }),
   allowed: anyone,
-  async run(context, input): Promise<Sent[]> {
+  async run(context, input): Promise<SentRequest[]> {
     const { workplace, by, say } = context;
     const { title, body, slug, to = [], depends_on = [], supersedes = [], apply = [], verify = [] } = input;
     const from = await callersRepo(context, input.from, 'from');
@@ -58,7 +57,7 @@ export const handoffSend = operation({
       { ...origin, ...terms, from, to, title, body, slug, supersedes, apply, verify },
       by,
     );
-    const resolve = resolverFor(depends_on.length > 0 ? readLedger(workplace) : []);
+    const resolve = resolverFor(depends_on.length > 0 ? readStored(workplace) : []);
     for (const typed of depends_on.filter((reference) => resolve(referenceFrom(reference), '').length === 0)) {
       say(`There is no request ${typed} yet. This one is blocked until there is.`);
     }
@@ -66,7 +65,7 @@ export const handoffSend = operation({
   },
 });
 
-export const command: Command = commandFor(handoffSend, {
+export const sendCommand: Command = commandFor(handoffSend, {
   args: ['title'],
   options: BODY_FILE,
   prepare: (values) => withTextFromFile(values, 'body', 'body_file'),

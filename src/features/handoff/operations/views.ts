@@ -1,21 +1,20 @@
 // Handoffs as callers see them.
 import type * as v from 'valibot';
 import { words } from '../../../ops/base/operation.js';
-import type { Steered } from '../../../ops/base/steering.js';
 import { type Cell, type Page, type Style, say } from '../../../sys/terminal.js';
 import { oneLine } from '../../../sys/text.js';
-import type { Handoff, State } from '../assess.js';
+import type { Handoff, HandoffState } from '../assess.js';
 import type { Disposition, Receipt } from '../receipt.js';
-import type { Request } from '../request.js';
+import type { HandoffRequest } from '../request.js';
 
-export type HandoffSummary = Partial<Pick<Request, 'from' | 'trigger' | 'class' | 'created'>> & {
+export type HandoffSummary = Partial<Pick<HandoffRequest, 'from' | 'trigger' | 'class' | 'created'>> & {
   /** The address, `<to>/<chain_id>`. */
   id: string;
   chain_id: string;
   to: string;
   title: string;
   /** Where it stands now. */
-  state: State;
+  state: HandoffState;
   /** What its receipt says; null if the receiver has not looked at it. */
   disposition: Disposition | null;
   promoted: boolean;
@@ -57,25 +56,6 @@ export function summaryOf(handoff: Handoff): HandoffSummary {
   };
 }
 
-/** For the ordinary `approve` and `reject`, whose callers expect a task. */
-export function asSteered({ address, to, id, request, receipt, state, reason, file }: Handoff): Steered {
-  const place: Pick<Steered, 'state' | 'outcome' | 'outcome_reason'> =
-    state === 'rejected'
-      ? { state: 'done', outcome: state, outcome_reason: reason }
-      : { state: receipt?.task ? 'inbox' : 'doing' };
-  const title = request?.title ?? id;
-  return {
-    id: address,
-    assignee: receipt?.role ?? to,
-    repo: to,
-    title,
-    priority: 'normal',
-    attempts: 0,
-    file,
-    ...place,
-  };
-}
-
 // How handoffs look on a terminal.
 
 const STYLE_OF: Partial<Record<HandoffSummary['state'], Style>> = {
@@ -99,8 +79,4 @@ export function printHandoffs(handoffs: HandoffSummary[], page: Page): void {
       return [handoff.id, handoffStateCell(handoff), `${oneLine(handoff.title, 60)} (${oneLine(remark)})`];
     }),
   );
-}
-
-export function printDecided({ id, state, reason, task }: HandoffSummary, page: Page): void {
-  page.line(`${id}: ${state}. ${reason}${task && state === 'in_progress' ? ` (${task})` : ''}`);
 }

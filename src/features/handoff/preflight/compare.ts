@@ -1,22 +1,22 @@
 // What the commands changed: tracked files against the commit, and `results` against those of the checkout,
 // or of the worktree where the work was done.
 // The copy starts with no results, so that a build that skips what exists cannot pass by doing nothing.
-
 import fs from 'node:fs';
 import path from 'node:path';
-import { git } from '../../../git/git.js';
+import { commitOf, git } from '../../../git/git.js';
 import { tolerating } from '../../../sys/errors.js';
-import { readRange, stat } from '../../../sys/read.js';
+import { readRange, stat, versionOf } from '../../../sys/read.js';
 import { Secrets } from '../../../sys/secrets/mask.js';
 import { printable } from '../../../sys/text.js';
 import { writeVolatile } from '../../../sys/write.js';
-import { isJunk } from '../junk.js';
-import { namesIn, pathspecsOf } from '../results.js';
-import type { Copy } from './copy.js';
+import { isJunk } from '../paths.js';
+import type { HandoffRepo, HandoffRepos } from '../repos.js';
+import { differingFiles, looseResults, namesIn, pathspecsOf } from '../work.js';
+import type { RepoCopy } from './copy.js';
 
 const MAX_DIFF_BYTES = 64 * 1024;
 
-export type Snapshot = {
+type TreeSnapshot = {
   tree: string;
   /** By the pattern that names them. */
   results: Map<string, string[]>;
@@ -24,7 +24,7 @@ export type Snapshot = {
   dirty: string[];
 };
 
-export type Difference = {
+export type CopyDifference = {
   changed: string[];
   /** Results that are links to something that is not compared. */
   linked: string[];
@@ -37,12 +37,7 @@ export type Difference = {
   isCut: boolean;
 };
 
-/** `top` is that of the working tree whose results the commands must make again. */
-export function snapshotBefore(copy: Copy, top: string, patterns: string[]): Promise<Snapshot> {
-  return snapshot(copy, top, patterns);
-}
-
-export async function compare(copy: Copy, before: Snapshot, patterns: string[]): Promise<Difference> {
+export async function compare(copy: RepoCopy, before: TreeSnapshot, patterns: string[]): Promise<CopyDifference> {
   const after = await snapshot(copy, copy.top, patterns);
   const unmatched = patterns.filter((pattern) => [before, after].every(({ results }) => !results.get(pattern)?.length));
   const [had, has] = [before, after].map(({ results }) => new Set([...results.values()].flat()));
@@ -52,18 +47,9 @@ export async function compare(copy: Copy, before: Snapshot, patterns: string[]):
     return { changed: after.dirty, linked, notRemade: [], unmatched, summary, diff: '', isCut: false };
   }
 
+  const diff = ['-c', 'core.quotePath=false', 'diff-tree', '-r', '--no-renames', '--ignore-submodules=none'];
   const diffTree = (...options: string[]): Promise<string> =>
-    git(copy.top, [
-      '-c',
-      'core.quotePath=false',
-      'diff-tree',
-      '-r',
-      '--no-renames',
-      '--ignore-submodules=none',
-      ...options,
-      before.tree,
-      after.tree,
-    ]);
+    git(copy.top, [...diff, ...options, before.tree, after.tree]);
   const files = namesIn(await diffTree('-z', '--name-only'));
   const isMissing = (file: string): boolean => !!had?.has(file) && !has?.has(file);
   const patch = path.join(copy.scratch, 'diff');
@@ -90,8 +76,11 @@ function linksOut(top: string, results: string[]): string[] {
   });
 }
 
-/** It uses the copy's objects and an index of its own: the checkout is only read, and what the commands staged is moot. */
-async function snapshot(copy: Copy, top: string, patterns: string[]): Promise<Snapshot> {
+/**
+ * Records the working tree at `top`. It uses the copy's objects and an index of its own, so the checkout is only read,
+ * and what the commands staged makes no difference.
+ */
+export async function snapshot(copy: RepoCopy, top: string, patterns: string[]): Promise<TreeSnapshot> {
   const isCopy = top === copy.top;
   const env = {
     GIT_DIR: path.join(copy.top, '.git'),
@@ -104,14 +93,12 @@ async function snapshot(copy: Copy, top: string, patterns: string[]): Promise<Sn
   const untracked = new Set<string>();
   for (const pattern of patterns) {
     const specs = pathspecsOf(path.posix.join(copy.prefix, pattern));
-    const listed = namesIn(await run('ls-files', '-z', '-t', '--cached', '--others', '--', ...specs)).filter(
-      (entry) => !isJunk(entry.slice(2)),
-    );
-    results.set(
-      pattern,
-      listed.map((entry) => entry.slice(2)),
-    );
-    for (const entry of listed) if (entry.startsWith('?')) untracked.add(entry.slice(2));
+    // Each line is a tag, a space and a file. An untracked file's tag is "?".
+    const tagged = namesIn(await run('ls-files', '-z', '-t', '--cached', '--others', '--', ...specs));
+    const listed = tagged.filter((line) => !isJunk(line.slice(2)));
+    const files = listed.map((line) => line.slice(2));
+    results.set(pattern, files);
+    for (const line of listed) if (line.startsWith('?')) untracked.add(line.slice(2));
   }
   if (isCopy) await run('add', '--all');
   if (untracked.size > 0) {
@@ -121,4 +108,38 @@ async function snapshot(copy: Copy, top: string, patterns: string[]): Promise<Sn
   }
   const dirty = isCopy ? namesIn(await run('diff-files', '-z', '--name-only', '--ignore-submodules=none')) : [];
   return { tree: await run('write-tree'), results, dirty };
+}
+
+// A relative path leads out of the copy to the real siblings, and an absolute one even to the real checkout.
+// What the commands write there is in no diff, so it is looked for separately.
+
+/** Gives a function that names the listed repositories whose files have changed since. */
+export async function watchNeighbours(office: string, repos: HandoffRepos): Promise<() => Promise<string[]>> {
+  const watched = [...repos.values()];
+  const heads = await Promise.all(watched.map((repo) => commitOf(repo.path, 'HEAD')));
+  const look = (): Promise<string[]> =>
+    Promise.all(watched.map((repo, index) => fingerprintOf(repo, heads[index] ?? 'HEAD', office)));
+  const before = await look();
+  return async () => {
+    const after = await look();
+    return watched.filter((_, index) => before[index] !== after[index]).map(({ name }) => name);
+  };
+}
+
+async function fingerprintOf(repo: HandoffRepo, head: string, office: string): Promise<string> {
+  const { path: checkout, results, plan_dir } = repo;
+  const files = [
+    ...(await differingFiles(checkout, head)).map((file) => path.join(checkout, file)),
+    ...(await looseResults(checkout, results)),
+  ];
+  // intray itself writes here all the while.
+  const own = [path.join(office, 'state'), path.join(office, '_shared')];
+  if (plan_dir) own.push(path.resolve(checkout, plan_dir));
+  return files
+    .filter((file) => !file.endsWith('/') && !own.some((directory) => file.startsWith(`${directory}/`)))
+    .map((file) => {
+      const stats = stat(file);
+      return `${file} ${stats && versionOf(stats)}`;
+    })
+    .join('\n');
 }

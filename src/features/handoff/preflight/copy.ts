@@ -1,4 +1,4 @@
-// The throwaway worktree. It belongs to a clone that borrows the checkout's objects, so that not even a ref, a stash
+// The throwaway copy that a preflight runs in. It is a clone that borrows the checkout's objects, so that not even a ref, a stash
 // or a hook is shared, and deleting it is all the cleaning up.
 import fs from 'node:fs';
 import path from 'node:path';
@@ -7,12 +7,12 @@ import { Refusal, tolerating } from '../../../sys/errors.js';
 import { exists, list, readText } from '../../../sys/read.js';
 import { link, setTimes } from '../../../sys/scratch.js';
 import { append, makeDirectory } from '../../../sys/write.js';
-import type { Parties, Party } from '../repos.js';
-import { namesIn } from '../results.js';
+import type { HandoffRepo, HandoffRepos } from '../repos.js';
+import { namesIn } from '../work.js';
 
 const LONG_AGO = new Date('2000-01-01T00:00:00Z');
 
-export type Copy = {
+export type RepoCopy = {
   /** The tops of the real working tree and of its copy. */
   original: string;
   top: string;
@@ -25,23 +25,16 @@ export type Copy = {
 };
 
 export async function makeCopy(
-  party: Party,
+  repo: HandoffRepo,
   revision: string,
-  parties: Parties,
+  repos: HandoffRepos,
   scratch: string,
   signal: AbortSignal,
-): Promise<Copy> {
-  const where = [
-    'rev-parse',
-    '--path-format=absolute',
-    '--show-toplevel',
-    '--git-path',
-    'info/exclude',
-    '--show-prefix',
-  ];
-  const [original = '', excludes = '', prefix = ''] = (await git(party.path, where)).split('\n');
+): Promise<RepoCopy> {
+  const questions = ['--path-format=absolute', '--show-toplevel', '--git-path', 'info/exclude', '--show-prefix'];
+  const [original = '', excludes = '', prefix = ''] = (await git(repo.path, ['rev-parse', ...questions])).split('\n');
   const commit = await commitOf(original, revision);
-  if (!commit) throw new Refusal(`${party.path} has no commit ${revision === 'HEAD' ? 'yet' : revision}.`);
+  if (!commit) throw new Refusal(`${repo.path} has no commit ${revision === 'HEAD' ? 'yet' : revision}.`);
   const top = mirrorSurroundings(original, path.join(scratch, 'tree'));
   await git(scratch, ['clone', '--quiet', '--shared', '--no-checkout', '--origin', 'origin', original, top], {
     signal,
@@ -54,7 +47,7 @@ export async function makeCopy(
   if (exists(path.join(top, '.gitmodules')))
     await git(top, ['submodule', 'update', '--init', '--recursive'], { signal });
   await backdate(top, signal);
-  const nested = linkNestedRepos(parties, original, top);
+  const nested = linkNestedRepos(repos, original, top);
   append(path.join(top, '.git/info/exclude'), ['', readText(excludes) ?? '', ...nested, ''].join('\n'));
   return { original, top, prefix, cwd: path.resolve(top, prefix), commit, scratch };
 }
@@ -81,12 +74,12 @@ function mirrorSurroundings(original: string, root: string): string {
 }
 
 /** Links the listed repositories that lie untracked inside this one. Gives patterns that hide the links from git. */
-function linkNestedRepos(parties: Parties, original: string, top: string): string[] {
-  return [...parties.values()].flatMap((party) => {
-    const inner = exists(party.path) ? path.relative(original, fs.realpathSync(party.path)) : '..';
+function linkNestedRepos(repos: HandoffRepos, original: string, top: string): string[] {
+  return [...repos.values()].flatMap((repo) => {
+    const inner = exists(repo.path) ? path.relative(original, fs.realpathSync(repo.path)) : '..';
     if (inner.startsWith('..') || exists(path.join(top, inner))) return [];
     makeDirectory(path.dirname(path.join(top, inner)));
-    link(party.path, path.join(top, inner));
+    link(repo.path, path.join(top, inner));
     return [`/${inner}`];
   });
 }

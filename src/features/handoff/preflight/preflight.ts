@@ -4,7 +4,7 @@ import path from 'node:path';
 import type { Workplace } from '../../../engine/workplace.js';
 import { inheritedEnvironment } from '../../../run/environment.js';
 import { type CommandFailure, type CommandsSpec, describeFailure, runCommands } from '../../../runners/commands.js';
-import { awakeTimer } from '../../../sys/clock.js';
+import { withTimeLimit } from '../../../sys/clock.js';
 import { DISK_TROUBLE, hasCode, messageOf, tolerating } from '../../../sys/errors.js';
 import { randomToken } from '../../../sys/random.js';
 import { removeScratch } from '../../../sys/scratch.js';
@@ -12,74 +12,69 @@ import { oneLine, plural } from '../../../sys/text.js';
 import { formatDuration } from '../../../sys/units.js';
 import { fenced } from '../../../task/format/markdown.js';
 import type { Handoff } from '../assess.js';
-import type { Lane } from '../lane.js';
-import { limitsOf, type Party } from '../repos.js';
-import type { Request } from '../request.js';
-import { resultsHomeOf, type Work } from '../work.js';
-import { compare, type Difference, snapshotBefore } from './compare.js';
-import { type Copy, makeCopy } from './copy.js';
-import { commandsFor, whyBlind, whyUnproven } from './gate.js';
-import { watchNeighbours } from './neighbours.js';
+import type { HandoffGraph } from '../graph.js';
+import { type HandoffRepo, limitsOf } from '../repos.js';
+import type { HandoffRequest } from '../request.js';
+import { type FinishedWork, resultsHomeOf } from '../work.js';
+import { type CopyDifference, compare, snapshot, watchNeighbours } from './compare.js';
+import { makeCopy, type RepoCopy } from './copy.js';
+import { commandsFor, whyChangeUnseen, whyUpstreamUnproven } from './preconditions.js';
 
-/** It has passed unless there is a `promotion`, which says why not. */
-export type Verdict = { promotion?: string; evidence?: string; diff?: string };
+/** It has passed unless there is a `promotion`, which says why a person must look at the request. */
+export type PreflightResult = { promotion?: string; evidence?: string; diff?: string };
 
-type Trial = { workplace: Workplace; lane: Lane; party: Party; handoff: Handoff; request: Request; work?: Work };
-
-type Options = { signal: AbortSignal; isLastTry: boolean /** What is to close an approved request. */; work?: Work };
+/** With `work`, it is the closing check of an approved request. */
+type PreflightInput = { workplace: Workplace; graph: HandoffGraph; handoff: Handoff; work?: FinishedWork };
+type PreflightContext = PreflightInput & { repo: HandoffRepo; request: HandoffRequest };
 
 /**
  * Undefined if `signal` stopped it. Only one may run for a repository at a time.
  * A fault of the disk says nothing about the request, so it is thrown, unless this is the last try.
  */
 export async function preflight(
-  workplace: Workplace,
-  lane: Lane,
-  handoff: Handoff,
-  { signal, isLastTry, work }: Options,
-): Promise<Verdict | undefined> {
-  const [party, request] = [lane.parties.get(handoff.to) as Party, handoff.request as Request];
-  const scratch = path.join(workplace.layout.run, 'preflights', party.name);
-  const { timeout } = limitsOf(workplace.office, party);
+  input: PreflightInput,
+  signal: AbortSignal,
+  isLastTry: boolean,
+): Promise<PreflightResult | undefined> {
+  const { workplace, graph, handoff } = input;
+  const [repo, request] = [graph.repos.get(handoff.to) as HandoffRepo, handoff.request as HandoffRequest];
+  const scratch = path.join(workplace.layout.run, 'preflights', repo.name);
+  const { timeout } = limitsOf(workplace.office, repo);
   removeScratch(scratch);
-  const overdue = new AbortController();
-  const timer = awakeTimer(timeout, () => overdue.abort());
-  const trial = { workplace, lane, party, handoff, request, work };
-  const verdict = await tryOut(trial, scratch, AbortSignal.any([signal, overdue.signal]))
-    .catch((error: unknown): Verdict => {
-      if (!isLastTry && hasCode(error, ...DISK_TROUBLE)) throw error;
-      return { promotion: `Its preflight could not be run. ${oneLine(messageOf(error), 500)}` };
-    })
-    .finally(() => {
-      timer.cancel();
-      tolerating(DISK_TROUBLE, () => workplace.queue.openDesk?.forgetProcess(recordOf(party)));
-      removeScratch(scratch);
-    });
-  if (signal.aborted) return undefined;
-  if (!overdue.signal.aborted) return verdict;
-  return { ...verdict, promotion: `Its preflight timed out after ${formatDuration(timeout)}.` };
+  const context = { ...input, repo, request };
+  const failed = (error: unknown): PreflightResult => {
+    if (!isLastTry && hasCode(error, ...DISK_TROUBLE)) throw error;
+    return { promotion: `Its preflight could not be run. ${oneLine(messageOf(error), 500)}` };
+  };
+  try {
+    const ran = await withTimeLimit(timeout, signal, (limited) => runInCopy(context, scratch, limited).catch(failed));
+    if (signal.aborted) return undefined;
+    if (!ran.timedOut) return ran.value;
+    return { ...ran.value, promotion: `Its preflight timed out after ${formatDuration(timeout)}.` };
+  } finally {
+    tolerating(DISK_TROUBLE, () => workplace.queue.openDesk?.forgetProcess(processNameOf(repo)));
+    removeScratch(scratch);
+  }
 }
 
-async function tryOut(trial: Trial, scratch: string, signal: AbortSignal): Promise<Verdict> {
-  const { workplace, lane, party, handoff, request, work } = trial;
-  const { commands, refusal } = commandsFor(party, request, work !== undefined);
+async function runInCopy(context: PreflightContext, scratch: string, signal: AbortSignal): Promise<PreflightResult> {
+  const { workplace, graph, repo, handoff, request, work } = context;
+  const { commands, refusal } = commandsFor(repo, request, work !== undefined);
   if (refusal) return { promotion: refusal };
   // First, so that no checkout can lose the change between being asked for it and being used.
-  const changedNeighbours = await watchNeighbours(workplace.layout.root, lane.parties);
-  const blindness = (await whyBlind(lane, handoff, request)) ?? (work ? undefined : whyUnproven(lane, handoff));
-  if (blindness) return { promotion: blindness };
+  const changedNeighbours = await watchNeighbours(workplace.layout.root, graph.repos);
+  const unseen =
+    (await whyChangeUnseen(graph, handoff, request)) ?? (work ? undefined : whyUpstreamUnproven(graph, handoff));
+  if (unseen) return { promotion: unseen };
 
-  const copy = await makeCopy(party, work?.commit ?? 'HEAD', lane.parties, scratch, signal);
-  const before = await snapshotBefore(
-    copy,
-    (work && (await resultsHomeOf(work, party))) ?? copy.original,
-    party.results,
-  );
-  const failure = await runCommands(commands, await specFor(trial, copy), signal);
-  const difference = await compare(copy, before, party.results);
+  const copy = await makeCopy(repo, work?.commit ?? 'HEAD', graph.repos, scratch, signal);
+  const resultsHome = (work && (await resultsHomeOf(work, repo))) ?? copy.original;
+  const before = await snapshot(copy, resultsHome, repo.results);
+  const failure = await runCommands(commands, await specFor(context, copy), signal);
+  const difference = await compare(copy, before, repo.results);
   const ran = failure ? commands.slice(0, commands.indexOf(failure.command) + 1) : commands;
   const evidence = [
-    `Run on a copy of ${party.name} at ${copy.commit.slice(0, 10)}:\n\n${fenced(ran.join('\n'), 'sh')}`,
+    `Run on a copy of ${repo.name} at ${copy.commit.slice(0, 10)}:\n\n${fenced(ran.join('\n'), 'sh')}`,
     failure && describeFailure(failure),
     difference.summary ? fenced(difference.summary) : 'No file changed.',
     difference.isCut && 'The diff is cut short.',
@@ -93,26 +88,26 @@ async function tryOut(trial: Trial, scratch: string, signal: AbortSignal): Promi
 
 function promotionFor(
   failure: CommandFailure | undefined,
-  difference: Difference,
+  difference: CopyDifference,
   neighbours: string[],
 ): string | undefined {
   const { changed, linked, notRemade, unmatched } = difference;
   const reasons = [
     failure && `"${oneLine(failure.command)}" ${failure.how}.`,
-    changed.length > 0 && `The preflight changed ${plural(changed.length, 'file')}: ${some(changed)}.`,
-    !failure && notRemade.length > 0 && `The commands did not make these results again: ${some(notRemade)}.`,
-    !failure && unmatched.length > 0 && `No file matches these "results" in repos.yaml: ${some(unmatched)}.`,
-    linked.length > 0 && `These results are links to files that cannot be compared: ${some(linked)}.`,
-    neighbours.length > 0 && `The checkout of ${some(neighbours)} changed while it ran.`,
+    changed.length > 0 && `The preflight changed ${plural(changed.length, 'file')}: ${firstFew(changed)}.`,
+    !failure && notRemade.length > 0 && `The commands did not make these results again: ${firstFew(notRemade)}.`,
+    !failure && unmatched.length > 0 && `No file matches these "results" in repos.yaml: ${firstFew(unmatched)}.`,
+    linked.length > 0 && `These results are links to files that cannot be compared: ${firstFew(linked)}.`,
+    neighbours.length > 0 && `The checkout of ${firstFew(neighbours)} changed while it ran.`,
   ];
   return reasons.filter(Boolean).join(' ') || undefined;
 }
 
-export function some(files: string[]): string {
+export function firstFew(files: string[]): string {
   return oneLine(files.slice(0, 3).join(', '), 300) + (files.length > 3 ? ', …' : '');
 }
 
-async function specFor({ workplace, party, handoff, request }: Trial, copy: Copy): Promise<CommandsSpec> {
+async function specFor({ workplace, repo, handoff, request }: PreflightContext, copy: RepoCopy): Promise<CommandsSpec> {
   const desk = await workplace.queue.desk();
   const take = `preflight-${randomToken()}`;
   // Inside a git hook, these would point the commands at the hook's repository.
@@ -127,15 +122,15 @@ async function specFor({ workplace, party, handoff, request }: Trial, copy: Copy
       INTRAY_HANDOFF: handoff.address,
       INTRAY_HANDOFF_FROM: request.from,
       INTRAY_HANDOFF_REF: request.trigger?.ref ?? '',
-      INTRAY_CHECKOUT: party.path,
+      INTRAY_CHECKOUT: repo.path,
     },
     // With the desk's name, whoever recovers the desk ends these processes too.
     mark: `${desk.name}.${take}`,
-    beforeStart: (pid) => desk.recordProcess(recordOf(party), pid),
+    beforeStart: (pid) => desk.recordProcess(processNameOf(repo), pid),
     emit: () => {},
   };
 }
 
-function recordOf(party: Party): string {
-  return `preflight-${party.name}`;
+function processNameOf(repo: HandoffRepo): string {
+  return `preflight-${repo.name}`;
 }

@@ -1,9 +1,10 @@
-// Handoffs as `approve`, `reject`, Slack and the board see them.
+// Handoffs as the ordinary `approve` and `reject`, Slack and the board see them.
 import type { Decisions } from '../../ops/base/feature.js';
-import { isAddress } from './address.js';
+import type { Steered } from '../../ops/base/steering.js';
+import type { Handoff } from './assess.js';
 import { approveHandoff, rejectHandoff, waiveHandoff } from './decisions.js';
-import { detailOf } from './operations/show.js';
-import { asSteered } from './operations/views.js';
+import { detailOf } from './operations/look.js';
+import { isAddress } from './paths.js';
 
 export const decisions: Decisions = {
   owns: ({ layout }, typed) => isAddress(layout.root, typed),
@@ -29,3 +30,22 @@ export const decisions: Decisions = {
     };
   },
 };
+
+/** For the ordinary `approve` and `reject`, whose callers expect a task. */
+function asSteered({ address, to, id, request, receipt, state, reason, file }: Handoff): Steered {
+  const status: Pick<Steered, 'state' | 'outcome' | 'outcome_reason'> =
+    state === 'rejected'
+      ? { state: 'done', outcome: state, outcome_reason: reason }
+      : { state: receipt?.task ? 'inbox' : 'doing' };
+  const title = request?.title ?? id;
+  return {
+    id: address,
+    assignee: receipt?.role ?? to,
+    repo: to,
+    title,
+    priority: 'normal',
+    attempts: 0,
+    file,
+    ...status,
+  };
+}

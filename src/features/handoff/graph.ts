@@ -1,28 +1,22 @@
-// The whole lane as it stands, and one handoff in it.
+// Every repository and every handoff as they stand now, and finding one handoff among them.
 import type { Workplace } from '../../engine/workplace.js';
 import { Refusal, UsageError } from '../../sys/errors.js';
 import { digest } from '../../sys/random.js';
-import { referenceFrom } from './address.js';
-import { assess, type Handoff } from './assess.js';
-import { readLedger } from './ledger.js';
-import { isEdited } from './links.js';
+import { assess, type Handoff, isEdited } from './assess.js';
+import { referenceFrom } from './paths.js';
 import { isFinal } from './receipt.js';
-import { type Parties, partiesOf } from './repos.js';
+import { type HandoffRepos, handoffReposOf } from './repos.js';
+import { readStored } from './stored.js';
 
-export type Lane = { parties: Parties; handoffs: Map<string, Handoff> };
+/** `handoffs` is by address, each after those that it waits for. */
+export type HandoffGraph = { repos: HandoffRepos; handoffs: Map<string, Handoff> };
 
-export function readLane(workplace: Workplace): Lane {
-  const parties = partiesOf(workplace.office);
-  return { parties, handoffs: assess(readLedger(workplace), parties) };
+export function readGraph(workplace: Workplace): HandoffGraph {
+  const repos = handoffReposOf(workplace.office);
+  return { repos, handoffs: assess(readStored(workplace), repos) };
 }
 
-/** Rereads only the files of `to`. */
-export function rereadLane(workplace: Workplace, { parties, handoffs }: Lane, to: string): Lane {
-  const others = [...handoffs.values()].filter((handoff) => handoff.to !== to);
-  return { parties, handoffs: assess([...readLedger(workplace, [to]), ...others], parties) };
-}
-
-export function handoffsTo({ handoffs }: Lane, to: string): Handoff[] {
+export function handoffsTo({ handoffs }: HandoffGraph, to: string): Handoff[] {
   return [...handoffs.values()].filter((handoff) => handoff.to === to);
 }
 
@@ -36,7 +30,7 @@ export function isStuck(handoff: Handoff): boolean {
 }
 
 /** Takes an address, an id, or any unambiguous part of either. */
-export function findHandoff({ handoffs }: Lane, typed: string): Handoff {
+export function findHandoff({ handoffs }: HandoffGraph, typed: string): Handoff {
   const reference = referenceFrom(typed);
   const exact = handoffs.get(reference);
   if (exact) return exact;
