@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { seed } from './inspect.js';
 import { coreScenarios } from './matrix/core.js';
-import { laneScenarios } from './matrix/lanes.js';
+import { featureScenarios, onceFailedInFeatures } from './matrix/features.js';
 import { explore } from './matrix/matrix.js';
 
 const ALWAYS: Record<string, RegExp> = {
@@ -13,13 +13,13 @@ const ALWAYS: Record<string, RegExp> = {
   'amend a task that was moved back by hand': /^(kill before|false death) at rename \S+doing\S+ \S+inbox/,
   "delegate: the manager's daemon":
     /^EIO at readFile \S+second.md in \S+(finishOf|releaseTasks)|^kill after at rename \S+first/,
-  'handoff drain': /^ENOSPC at mkdir \S+\/tree #1/,
   remember: /^ENOSPC at writeFile \S+DOCS/,
   'recover half-released subtasks': /^EIO at readFile \S+doing\S+ in Held.read/,
   'recover a run with messages': /^kill before at unlink \S+mail/,
+  ...onceFailedInFeatures,
 };
 
-test.each([...coreScenarios, ...laneScenarios].map((scenario) => [scenario.name, scenario]))(
+test.each([...coreScenarios, ...featureScenarios].map((scenario) => [scenario.name, scenario]))(
   '%s',
   async (name, scenario) => {
     const { struck, failures } = await explore(scenario, (cases) => {

@@ -2,12 +2,12 @@
 import { expect, test } from 'vitest';
 import { figures } from '../reliability/inspect.js';
 import { coreScenarios } from '../reliability/matrix/core.js';
-import { laneScenarios } from '../reliability/matrix/lanes.js';
+import { featureScenarios } from '../reliability/matrix/features.js';
 import { explore, FAULTS } from '../reliability/matrix/matrix.js';
 
 const only = new RegExp(process.env.ONLY ?? '');
 
-test.each([...coreScenarios, ...laneScenarios].map((scenario) => [scenario.name, scenario]))(
+test.each([...coreScenarios, ...featureScenarios].map((scenario) => [scenario.name, scenario]))(
   '%s',
   async (name, scenario) => {
     const began = Date.now();
