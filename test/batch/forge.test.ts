@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { entriesOf } from '../../src/features/batch/file/entries.js';
-import { parseState, verdictOf } from '../../src/features/batch/forge/state.js';
+import { forgeResultOf, parseState } from '../../src/features/batch/forge/state.js';
 import { findWorkspace } from '../../src/features/batch/forge/workspace.js';
 import { start } from '../../src/features/batch/steps.js';
 import { formatDay } from '../../src/sys/zone.js';
@@ -21,7 +21,7 @@ test.for([
   [undefined, undefined, null, 'state.json cannot be read'],
 ] as const)('%s, %s', ([currentPhase, currentPhaseStatus, error, reason]) => {
   const state = parseState(JSON.stringify({ currentPhase, currentPhaseStatus, error }));
-  expect(verdictOf(state)).toEqual({ status: reason ? 'failed' : 'completed', reason });
+  expect(forgeResultOf(state)).toEqual({ status: reason ? 'failed' : 'completed', reason });
 });
 
 type Made = { url?: string; source?: string; updated?: string; phase?: string };

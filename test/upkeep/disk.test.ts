@@ -59,9 +59,8 @@ test.runIf(canMount)('a disk that something else keeps full loses no task and no
   expect(office.files('done')).toHaveLength(2);
 });
 
-test('below `keep.free` no run starts or is scheduled, and a later daemon goes on', async () => {
+test('below `keep.free` no run starts, and a later daemon goes on', async () => {
   const office = new TestOffice({ worker: 'echo ok' }, 'keep: {free: 9000TB}');
-  office.write('_shared/schedules/often.md', '---\nschedule: "* * * * * *"\nassignee: worker\n---\nOften\n');
   await office.add('worker', 'Held');
   expect(await office.run('status')).toContain('its disk is full');
   await office.drain();
@@ -70,5 +69,5 @@ test('below `keep.free` no run starts or is scheduled, and a later daemon goes o
   expect(await noticesOf(office)).toHaveLength(1);
   office.write('_shared/COMPANY.md', 'Room again\n');
   await office.up();
-  await Promise.all([office.reaches('done', 'held'), office.reaches('done', 'often')]);
+  await office.reaches('done', 'held');
 });

@@ -20,15 +20,10 @@ async function examine(office, scripts = {}, env = {}) {
 }
 
 test('a sound office passes, and its agent is asked once, for its version alone', async () => {
-  const office = new TestOffice(
-    { a: { runner: 'claude' }, b: { runner: 'claude' }, c: 'echo ran > ran' },
-    'timezone: Asia/Tokyo',
-  );
-  office.write('_shared/schedules/yearly.md', '---\nschedule: 0 9 1 4 *\nassignee: c\n---\nPlan the year\n');
+  const office = new TestOffice({ a: { runner: 'claude' }, b: { runner: 'claude' }, c: 'echo ran > ran' });
   const { code, about } = await examine(office, { claude: `echo "$@" >> ${office.path('calls')}; echo 9.9.9` });
   expect([code, office.lines('calls'), office.read('ran')]).toEqual([0, ['--version'], '']);
   expect(about('agents')).toEqual([expect.stringMatching(/^ok .*claude 9\.9\.9, for a, b/)]);
-  expect(about('schedules')).toEqual([expect.stringContaining('-04-01T09:00:00+09:00')]);
   for (const area of ['settings', 'commands', 'filesystem', 'watching', 'disk']) expect(about(area)).toHaveLength(1);
 });
 

@@ -1,21 +1,17 @@
 // Batches: a list of issue URLs, worked through by the claude-forge plugin.
 import type { Manifest } from '../../ops/base/manifest.js';
 
+const tools = () => import('./operations.js');
+const commands = () => import('./commands.js');
+
 export const batch = {
-  // They need no office, run no agent and switch no branch.
-  operations: {
-    queueCreate: () => import('./operations/queue-create.js'),
-    queueInit: () => import('./operations/queue-init.js'),
-    queueNext: () => import('./operations/queue-next.js'),
-    queueReport: () => import('./operations/queue-report.js'),
-    queueUpdatePr: () => import('./operations/queue-update-pr.js'),
-  },
+  operations: { queueCreate: tools, queueInit: tools, queueNext: tools, queueReport: tools, queueUpdatePr: tools },
   commands: {
     'Handoffs and batches': {
-      'batch create': () => import('./commands/create.js'),
-      'batch run': () => import('./commands/run.js'),
-      'batch status': () => import('./commands/status.js'),
-      'batch skills': () => import('./commands/skills.js'),
+      'batch create': async () => ({ command: (await commands()).createCommand }),
+      'batch run': async () => ({ command: (await commands()).runCommand }),
+      'batch status': async () => ({ command: (await commands()).statusCommand }),
+      'batch skills': async () => ({ command: (await commands()).skillsCommand }),
     },
   },
 } satisfies Manifest;

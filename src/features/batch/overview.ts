@@ -1,26 +1,31 @@
+// Where a queue file stands, as `batch status` and the tools' summaries give it.
 import path from 'node:path';
-import { type Entry, problemsOf, type Status } from './file/entries.js';
-import type { Queue } from './file/store.js';
+import { type BatchEntry, type EntryStatus, problemsOf } from './file/entries.js';
+import type { QueueFile } from './file/store.js';
 import { asideFolder, namesSetAside } from './forge/set-aside.js';
 import { forgeWillRefuse } from './issue-link.js';
-import { type Holder, holderOf } from './lock.js';
-import type { Places } from './places.js';
+import { holderOf } from './lock.js';
+import { type Places, RUN_LOCK } from './places.js';
 import { prOf } from './steps.js';
 
-export const RUN_LOCK = 'run.lock';
+export type EntryCounts = Record<'total' | EntryStatus, number>;
+export type EntryResult = { url: string; status: EntryStatus | 'invalid'; pr?: number | string; reason?: string };
+export type EntryRow = EntryResult & { index: number; effort: string | null; branch?: string; workspace?: string };
+export type BatchOverview = EntryCounts & {
+  path: string;
+  running: boolean;
+  tasks: EntryRow[];
+  errors: string[];
+  warnings: string[];
+};
 
-export type Counts = Record<'total' | Status, number>;
-export type Result = { url: string; status: Status | 'invalid'; pr?: number | string; reason?: string };
-export type Row = Result & { index: number; effort: string | null; branch?: string; workspace?: string };
-export type Overview = Counts & { path: string; running: boolean; tasks: Row[]; errors: string[]; warnings: string[] };
-
-export function overviewOf(queue: Queue): Overview {
+export async function overviewOf(queue: QueueFile): Promise<BatchOverview> {
   const { entries } = queue;
   const tasks = entries.map((entry) => {
     const { index, effort = null, fields } = entry;
     return { index, ...resultOf(entry), effort, branch: fields.branch, workspace: fields.workspace };
   });
-  const running = runningBatch(queue) !== undefined;
+  const running = await isBatchRunning(queue);
   return {
     path: queue.file,
     ...countsOf(entries),
@@ -31,19 +36,19 @@ export function overviewOf(queue: Queue): Overview {
   };
 }
 
-export function countsOf(entries: readonly Entry[]): Counts {
+export function countsOf(entries: readonly BatchEntry[]): EntryCounts {
   const counts = { total: entries.length, completed: 0, failed: 0, in_progress: 0, pending: 0 };
   for (const { status } of entries) if (status) counts[status]++;
   return counts;
 }
 
-export function resultOf({ issue, fields, status, problem }: Entry): Result {
+export function resultOf({ issue, fields, status, problem }: BatchEntry): EntryResult {
   const url = issue?.url ?? fields.url ?? '';
   if (!status || (problem && !isFinished(status))) return { url, status: 'invalid', reason: problem };
   return { url, status, ...(fields.pr && { pr: prOf(fields.pr) }), ...(fields.reason && { reason: fields.reason }) };
 }
 
-export function warningsOf(entries: readonly Entry[]): string[] {
+export function warningsOf(entries: readonly BatchEntry[]): string[] {
   return entries.flatMap(({ issue, status }) => (issue && !isFinished(status) && forgeWillRefuse(issue)) || []);
 }
 
@@ -54,10 +59,10 @@ function leftAside({ specs }: Places): string[] {
   );
 }
 
-export function isFinished(status: Status | undefined): boolean {
+export function isFinished(status: EntryStatus | undefined): boolean {
   return status === 'completed' || status === 'failed';
 }
 
-export function runningBatch({ state }: Places): Holder | undefined {
-  return holderOf(path.join(state, RUN_LOCK));
+export async function isBatchRunning({ state }: Places): Promise<boolean> {
+  return (await holderOf(path.join(state, RUN_LOCK))) !== undefined;
 }

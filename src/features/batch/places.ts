@@ -1,3 +1,4 @@
+// Where a queue file is, and the folders and locks that go with it.
 import fs from 'node:fs';
 import path from 'node:path';
 import { hideFromGit } from '../../queue/layout.js';
@@ -6,6 +7,8 @@ import { exists, GONE } from '../../sys/read.js';
 import { makeDirectory } from '../../sys/write.js';
 
 export const DEFAULT_QUEUE = '.specs/queue.yaml';
+/** In the state folder, for as long as a batch works through the file. */
+export const RUN_LOCK = 'run.lock';
 /** In the git directory, for as long as a batch has the checkout. */
 export const CHECKOUT_LOCK = 'intray-batch.lock';
 
@@ -34,7 +37,7 @@ export function placesOf(queuePath?: string): Places {
 
 /** The path of something in the state folder, which is made if need be. */
 export function inState({ state }: Places, name: string): string {
-  if (!exists(state)) makeDirectory(state);
+  makeDirectory(state);
   hideFromGit(state);
   return path.join(state, name);
 }

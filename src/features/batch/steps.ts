@@ -1,12 +1,12 @@
 // Starting and finishing an entry: the same for the tools and for `batch run`.
 import { formatTime, parseTime } from '../../sys/zone.js';
-import { type Change, type Effort, type GoodEntry, isGood } from './file/entries.js';
-import type { Queue, Update } from './file/store.js';
-import { verdictOf } from './forge/state.js';
+import { type Effort, type EntryChange, type GoodBatchEntry, isGood } from './file/entries.js';
+import type { QueueFile, QueueUpdate } from './file/store.js';
+import { forgeResultOf } from './forge/state.js';
 import { remedyFor } from './forge/unattended.js';
 import { findWorkspace, type Workspace } from './forge/workspace.js';
 
-export type Start = {
+export type StartedEntry = {
   has_next: true;
   index: number;
   resuming: boolean;
@@ -17,13 +17,13 @@ export type Start = {
   workspace?: string;
 };
 
-export function start(queue: Queue, asWritten: GoodEntry): Update<Start> {
+export function start(queue: QueueFile, asWritten: GoodBatchEntry): QueueUpdate<StartedEntry> {
   const entry = sinceLinkChanged(asWritten);
   const { index, issue, effort, fields } = entry;
   const workspace = findWorkspace(queue, entry)?.name;
   const isUnderWay = entry.status === 'in_progress';
   const fromLink = [issue.url, '--auto', ...(effort ? [`--effort=${effort}`] : [])].join(' ');
-  const result: Start = {
+  const result: StartedEntry = {
     has_next: true,
     index,
     resuming: isUnderWay || workspace !== undefined,
@@ -34,7 +34,7 @@ export function start(queue: Queue, asWritten: GoodEntry): Update<Start> {
     ...(workspace && { workspace }),
   };
   if (isUnderWay) return { result };
-  const change: Change = {
+  const change: EntryChange = {
     status: 'in_progress',
     workspace_slug: issue.slug,
     started_at: now(),
@@ -48,8 +48,8 @@ export function start(queue: Queue, asWritten: GoodEntry): Update<Start> {
 }
 
 /** What to record, given the entry's workspace. Recording it again changes nothing. */
-export function finish({ fields, status: before }: GoodEntry, workspace: Workspace | undefined): Change {
-  const { status, reason } = verdictOf(workspace?.state);
+export function finish({ fields, status: before }: GoodBatchEntry, workspace: Workspace | undefined): EntryChange {
+  const { status, reason } = forgeResultOf(workspace?.state);
   const remedy = workspace && remedyFor(workspace.name, workspace.state);
   return {
     status,
@@ -61,24 +61,24 @@ export function finish({ fields, status: before }: GoodEntry, workspace: Workspa
 }
 
 /** To resume at a human gate tells forge that the person's task is done. Only their own retry may say that. */
-export function hasReachedGate({ status, fields }: GoodEntry, workspace: Workspace | undefined): boolean {
+export function hasReachedGate({ status, fields }: GoodBatchEntry, workspace: Workspace | undefined): boolean {
   if (status !== 'in_progress' || !workspace?.state.gate) return false;
   const reachedAt = workspace.state.updatedAt ?? workspace.writtenAt;
   return reachedAt >= (parseTime(fields.started_at ?? '', undefined) ?? 0);
 }
 
 /** An entry in progress whose link was changed to another issue has not started on that one. */
-export function sinceLinkChanged(entry: GoodEntry): GoodEntry {
+export function sinceLinkChanged(entry: GoodBatchEntry): GoodBatchEntry {
   const { workspace_slug: slug, url } = entry.fields;
   const isSame = !slug || entry.status !== 'in_progress' || `${slug.toLowerCase()}-`.startsWith(`${entry.issue.slug}-`);
   return isSame ? entry : { ...entry, status: 'pending', fields: { url } };
 }
 
 /** The entry for an issue, wherever it now stands. */
-export function entryFor({ entries }: Queue, key: string): GoodEntry | undefined {
+export function entryFor({ entries }: QueueFile, key: string): GoodBatchEntry | undefined {
   const matches = entries.filter(({ issue }) => issue?.key === key);
-  // A slip in another key, made while it ran, must not cost the entry its result.
-  return matches.find(isGood) ?? matches.find((entry): entry is GoodEntry => entry.status !== undefined);
+  // A mistake in another key, made while it ran, must not cost the entry its result.
+  return matches.find(isGood) ?? matches.find((entry): entry is GoodBatchEntry => entry.status !== undefined);
 }
 
 /** A number where the file has one, else the text. */

@@ -1,3 +1,4 @@
+// Makes each schedule's tasks when they are due, and tells a person of a bad schedule.
 import type { DutyMaker } from '../../daemon/scheduler.js';
 import { notifyWhenDue } from '../../engine/notices.js';
 import { diskPauseOf } from '../../engine/pauses.js';
@@ -17,16 +18,13 @@ export const scheduleDuties: DutyMaker = ({ workplace }) => {
         const { fireDueSlots, nextSlot } = await import('./slots.js');
         // With no room for a task, its slot becomes a catch-up.
         const isFull = diskPauseOf(workplace.layout) !== undefined;
-        const results = await Promise.allSettled(
-          templates.map((template) =>
-            isFull ? nextSlot(workplace, template) : fireDueSlots(workplace, template, now),
-          ),
+        const fired = templates.map(async (template) =>
+          isFull ? nextSlot(workplace, template) : fireDueSlots(workplace, template, now),
         );
-        const times = results.map((result) => {
-          if (result.status === 'rejected') throw result.reason;
-          return result.value ?? now;
-        });
-        return earliest(times, now);
+        // One that fails must not end this run while the others are still at work.
+        await Promise.allSettled(fired);
+        const coming = (await Promise.all(fired)).flatMap((time) => (time && time > now ? time : []));
+        return coming.length > 0 ? Math.min(...coming) : undefined;
       },
     },
     {
@@ -36,8 +34,3 @@ export const scheduleDuties: DutyMaker = ({ workplace }) => {
     },
   ];
 };
-
-function earliest(times: number[], now: number): number | undefined {
-  const coming = times.filter((time) => time > now);
-  return coming.length > 0 ? Math.min(...coming) : undefined;
-}

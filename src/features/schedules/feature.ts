@@ -5,7 +5,7 @@ import { forgetRemovedSchedules, ScheduleFolder } from './folder.js';
 
 export const schedules = {
   problems: async (workplace) => (await new ScheduleFolder(workplace).read()).problems,
-  examine: async (workplace) => (await import('./examination.js')).examineSchedules(workplace),
+  examine: async (workplace) => (await import('./slots.js')).examineSchedules(workplace),
   duties: async (daemon) => (await import('./duties.js')).scheduleDuties(daemon),
   prune: async ({ layout }) => forgetRemovedSchedules(layout),
 } satisfies Manifest;

@@ -1,5 +1,4 @@
 // A full disk pauses the office. The pause and its notice are written in room that was set aside for them.
-
 import path from 'node:path';
 import { record } from '../../engine/events.js';
 import { DISK_FULL, diskPauseOf, OFFICE_SCOPE } from '../../engine/pauses.js';
@@ -13,7 +12,8 @@ import { spaceAt } from '../../sys/filesystem.js';
 import { exists } from '../../sys/read.js';
 import { formatSize, KIB, MIB } from '../../sys/units.js';
 import { makeDirectory, removeTree, writeVolatile } from '../../sys/write.js';
-import { keepOf } from './settings.js';
+import { defineProblem, type Problem } from '../../task/problem.js';
+import { badKeepSettings, keepOf } from './settings.js';
 
 const LEAST_FREE_FILES = 100;
 /** Several files, since a disk can run out of those as well as of bytes. */
@@ -22,16 +22,16 @@ const RESERVE = { files: 32, bytesEach: 32 * KIB };
 export type Shortage = { reason: string; remedy: string };
 
 /** The bytes that must stay free, so that runs under way can still record their results. */
-export function floorOf({ office }: Workplace, total: number): number {
+export function leastFreeBytes({ office }: Workplace, total: number): number {
   return keepOf(office).keep?.free ?? Math.min(100 * MIB, total / 20);
 }
 
 /** Why there is too little room, if there is. Going on takes more than stopping did, so that it does not flap. */
 export function shortageOf(workplace: Workplace, isPaused: boolean = false): Shortage | undefined {
   const { free, total, freeFiles } = spaceAt(path.dirname(workplace.layout.tasks));
-  const floor = floorOf(workplace, total);
-  const enough = 1.5 * floor + RESERVE.files * RESERVE.bytesEach;
-  if (free < (isPaused ? enough : floor)) {
+  const least = leastFreeBytes(workplace, total);
+  const enough = 1.5 * least + RESERVE.files * RESERVE.bytesEach;
+  if (free < (isPaused ? enough : least)) {
     const reason = `its disk is full (${formatSize(free)} left); it goes on by itself when there is room`;
     return { reason, remedy: `make room on that disk until ${formatSize(enough)} is free` };
   }
@@ -102,4 +102,15 @@ function fits(write: () => void): boolean {
 function noise(length: number): string {
   const words = Uint32Array.from({ length: length / 4 }, () => Math.random() * 2 ** 32);
   return Buffer.from(words.buffer).toString('base64').slice(0, length);
+}
+
+const noRoom = defineProblem<Shortage>('disk', {
+  en: ({ reason, remedy }) => ({ text: `The office cannot work: ${reason}`, remedy }),
+});
+
+export function upkeepProblems(workplace: Workplace): Problem[] {
+  // For when no daemon has paused the office: none is up, or it could not write.
+  const shortage = shortageOf(workplace);
+  const disk = shortage && !diskPauseOf(workplace.layout) ? [noRoom({}, shortage)] : [];
+  return [...disk, ...badKeepSettings(workplace.office)];
 }

@@ -61,7 +61,7 @@ function watchingDisk({ workplace, inbox, log }: Daemon): Duty {
 }
 
 function finishingKeys({ workplace }: Daemon): Duty {
-  const last = stamp(workplace, 'keys-finished');
+  const last = lastDone(workplace, 'keys-finished');
   return {
     name: 'keys',
     async run(now) {
@@ -71,11 +71,11 @@ function finishingKeys({ workplace }: Daemon): Duty {
 }
 
 function pruning({ workplace, inbox, log }: Daemon, features: readonly Feature[]): Duty {
-  const last = stamp(workplace, 'pruned');
-  const standing = async (): Promise<string[]> =>
-    [...problemsIn(survey(workplace, inbox.backlog())), ...(await problemsOfFeatures(features, workplace))].flatMap(
-      ({ key }) => key ?? [],
-    );
+  const last = lastDone(workplace, 'pruned');
+  const openProblemKeys = async (): Promise<string[]> => {
+    const own = problemsIn(survey(workplace, inbox.backlog()));
+    return [...own, ...(await problemsOfFeatures(features, workplace))].flatMap(({ key }) => key ?? []);
+  };
   return {
     name: 'pruning',
     async run(now) {
@@ -84,7 +84,7 @@ function pruning({ workplace, inbox, log }: Daemon, features: readonly Feature[]
       if (now - last.read(now) < (diskPauseOf(workplace.layout) ? MINUTE : HOUR)) return;
       last.write(now);
       for (const feature of features) await feature.prune?.(workplace);
-      const { logs, eventDays, keys, attachments } = await prune(workplace, keep, now, standing);
+      const { logs, eventDays, keys, attachments } = await prune(workplace, keep, now, openProblemKeys);
       if (logs + eventDays + keys > 0)
         log.info(`Pruned ${plural(logs, 'log')}, ${plural(eventDays, 'day')} of events and ${plural(keys, 'key')}.`);
       if (attachments > 0) log.info(`Pruned the attachments of ${plural(attachments, 'message')}.`);
@@ -93,7 +93,7 @@ function pruning({ workplace, inbox, log }: Daemon, features: readonly Feature[]
 }
 
 /** When any daemon last did a chore, so that many daemons, or many short ones, do it no more often than one. */
-function stamp({ layout }: Workplace, name: string): { read(now: number): number; write(time: number): void } {
+function lastDone({ layout }: Workplace, name: string): { read(now: number): number; write(time: number): void } {
   const file = path.join(layout.run, name);
   return {
     read(now) {

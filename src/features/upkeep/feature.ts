@@ -1,8 +1,7 @@
 // Upkeep: what lets an office be left alone. It watches the disk, prunes, makes a service, and has `doctor`.
 
 import type { Manifest } from '../../ops/base/manifest.js';
-import { shortageOf, spendReserve } from './disk.js';
-import { upkeepProblems } from './needs.js';
+import { shortageOf, spendReserve, upkeepProblems } from './disk.js';
 
 const modules = { doctor: () => import('./doctor/doctor.js'), service: () => import('./service/service.js') };
 
@@ -12,7 +11,7 @@ export const upkeep = {
   settings: { company: ['keep'] },
   problems: async (workplace) => upkeepProblems(workplace),
   async beforeUp(workplace) {
-    // Even a desk needs room.
+    // On a full disk, the daemon needs the reserved room even to register itself.
     if (shortageOf(workplace)) spendReserve(workplace.layout);
   },
   duties: async (daemon, { features }) => (await import('./duties.js')).upkeepDuties(daemon, features),

@@ -34,12 +34,12 @@ export async function finishKeys(workplace: Workplace, since: number): Promise<b
   return true;
 }
 
-/** `standing` gives the keys of all that still needs a person: forgetting one would tell it again. */
+/** `openProblemKeys` are those of all that still needs a person: forgetting one would tell it again. */
 export async function pruneKeys(
   workplace: Workplace,
   keep: Keep,
   now: number,
-  standing: () => Promise<string[]>,
+  openProblemKeys: () => Promise<string[]>,
 ): Promise<number> {
   const newestFirst = (await datedKeys(workplace)).sort((a, b) => b.time - a.time);
   const expired = newestFirst.filter(({ name, time }, index) =>
@@ -55,7 +55,7 @@ export async function pruneKeys(
     const files = tolerating(NOT_ALLOWED, () => list(directory));
     if (!files || files.some((file) => !MARKERS.has(file) && !file.startsWith('.'))) continue;
     const cause = /^(?:notice|manager)\.(.*)/s.exec(readText(path.join(directory, 'key')) ?? '')?.[1];
-    if (cause !== undefined) causes ??= new Set(await standing());
+    if (cause !== undefined) causes ??= new Set(await openProblemKeys());
     if (cause !== undefined && causes?.has(cause)) continue;
     // By one rename, so that no one finds half a key.
     const discarded = (await workplace.queue.desk()).newDraftPath();

@@ -1,5 +1,6 @@
 // Deletes old logs, events, keys and attachments. Tasks, spend and undelivered notices are never touched. Safe to race.
 import path from 'node:path';
+import * as v from 'valibot';
 import { EVENTS } from '../../engine/events.js';
 import type { Workplace } from '../../engine/workplace.js';
 import { attachmentsInUse, attachmentsOf } from '../../queue/attachments.js';
@@ -7,11 +8,11 @@ import { parseFileName } from '../../queue/file-names.js';
 import { dayFolders, journalDays } from '../../queue/journal.js';
 import type { Layout } from '../../queue/layout.js';
 import { UNMETERED } from '../../queue/ledger.js';
+import { readRecord } from '../../queue/records.js';
 import { breathe, DAY, MINUTE } from '../../sys/clock.js';
-import { NOT_ALLOWED, tolerating } from '../../sys/errors.js';
+import { DISK_TROUBLE, NOT_ALLOWED, tolerating } from '../../sys/errors.js';
 import { list, stat } from '../../sys/read.js';
-import { removeIfEmpty, removeTree } from '../../sys/write.js';
-import { trustedTime } from './ageing.js';
+import { removeIfEmpty, removeTree, replaceVolatile } from '../../sys/write.js';
 import { clearLeases, pruneKeys } from './keys.js';
 import type { Keep } from './settings.js';
 
@@ -21,7 +22,7 @@ export async function prune(
   workplace: Workplace,
   keep: Keep,
   clock: number,
-  standing: () => Promise<string[]>,
+  openProblemKeys: () => Promise<string[]>,
 ): Promise<Pruned> {
   const { layout } = workplace;
   const now = trustedTime(layout, clock);
@@ -30,7 +31,7 @@ export async function prune(
   return {
     logs: await pruneLogs(layout, keep, now),
     eventDays: await pruneJournal(layout, EVENTS, keep, now),
-    keys: await pruneKeys(workplace, keep, now, standing),
+    keys: await pruneKeys(workplace, keep, now, openProblemKeys),
     attachments: await pruneAttachments(layout, keep, now),
   };
 }
@@ -61,9 +62,9 @@ async function pruneLogs(layout: Layout, keep: Keep, now: number): Promise<numbe
   const live = new Set(list(layout.doing).map((file) => parseFileName(file).claim?.take));
   const isInUse = ({ path: file, time }: Item): boolean =>
     live.has(/-(\w+)\.log$/.exec(file)?.[1] ?? '') || Math.abs(Date.now() - time) < MINUTE;
-  const doomed = surplus(logs, now - keep.logs, keep.logs_size).filter((log) => !isInUse(log));
+  const expired = surplus(logs, now - keep.logs, keep.logs_size).filter((log) => !isInUse(log));
   let pruned = 0;
-  for (const [index, log] of doomed.entries()) {
+  for (const [index, log] of expired.entries()) {
     if (index % 200 === 199) await breathe();
     if (!discard(log.path)) continue;
     pruned++;
@@ -85,8 +86,8 @@ async function pruneJournal(layout: Layout, journal: string, keep: Keep, now: nu
     for (const folder of Date.parse(day) ? dayFolders(layout, journal, day) : [])
       days.push({ path: folder, time: Date.parse(day) + DAY, bytes: bytesIn(folder) });
   }
-  const doomed = surplus(days, now - keep.events, keep.events_size).filter(({ time }) => time < now);
-  return doomed.filter((day) => discard(day.path)).length;
+  const expired = surplus(days, now - keep.events, keep.events_size).filter(({ time }) => time < now);
+  return expired.filter((day) => discard(day.path)).length;
 }
 
 /** A message's files go together. A new one's task may be yet to be written. */
@@ -99,8 +100,8 @@ async function pruneAttachments(layout: Layout, keep: Keep, now: number): Promis
   }
   const old = surplus(folders, now - keep.attachments, keep.attachments_size).filter(({ time }) => now - time > DAY);
   const inUse = old.length > 0 ? attachmentsInUse(layout) : undefined;
-  const doomed = inUse ? old.filter(({ path: folder }) => !inUse.has(folder)) : [];
-  return doomed.filter((folder) => discard(folder.path)).length;
+  const expired = inUse ? old.filter(({ path: folder }) => !inUse.has(folder)) : [];
+  return expired.filter((folder) => discard(folder.path)).length;
 }
 
 const bytesIn = (directory: string): number => filesIn(directory).reduce((sum, { bytes }) => sum + bytes, 0);
@@ -112,4 +113,21 @@ function filesIn(directory: string): Item[] {
     const stats = tolerating(NOT_ALLOWED, () => stat(file));
     return stats?.isFile() ? { path: file, time: stats.mtimeMs, bytes: Math.max(stats.size, stats.blocks * 512) } : [];
   });
+}
+
+/** The clock as it was last seen on two days of pruning. */
+const clockReadings = v.object({ older: v.number(), newer: v.number() });
+
+/**
+ * The time from which ages count: `now`, in an office that runs every day. One start with the clock a year ahead must
+ * not prune a year's history, so a leap forward counts only once it has lasted.
+ */
+function trustedTime(layout: Layout, now: number): number {
+  const file = path.join(layout.state, 'clock.json');
+  const before = readRecord(file, clockReadings);
+  let seen = before ?? { older: now, newer: now };
+  if (now < seen.newer) seen = { older: Math.min(seen.older, now), newer: now };
+  else if (now - seen.newer >= DAY) seen = { older: seen.newer, newer: now };
+  if (seen !== before) tolerating([...DISK_TROUBLE, 'EISDIR'], () => replaceVolatile(file, JSON.stringify(seen)));
+  return Math.min(now, seen.older + 3 * DAY);
 }

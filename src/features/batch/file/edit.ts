@@ -2,9 +2,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { patchFrontmatter } from '../../../task/format/yaml-edit.js';
 import { canonicalKey, indentOf, isBlankOrComment, parseKeyLine } from '../../../task/format/yaml-lines.js';
-import { BadQueue, type Change, type Entry, type Fields, readEntries } from './entries.js';
+import { BadQueue, type BatchEntry, type EntryChange, type EntryFields, readEntries } from './entries.js';
 
-export async function editEntry(text: string, count: number, entry: Entry, change: Change): Promise<string> {
+export async function editEntry(text: string, count: number, entry: BatchEntry, change: EntryChange): Promise<string> {
   const bom = text.startsWith('\uFEFF') ? '\uFEFF' : '';
   const eol = text.includes('\r\n') ? '\r\n' : '\n';
   const body = `${text.slice(bom.length)}${text.endsWith('\n') ? '' : eol}`;
@@ -23,12 +23,12 @@ export async function editEntry(text: string, count: number, entry: Entry, chang
   throw new BadQueue(`Entry ${entry.index + 1} cannot be updated safely. Write it as "- url: <link>", one key a line.`);
 }
 
-export function changed(fields: Fields, change: Change): Fields {
+export function changed(fields: EntryFields, change: EntryChange): EntryFields {
   const all = Object.entries({ ...fields, ...change }).filter(([, value]) => value !== undefined);
   return Object.fromEntries(all.map(([key, value]) => [key, String(value)]));
 }
 
-function says(text: string, index: number, fields: Fields): boolean {
+function says(text: string, index: number, fields: EntryFields): boolean {
   try {
     return isDeepStrictEqual(readEntries(text)[index]?.fields, fields);
   } catch (error) {
@@ -59,7 +59,7 @@ function blockItems(lines: string[]): [start: number, end: number][] {
 }
 
 /** With its dash blanked out, an item is a plain mapping. */
-function editItem([first = '', ...rest]: string[], change: Change, eol: '\n' | '\r\n'): string {
+function editItem([first = '', ...rest]: string[], change: EntryChange, eol: '\n' | '\r\n'): string {
   const patch = (frontmatter: string): string =>
     patchFrontmatter({ opening: '', frontmatter, closing: '', body: '', eol }, change).frontmatter;
   const dash = /^\s*-[^\S\r\n]*/.exec(first)?.[0] ?? '';
@@ -72,7 +72,7 @@ function editItem([first = '', ...rest]: string[], change: Change, eol: '\n' | '
 }
 
 /** A file in JSON stays JSON, for the program that wrote it. Undefined for any other. */
-function editJson(text: string, index: number, change: Change): string | undefined {
+function editJson(text: string, index: number, change: EntryChange): string | undefined {
   let data: { tasks?: (string | object)[] };
   try {
     data = JSON.parse(text);
@@ -85,7 +85,7 @@ function editJson(text: string, index: number, change: Change): string | undefin
 }
 
 /** For `[...]` and `{...}`. The library keeps comments and key order, but not spacing, and is many times slower. */
-async function editDocument(text: string, index: number, change: Change): Promise<string | undefined> {
+async function editDocument(text: string, index: number, change: EntryChange): Promise<string | undefined> {
   const { isScalar, parseDocument } = await import('yaml');
   const document = parseDocument(text);
   const item = document.getIn(['tasks', index], true);

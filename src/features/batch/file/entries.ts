@@ -9,7 +9,7 @@ import { type Issue, parseIssueLink } from '../issue-link.js';
 export const EFFORTS = ['S', 'M', 'L'] as const;
 const STATUSES = ['pending', 'in_progress', 'completed', 'failed'] as const;
 export type Effort = (typeof EFFORTS)[number];
-export type Status = (typeof STATUSES)[number];
+export type EntryStatus = (typeof STATUSES)[number];
 
 const MANAGED = [
   'status',
@@ -22,19 +22,19 @@ const MANAGED = [
   'finished_at',
 ] as const;
 type Managed = (typeof MANAGED)[number];
-export type Fields = { [Key in Managed | 'url' | 'effort']?: string };
+export type EntryFields = { [Key in Managed | 'url' | 'effort']?: string };
 /** A key set to undefined is removed. */
-export type Change = { [Key in Managed]?: string | number };
+export type EntryChange = { [Key in Managed]?: string | number };
 
-export type Entry = {
+export type BatchEntry = {
   index: number;
-  fields: Fields;
+  fields: EntryFields;
   issue?: Issue;
   effort?: Effort;
-  status?: Status;
+  status?: EntryStatus;
   problem?: string;
 };
-export type GoodEntry = Entry & { issue: Issue; status: Status };
+export type GoodBatchEntry = BatchEntry & { issue: Issue; status: EntryStatus };
 
 const KNOWN = new Set<string>(['url', 'effort', ...MANAGED]);
 const LAYOUT = 'The file needs a line "tasks:", and under it a line "  - url: <link>" for each issue.';
@@ -43,13 +43,13 @@ const LINKS = 'Give the link of a GitHub, Jira or Linear issue, such as https://
 /** A file that a person has to mend before anything can be read from it. */
 export class BadQueue extends UsageError {}
 
-export function readEntries(text: string): Entry[] {
+export function readEntries(text: string): BatchEntry[] {
   return entriesOf(itemsIn(text));
 }
 
-export function entriesOf(items: readonly unknown[]): Entry[] {
+export function entriesOf(items: readonly unknown[]): BatchEntry[] {
   const entries = items.map(entryOf);
-  const firsts = new Map<string, Entry>();
+  const firsts = new Map<string, BatchEntry>();
   // Of two entries for one issue, one that has started is the real one, wherever it stands.
   for (const entry of entries.toSorted((a, b) => Number(a.status === 'pending') - Number(b.status === 'pending'))) {
     if (!entry.issue) continue;
@@ -60,15 +60,15 @@ export function entriesOf(items: readonly unknown[]): Entry[] {
   return entries;
 }
 
-export function isGood(entry: Entry | undefined): entry is GoodEntry {
+export function isGood(entry: BatchEntry | undefined): entry is GoodBatchEntry {
   return entry !== undefined && entry.problem === undefined;
 }
 
-export function isOpen(entry: Entry): entry is GoodEntry {
+export function isOpen(entry: BatchEntry): entry is GoodBatchEntry {
   return isGood(entry) && (entry.status === 'pending' || entry.status === 'in_progress');
 }
 
-export function problemsOf(entries: readonly Entry[]): string[] {
+export function problemsOf(entries: readonly BatchEntry[]): string[] {
   return entries.flatMap(({ index, problem }) => (problem ? [`Entry ${index + 1}: ${problem}`] : []));
 }
 
@@ -83,7 +83,7 @@ function itemsIn(text: string): unknown[] {
   }
 }
 
-function entryOf(item: unknown, index: number): Entry {
+function entryOf(item: unknown, index: number): BatchEntry {
   const fields: Record<string, string> = {};
   let problem: string | undefined;
   for (const [typedKey, value] of Object.entries(typeof item === 'string' ? { url: item } : (item ?? {}))) {

@@ -2,7 +2,7 @@
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { sleep } from '../../../sys/clock.js';
-import { Refusal } from '../../../sys/errors.js';
+import { hasCode, Refusal } from '../../../sys/errors.js';
 import { exists, readBytes, stat, versionOf } from '../../../sys/read.js';
 import { syncDirectory } from '../../../sys/sync.js';
 import { decodeUtf8 } from '../../../sys/text.js';
@@ -10,41 +10,42 @@ import { makeDurableDirectory, move, moveIfFree, writeSynced } from '../../../sy
 import { holderOf, STALE_MS, tryLock } from '../lock.js';
 import { inState, type Places } from '../places.js';
 import { changed, editEntry } from './edit.js';
-import { BadQueue, type Change, type Entry, entriesOf, isGood, problemsOf, readEntries } from './entries.js';
+import { BadQueue, type BatchEntry, type EntryChange, entriesOf, isGood, problemsOf, readEntries } from './entries.js';
 
 const MAX_BYTES = 16 * 1024 * 1024;
 
-export type Queue = Places & { entries: Entry[] };
-export type Update<Result> = { result: Result; entry?: Entry; change?: Change };
-export type Created = { created: boolean; path: string; task_count: number; errors: string[] };
+export type QueueFile = Places & { entries: BatchEntry[] };
+export type QueueUpdate<Result> = { result: Result; entry?: BatchEntry; change?: EntryChange };
+export type CreatedQueue = { created: boolean; path: string; task_count: number; errors: string[] };
 
-export function readQueue(places: Places): Queue {
+export function readQueue(places: Places): QueueFile {
   return { ...places, entries: load(places).entries };
 }
 
 /** `decide` may be called more than once, each time with the file as it then is. */
-export async function updateQueue<Result>(places: Places, decide: (queue: Queue) => Update<Result>): Promise<Result> {
+export async function updateQueue<Result>(
+  places: Places,
+  decide: (queue: QueueFile) => QueueUpdate<Result>,
+): Promise<Result> {
   if (!exists(places.file)) throw missing(places);
-  for (;;) {
-    const done = await withWriteLock(places, async (draft) => {
-      const { text, entries, version, mode } = load(places);
-      const update = decide({ ...places, entries });
-      const { entry, change } = update;
-      if (!entry || !change || isDeepStrictEqual(changed(entry.fields, change), entry.fields)) return update;
-      await writeSynced(draft, await editEntry(text, entries.length, entry, change), mode);
-      const now = stat(places.file);
-      if (!now || versionOf(now) !== version || !move(draft, places.file)) return undefined;
-      await syncDirectory(path.dirname(places.file));
-      return update;
-    });
-    if (done) return done.result;
-  }
+  const { result } = await withWriteLock(places, async (draft) => {
+    const { text, entries, version, mode } = load(places);
+    const update = decide({ ...places, entries });
+    const { entry, change } = update;
+    if (!entry || !change || isDeepStrictEqual(changed(entry.fields, change), entry.fields)) return update;
+    await writeSynced(draft, await editEntry(text, entries.length, entry, change), mode);
+    const now = stat(places.file);
+    if (!now || versionOf(now) !== version || !move(draft, places.file)) return undefined;
+    await syncDirectory(path.dirname(places.file));
+    return update;
+  });
+  return result;
 }
 
 /** Writes nothing unless every task is good and the path is free. */
-export async function createQueue(places: Places, tasks: readonly unknown[]): Promise<Created> {
+export async function createQueue(places: Places, tasks: readonly unknown[]): Promise<CreatedQueue> {
   const entries = entriesOf(tasks);
-  const refused = (errors: string[]): Created => ({ created: false, path: places.file, task_count: 0, errors });
+  const refused = (errors: string[]): CreatedQueue => ({ created: false, path: places.file, task_count: 0, errors });
   const errors = [...(exists(places.file) ? [occupied(places)] : []), ...problemsOf(entries)];
   if (entries.length === 0) errors.push('There are no tasks. Give at least one issue link.');
   if (errors.length > 0) return refused(errors);
@@ -56,7 +57,8 @@ export async function createQueue(places: Places, tasks: readonly unknown[]): Pr
   await makeDurableDirectory(path.dirname(places.file));
   return withWriteLock(places, async (draft) => {
     await writeSynced(draft, text);
-    if (moveIfFree(draft, places.file) !== 'moved') return refused([occupied(places)]);
+    const moved = moveIfFree(draft, places.file);
+    if (moved !== 'moved') return moved === 'occupied' ? refused([occupied(places)]) : undefined;
     await syncDirectory(path.dirname(places.file));
     return { created: true, path: places.file, task_count: items.length, errors: [] };
   });
@@ -70,10 +72,7 @@ function missing({ file }: Places): BadQueue {
   return new BadQueue(`There is no ${file}. Make it with "intray batch create".`);
 }
 
-/** A server, or a batch, mostly finds the text as it last saw it. */
-let latest: { text: string; entries: Entry[] } | undefined;
-
-function load(places: Places): { text: string; entries: Entry[]; version: string; mode: number } {
+function load(places: Places): { text: string; entries: BatchEntry[]; version: string; mode: number } {
   const bad = (why: string): BadQueue => new BadQueue(`${places.file}: ${why}`);
   const stats = stat(places.file);
   if (stats && !stats.isFile()) throw bad('It is not a file. Name the queue.yaml itself.');
@@ -84,21 +83,28 @@ function load(places: Places): { text: string; entries: Entry[]; version: string
   if (text === undefined) throw bad('It is not UTF-8 text. Save it as UTF-8.');
   if (/\r[^\r\n]/.test(text)) throw bad('Its lines end in CR alone. Save it with LF or CRLF line ends.');
   try {
-    if (latest?.text !== text) latest = { text, entries: readEntries(text) };
+    return { text, entries: readEntries(text), version: versionOf(stats), mode: stats.mode & 0o777 };
   } catch (error) {
     throw error instanceof BadQueue ? bad(error.message) : error;
   }
-  return { ...latest, version: versionOf(stats), mode: stats.mode & 0o777 };
 }
 
-async function withWriteLock<Result>(places: Places, work: (draft: string) => Promise<Result>): Promise<Result> {
+/** `work` is done again if it gives undefined, or if the lock was taken over and its draft went with it. */
+async function withWriteLock<T>(places: Places, work: (draft: string) => Promise<T | undefined>): Promise<T> {
   const name = inState(places, 'write.lock');
-  let waited = { on: '', since: 0 };
+  let waited: { on: string | undefined; since: number } | undefined;
   for (;;) {
-    const lock = tryLock(name);
-    if (lock) return work(path.join(lock.directory, 'draft')).finally(lock.release);
-    const holder = holderOf(name);
-    if (holder?.name !== waited.on) waited = { on: holder?.name ?? '', since: performance.now() };
+    const lock = await tryLock(name);
+    try {
+      const result = lock && (await work(path.join(lock.directory, 'draft')));
+      if (result) return result;
+    } catch (error) {
+      if (!lock || !hasCode(error, 'ENOENT') || exists(lock.directory)) throw error;
+    } finally {
+      await lock?.release();
+    }
+    const holder = await holderOf(name);
+    if (!waited || holder?.directory !== waited.on) waited = { on: holder?.directory, since: performance.now() };
     if (performance.now() - waited.since > 2 * STALE_MS)
       throw new Refusal(`Process ${holder?.pid} has been writing ${places.file} for a minute. End it, and try again.`);
     await sleep(2 + Math.random() * 20);

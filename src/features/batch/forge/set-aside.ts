@@ -26,6 +26,7 @@ export async function setAside(specs: string, own: string | undefined, { maySwit
   const names = visibleIn(specs).filter((name) => name !== own && isUnfinished(path.join(specs, name)));
   if (names.length === 0 || (await isAnotherBatchRunning(specs))) return;
   const folder = asideFolder(specs);
+  // Synced, unlike `hideFromGit`: the workspaces must still be hidden after a power cut.
   if (!readText(path.join(folder, '.gitignore'))) await writeDurably(path.join(folder, '.gitignore'), '*\n');
   for (const name of names) {
     const tracked = await trackedIn(specs, name);
@@ -45,13 +46,13 @@ export async function bringBack(specs: string): Promise<void> {
   for (const name of names) {
     const [kept, home] = [path.join(folder, name), path.join(specs, name)];
     await markInIndex(specs, '--no-skip-worktree', await trackedIn(specs, name));
-    if (moveIfFree(kept, home) === 'occupied') reunite(kept, home);
+    if (moveIfFree(kept, home) === 'occupied') mergeBack(kept, home);
   }
   await Promise.all([specs, folder].map(syncDirectory));
 }
 
 /** Git, or a person, has made the folder again. Nothing is overwritten: what differs comes back beside it. */
-function reunite(kept: string, home: string): void {
+function mergeBack(kept: string, home: string): void {
   const inBoth = (file: string): [string, string] => [path.join(kept, file), path.join(home, file)];
   const isAnother = inBoth('state.json').every(exists) && !isSameFile(...inBoth('state.json'));
   for (const [from, to] of isAnother ? [] : list(kept).map(inBoth)) {
@@ -80,9 +81,9 @@ function isUnfinished(workspace: string): boolean {
 }
 
 /** The tools may be called, for another queue file, in a checkout that a batch holds. */
-async function isAnotherBatchRunning(specs: string): Promise<boolean> {
+export async function isAnotherBatchRunning(specs: string): Promise<boolean> {
   const gitDirectory = await tryGit(specs, ['rev-parse', '--absolute-git-dir']);
-  const holder = gitDirectory ? holderOf(path.join(gitDirectory, CHECKOUT_LOCK)) : undefined;
+  const holder = gitDirectory ? await holderOf(path.join(gitDirectory, CHECKOUT_LOCK)) : undefined;
   return holder !== undefined && holder.pid !== process.pid;
 }
 

@@ -11,7 +11,7 @@ export type ForgeState = {
   updatedAt?: number;
 };
 
-export type Verdict = { status: 'completed' | 'failed'; reason?: string };
+export type ForgeResult = { status: 'completed' | 'failed'; reason?: string };
 
 export function parseState(json: string): ForgeState {
   const text = (value: unknown): string | undefined => (typeof value === 'string' && oneLine(value, 500)) || undefined;
@@ -32,8 +32,8 @@ export function parseState(json: string): ForgeState {
   }
 }
 
-export function verdictOf(state: ForgeState | undefined): Verdict {
-  const failed = (reason: string): Verdict => ({ status: 'failed', reason });
+export function forgeResultOf(state: ForgeState | undefined): ForgeResult {
+  const failed = (reason: string): ForgeResult => ({ status: 'failed', reason });
   if (!state) return failed('workspace not found');
   const { phase, status, error, gate } = state;
   if (!phase) return failed('state.json cannot be read');

@@ -2,10 +2,10 @@
 import path from 'node:path';
 import { list, readRange, readText, stat } from '../../../sys/read.js';
 import { formatDay, parseTime } from '../../../sys/zone.js';
-import type { GoodEntry } from '../file/entries.js';
-import type { Queue } from '../file/store.js';
+import type { GoodBatchEntry } from '../file/entries.js';
+import type { QueueFile } from '../file/store.js';
 import { type Issue, parseIssueLink } from '../issue-link.js';
-import { type ForgeState, parseState, verdictOf } from './state.js';
+import { type ForgeState, forgeResultOf, parseState } from './state.js';
 
 export type Workspace = { name: string; state: ForgeState; writtenAt: number };
 type Candidate = Workspace & { day: string; origin: 'this issue' | 'another' | 'unknown' };
@@ -14,7 +14,7 @@ const NAME = /^\d{8}-[\w.-]+$/;
 const MAX_SLUG_LENGTH = 60;
 
 /** The workspace that the entry names; else the one that was worked in since the entry started, or would block it today. */
-export function findWorkspace(queue: Queue, entry: GoodEntry): Workspace | undefined {
+export function findWorkspace(queue: QueueFile, entry: GoodBatchEntry): Workspace | undefined {
   const { issue, fields, status } = entry;
   const named = fields.workspace ? candidate(queue, issue, path.basename(fields.workspace)) : undefined;
   // A retry takes up its earlier workspace, unless forge is finished with that.
@@ -41,7 +41,11 @@ export function findWorkspace(queue: Queue, entry: GoodEntry): Workspace | undef
 }
 
 /** A workspace that the caller names, by its name or its path. */
-export function givenWorkspace(queue: Queue, { issue }: GoodEntry, given: string): Workspace | 'another' | undefined {
+export function givenWorkspace(
+  queue: QueueFile,
+  { issue }: GoodBatchEntry,
+  given: string,
+): Workspace | 'another' | undefined {
   const found = candidate(queue, issue, path.basename(given));
   return found?.origin === 'another' ? 'another' : found;
 }
@@ -51,7 +55,7 @@ export function workspaceNames(specs: string): string[] {
 }
 
 function isClosed({ state }: Workspace): boolean {
-  return state.status === 'abandoned' || verdictOf(state).status === 'completed';
+  return state.status === 'abandoned' || forgeResultOf(state).status === 'completed';
 }
 
 /** Forge names it after the id and more or, if it could not fetch the issue, after the whole link. */
@@ -65,7 +69,7 @@ function slugged(text: string): string {
   return text.toLowerCase().replaceAll(/[^a-z0-9]+/g, '-');
 }
 
-function candidate({ specs }: Queue, issue: Issue, name: string): Candidate | undefined {
+function candidate({ specs }: QueueFile, issue: Issue, name: string): Candidate | undefined {
   // The name goes into a prompt.
   if (!/^\w[\w.-]*$/.test(name)) return undefined;
   const file = path.join(specs, name, 'state.json');

@@ -1,12 +1,12 @@
 // What the steps of one `batch run` share, and how they reach a file that a person may be editing.
 import { SECOND, sleep } from '../../../sys/clock.js';
 import { exists } from '../../../sys/read.js';
-import { BadQueue, type Change } from '../file/entries.js';
-import { type Queue, type Update, updateQueue } from '../file/store.js';
+import { BadQueue, type EntryChange } from '../file/entries.js';
+import { type QueueFile, type QueueUpdate, updateQueue } from '../file/store.js';
 import type { Places } from '../places.js';
 import type { Checkout } from './checkout.js';
 
-export type Settings = {
+export type BatchSettings = {
   /** For one run of the agent, in milliseconds. */
   timeout: number;
   model?: string;
@@ -20,12 +20,14 @@ export type Settings = {
 export type Batch = {
   places: Places;
   checkout: Checkout;
-  settings: Settings;
+  settings: BatchSettings;
   signal: AbortSignal;
+  /** Aborts, as `signal` then does, if the batch loses its lock. The file is no longer its own to write. */
+  lockLost: AbortSignal;
   say(message: string): void;
   spent: { tokens: number; usd: number };
   /** What this batch has recorded, by issue. An editor that saves an old copy of the file must not undo it. */
-  recorded: Map<string, Change>;
+  recorded: Map<string, EntryChange>;
 };
 
 const RETRY_MS = SECOND / 4;
@@ -33,9 +35,13 @@ const RETRY_MS = SECOND / 4;
 const SAVING_MS = 2 * SECOND;
 
 /** As `updateQueue`, but waits while the file is broken. A file that stays away ends the batch. */
-export async function updatePatiently<Result>(batch: Batch, decide: (queue: Queue) => Update<Result>): Promise<Result> {
+export async function updatePatiently<Result>(
+  batch: Batch,
+  decide: (queue: QueueFile) => QueueUpdate<Result>,
+): Promise<Result> {
   let told = '';
   for (let waited = 0; ; waited += RETRY_MS) {
+    batch.lockLost.throwIfAborted();
     try {
       return await updateQueue(batch.places, decide);
     } catch (error) {
@@ -50,6 +56,6 @@ export async function updatePatiently<Result>(batch: Batch, decide: (queue: Queu
   }
 }
 
-export function readPatiently(batch: Batch): Promise<Queue> {
+export function readPatiently(batch: Batch): Promise<QueueFile> {
   return updatePatiently(batch, (queue) => ({ result: queue }));
 }

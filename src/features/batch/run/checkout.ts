@@ -1,7 +1,7 @@
 // The git checkout that a batch works in. Nothing here writes the queue file, whatever the commits hold.
 import path from 'node:path';
 import { commitOf, currentBranch, defaultBranch, git, isAncestor, tryGit } from '../../../git/git.js';
-import { MINUTE } from '../../../sys/clock.js';
+import { MINUTE, withTimeLimit } from '../../../sys/clock.js';
 import { messageOf, Refusal, UsageError } from '../../../sys/errors.js';
 import type { Places } from '../places.js';
 
@@ -15,7 +15,7 @@ export type Checkout = {
   queueFile: string | undefined;
 };
 
-const FETCH_PATIENCE_MS = 5 * MINUTE;
+const FETCH_TIMEOUT_MS = 5 * MINUTE;
 
 export async function openCheckout(places: Places): Promise<Checkout> {
   const project = path.dirname(places.specs);
@@ -39,15 +39,13 @@ export async function startAfresh(
 ): Promise<void> {
   const { root, base } = checkout;
   await switchTo(checkout, base);
-  const upstream = await upstreamOf(checkout, base);
+  const upstream = await tryGit(root, ['rev-parse', '--symbolic-full-name', `${base}@{upstream}`]);
   if (!upstream) return;
-  const timeout = AbortSignal.timeout(FETCH_PATIENCE_MS);
-  await git(root, ['fetch', '--quiet'], { signal: AbortSignal.any([signal, timeout]) }).catch((error) => {
-    if (!signal.aborted)
-      warn(
-        `${base} could not be pulled${timeout.aborted ? ' in time' : ''}, and is used as it is. ${messageOf(error)}`,
-      );
-  });
+  const { value: failure, timedOut } = await withTimeLimit(FETCH_TIMEOUT_MS, signal, (limited) =>
+    git(root, ['fetch', '--quiet'], { signal: limited }).then(() => undefined, messageOf),
+  );
+  if (failure && !signal.aborted)
+    warn(`${base} could not be pulled${timedOut ? ' in time' : ''}, and is used as it is. ${failure}`);
   const isAllPushed = await isAncestor(root, 'HEAD', upstream);
   if (await isAncestor(root, upstream, 'HEAD')) {
     if (!isAllPushed) warn(`${base} has commits that are not pushed, and the pull request will hold them too.`);
@@ -61,9 +59,9 @@ export async function startAfresh(
 /** Refused if there are uncommitted changes: they would end up in an entry's pull request. */
 export async function switchTo(checkout: Checkout, branch: string): Promise<void> {
   const { root } = checkout;
-  const { dirt } = await uncommitted(checkout);
-  if (dirt.length > 0) {
-    const shown = `${dirt.slice(0, 5).join(', ')}${dirt.length > 5 ? ` and ${dirt.length - 5} more` : ''}`;
+  const { changed } = await uncommitted(checkout);
+  if (changed.length > 0) {
+    const shown = `${changed.slice(0, 5).join(', ')}${changed.length > 5 ? ` and ${changed.length - 5} more` : ''}`;
     throw new Refusal(
       `${root} has uncommitted changes: ${shown}. Commit, stash or ignore them, then run the batch again.`,
     );
@@ -73,24 +71,21 @@ export async function switchTo(checkout: Checkout, branch: string): Promise<void
   await keepingQueueFile(checkout, target, ['switch', '--quiet', branch]);
 }
 
-/** `dirt` is what is not committed, but for the queue file and untracked files in .specs, which are `spared`. */
-export async function uncommitted({ root, specs, queueFile }: Checkout): Promise<{ dirt: string[]; spared: string[] }> {
+/** Uncommitted paths. The queue file and untracked files in .specs are `leftAlone`, and the rest are `changed`. */
+export async function uncommitted(checkout: Checkout): Promise<Record<'changed' | 'leftAlone', string[]>> {
+  const { root, specs, queueFile } = checkout;
   const args = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignore-submodules=all'];
-  const [dirt, spared]: [string[], string[]] = [[], []];
+  const [changed, leftAlone]: [string[], string[]] = [[], []];
   for (const line of (await git(root, args)).split('\0').filter(Boolean)) {
     const file = line.slice(3);
-    (file === queueFile || line.startsWith(`?? ${specs}/`) ? spared : dirt).push(file);
+    (file === queueFile || line.startsWith(`?? ${specs}/`) ? leftAlone : changed).push(file);
   }
-  return { dirt, spared };
+  return { changed, leftAlone };
 }
 
 /** Undefined if there is no such local branch. A name that git would take for an option is none. */
 export async function tipOf({ root }: Checkout, branch: string | undefined): Promise<string | undefined> {
   return branch && !branch.startsWith('-') ? commitOf(root, `refs/heads/${branch}`) : undefined;
-}
-
-export function upstreamOf({ root }: Checkout, branch: string): Promise<string | undefined> {
-  return tryGit(root, ['rev-parse', '--symbolic-full-name', `${branch}@{upstream}`]);
 }
 
 /** Sets the index, and only that, to what `commit` holds at these paths. */

@@ -4,28 +4,31 @@ import { currentBranch } from '../../../git/git.js';
 import { messageOf } from '../../../sys/errors.js';
 import { oneLine } from '../../../sys/text.js';
 import { formatDuration } from '../../../sys/units.js';
-import { type Change, type GoodEntry, isOpen } from '../file/entries.js';
+import { type EntryChange, type GoodBatchEntry, isOpen } from '../file/entries.js';
 import { bringBack, setAside } from '../forge/set-aside.js';
 import { findWorkspace, type Workspace } from '../forge/workspace.js';
-import { pullRequestOf } from '../search/github.js';
-import { entryFor, finish, hasReachedGate, type Start, sinceLinkChanged, start } from '../steps.js';
+import { pullRequestOf } from '../program.js';
+import { entryFor, finish, hasReachedGate, type StartedEntry, sinceLinkChanged, start } from '../steps.js';
 import { type ForgeEnd, logOf, requireForge, runForge } from './agent.js';
 import { type Batch, readPatiently, updatePatiently } from './batch.js';
 import { startAfresh, switchTo, tipOf, uncommitted } from './checkout.js';
-import { noteReturnOwed } from './return.js';
+import { type Interruption, interruptionOf } from './interruption.js';
+import { backUpQueue, excludeFromGit } from './protect-files.js';
+import { noteBranchToLeave } from './return-to-base.js';
 import { isUnpushed, saveLeftovers } from './save.js';
-import { type Setback, setbackOf } from './setback.js';
-import { raiseShield } from './shield.js';
-import { keepSpareCopy } from './spare-copy.js';
 
-/** After a setback the entry stays in progress, as it does when the batch is stopped. */
-export async function workOn(batch: Batch, planned: GoodEntry, earlier: Setback[]): Promise<Setback | undefined> {
+/** After an interruption the entry stays in progress, as it does when the batch is stopped. */
+export async function workOn(
+  batch: Batch,
+  planned: GoodBatchEntry,
+  earlier: Interruption[],
+): Promise<Interruption | undefined> {
   const { checkout, signal, say } = batch;
   const { issue } = planned;
   await goToBranch(batch, sinceLinkChanged(planned), earlier.length > 0);
   await requireForge(batch);
   if (signal.aborted) return;
-  const started = await updatePatiently<Start | undefined>(batch, (queue) => {
+  const started = await updatePatiently<StartedEntry | undefined>(batch, (queue) => {
     const entry = entryFor(queue, issue.key);
     return entry && isOpen(entry) ? start(queue, entry) : { result: undefined };
   });
@@ -37,16 +40,17 @@ export async function workOn(batch: Batch, planned: GoodEntry, earlier: Setback[
   say(`[${started.index + 1}/${queue.entries.length}] ${started.resuming ? 'Resuming' : 'Starting'} ${issue.url}`);
 
   const [began, baseBefore] = [Date.now(), await tipOf(checkout, checkout.base)];
-  await raiseShield(checkout, started.workspace);
-  await keepSpareCopy(batch);
+  await excludeFromGit(checkout, started.workspace);
+  await backUpQueue(batch);
   const find = (): Workspace | undefined => findWorkspace(queue, entry);
   const isOver = isCompleted(find()) || hasReachedGate(planned, find());
   const end = isOver ? undefined : await runAlone(batch, entry, started, find);
   const workspace = find();
-  const setback = end && !isCompleted(workspace) ? setbackOf(end, earlier) : undefined;
-  if (end?.end === 'stopped' || setback) {
-    if (workspace) await noteProgress(batch, entry, workspace);
-    return setback;
+  const interruption = end && !isCompleted(workspace) ? interruptionOf(end, earlier) : undefined;
+  if (end?.end === 'stopped' || interruption) {
+    // So that the work is found again, even if a person switches branches before the batch resumes.
+    if (workspace) await changeEntry(batch, entry, { workspace: workspace.name, branch: workspace.state.branch });
+    return interruption;
   }
 
   const result = await conclude(batch, entry, workspace, baseBefore);
@@ -67,8 +71,8 @@ export async function workOn(batch: Batch, planned: GoodEntry, earlier: Setback[
 /** With no other unfinished workspace in forge's sight. */
 async function runAlone(
   batch: Batch,
-  { issue }: GoodEntry,
-  { workspace, forge_arguments }: Start,
+  { issue }: GoodBatchEntry,
+  { workspace, forge_arguments }: StartedEntry,
   find: () => Workspace | undefined,
 ): Promise<ForgeEnd> {
   try {
@@ -80,9 +84,9 @@ async function runAlone(
 }
 
 /** Work that was begun goes on where it is, with no pull. `hasWaited`: the batch has held the checkout since its last run. */
-async function goToBranch(batch: Batch, entry: GoodEntry, hasWaited: boolean): Promise<void> {
+async function goToBranch(batch: Batch, entry: GoodBatchEntry, hasWaited: boolean): Promise<void> {
   const { checkout, say, signal } = batch;
-  await raiseShield(checkout);
+  await excludeFromGit(checkout);
   const workspace = findWorkspace(await readPatiently(batch), entry);
   const isUnderWay = entry.status === 'in_progress';
   // A workspace that was committed shows only once its branch is checked out.
@@ -102,22 +106,16 @@ function isCompleted(workspace: Workspace | undefined): boolean {
   return workspace?.state.phase === 'completed';
 }
 
-/** So that the work is found again, even if a person switches branches before the batch resumes. */
-function noteProgress(batch: Batch, { issue }: GoodEntry, { name, state }: Workspace): Promise<void> {
-  const change = { workspace: name, branch: state.branch };
-  return updatePatiently(batch, (queue) => ({ entry: entryFor(queue, issue.key), change, result: undefined }));
-}
-
 async function conclude(
   batch: Batch,
-  entry: GoodEntry,
+  entry: GoodBatchEntry,
   workspace: Workspace | undefined,
   baseBefore: string | undefined,
-): Promise<Change> {
+): Promise<EntryChange> {
   const { checkout, signal, say } = batch;
   const result = finish(entry, workspace);
   const branch = workspace?.state.branch;
-  const leftWork = (await uncommitted(checkout)).dirt.some((file) => !file.startsWith(`${checkout.specs}/`));
+  const leftWork = (await uncommitted(checkout)).changed.some((file) => !file.startsWith(`${checkout.specs}/`));
   const wasUnpushed = branch !== undefined && (await isUnpushed(checkout, branch));
   const savedOn = await saveLeftovers(checkout, entry.issue, baseBefore);
   if (result.status === 'completed' && (wasUnpushed || leftWork))
@@ -134,13 +132,19 @@ async function conclude(
   return pr === undefined ? result : { ...result, pr };
 }
 
-async function record(batch: Batch, { issue, fields }: GoodEntry, result: Change): Promise<void> {
+async function record(batch: Batch, entry: GoodBatchEntry, result: EntryChange): Promise<void> {
+  const { issue, fields } = entry;
   const change = { workspace_slug: issue.slug, started_at: fields.started_at, ...result };
-  await noteReturnOwed(batch);
+  await noteBranchToLeave(batch);
   batch.recorded.set(issue.key, change);
-  const isListed = await updatePatiently(batch, (queue) => {
+  const isListed = await changeEntry(batch, entry, change);
+  if (!isListed) batch.say(`  ${issue.url} is no longer in the file, so its result is not recorded.`);
+}
+
+/** False if the issue is no longer in the file. */
+function changeEntry(batch: Batch, { issue }: GoodBatchEntry, change: EntryChange): Promise<boolean> {
+  return updatePatiently(batch, (queue) => {
     const entry = entryFor(queue, issue.key);
     return { entry, change, result: entry !== undefined };
   });
-  if (!isListed) batch.say(`  ${issue.url} is no longer in the file, so its result is not recorded.`);
 }

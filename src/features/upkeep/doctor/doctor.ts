@@ -1,3 +1,4 @@
+// `intray doctor`: runs every examination at once, and lists what each finds.
 import path from 'node:path';
 import * as v from 'valibot';
 import type { Workplace } from '../../../engine/workplace.js';
@@ -12,23 +13,14 @@ import { messageOf } from '../../../sys/errors.js';
 import type { Cell } from '../../../sys/terminal.js';
 import { plural } from '../../../sys/text.js';
 import { fault, fine, inEnglish, kindOf, type Problem, type Words, warning } from '../../../task/problem.js';
-import { disk, filesystem, watches } from './machine.js';
-import { agents, commands, runners, variables } from './programs.js';
+import { disk, filesystem, watching } from './machine.js';
+import { agents, commands, hasRunners, variables } from './programs.js';
 
 /** A `problem` keeps work from being done; a `warning` may. */
-export type Examined = { ok: boolean; findings: ({ level: 'ok' | 'warning' | 'problem'; area: string } & Words)[] };
+type Finding = { level: 'ok' | 'warning' | 'problem'; area: string } & Words;
+export type Examined = { ok: boolean; findings: Finding[] };
 
 type Examination = (workplace: Workplace, context: Context) => Problem[] | Promise<Problem[]>;
-
-const ofMachine: Record<string, Examination> = {
-  settings,
-  roles: runners,
-  agents,
-  commands,
-  variables,
-  filesystem,
-  watching: watches,
-};
 
 export const doctor = operation({
   name: 'doctor',
@@ -37,13 +29,13 @@ export const doctor = operation({
   allowed: people,
   async run(context): Promise<Examined> {
     const { workplace, features } = context;
-    const ofFeatures = features.flatMap(({ examine }): [string, Examination][] =>
-      examine ? [['features', examine]] : [],
-    );
-    // These need COMPANY.md to be readable.
-    const ofOffice = workplace.office.companyFile.read().value
-      ? [...Object.entries({ disk, running }), ...ofFeatures]
-      : [];
+    const always = { settings, roles: hasRunners, agents, commands, variables, filesystem, watching };
+    const examinations = Object.entries<Examination>(always);
+    // The rest need COMPANY.md to be readable.
+    if (workplace.office.companyFile.read().value) {
+      examinations.push(['disk', disk], ['running', running]);
+      for (const { examine } of features) if (examine) examinations.push(['features', examine]);
+    }
     const attempt = async ([area, examine]: [string, Examination]): Promise<Problem[]> => {
       try {
         return await examine(workplace, context);
@@ -51,19 +43,15 @@ export const doctor = operation({
         return [fault(area, `It could not be checked: ${messageOf(error)}`, 'put that right, and try again')];
       }
     };
-    const found = (await Promise.all([...Object.entries(ofMachine), ...ofOffice].map(attempt))).flat();
-    return {
-      ok: found.every(({ level }) => level !== undefined),
-      findings: found.map((problem) => ({
-        level: problem.level ?? 'problem',
-        area: kindOf(problem),
-        ...inEnglish(problem),
-      })),
-    };
+    const found = (await Promise.all(examinations.map(attempt))).flat();
+    const findings = found.map(
+      (one): Finding => ({ level: one.level ?? 'problem', area: kindOf(one), ...inEnglish(one) }),
+    );
+    return { ok: findings.every(({ level }) => level !== 'problem'), findings };
   },
 });
 
-/** What `check` finds. */
+/** What `check` finds, but for a missing agent program, which `agents` reports. */
 async function settings({ layout, office }: Workplace, context: Context): Promise<Problem[]> {
   const found = (await faultsInFiles(context)).filter(({ code }) => code !== 'settings.no-cli');
   const allWell = fine('settings', `${plural(office.roleNames().length, 'role')} and all live tasks are in order`);
@@ -78,18 +66,13 @@ async function settings({ layout, office }: Workplace, context: Context): Promis
 /** What holds the office up now. Only a full disk is sure to last. */
 async function running(workplace: Workplace, { features }: Context): Promise<Problem[]> {
   const seen = survey(workplace, backlogOf(workplace));
-  const unexamined = await problemsOfFeatures(
-    features.filter(({ examine }) => !examine),
-    workplace,
-  );
-  return [...pauses(seen), ...rolesWithoutDaemon(seen), ...unexamined.filter((problem) => !isAboutFile(problem))].map(
-    (problem) => {
-      const { text, remedy } = inEnglish(problem);
-      return ['disk', 'pause.disk'].includes(problem.code)
-        ? fault('disk', text, remedy)
-        : warning(kindOf(problem), text, remedy);
-    },
-  );
+  const unexamined = features.filter(({ examine }) => !examine);
+  const ofFeatures = (await problemsOfFeatures(unexamined, workplace)).filter((problem) => !isAboutFile(problem));
+  return [...pauses(seen), ...rolesWithoutDaemon(seen), ...ofFeatures].map((problem) => {
+    const { text, remedy } = inEnglish(problem);
+    const isDiskFull = ['disk', 'pause.disk'].includes(problem.code);
+    return isDiskFull ? fault('disk', text, remedy) : warning(kindOf(problem), text, remedy);
+  });
 }
 
 const STYLE_OF = { ok: 'green', warning: 'yellow', problem: 'red' } as const;

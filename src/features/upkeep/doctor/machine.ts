@@ -11,7 +11,7 @@ import { isMemoryMount, isNetworkMount, type Mount, mountOf, spaceAt } from '../
 import { readText, stat } from '../../../sys/read.js';
 import { formatSize } from '../../../sys/units.js';
 import { fault, fine, type Problem, warning } from '../../../task/problem.js';
-import { floorOf, shortageOf } from '../disk.js';
+import { leastFreeBytes, shortageOf } from '../disk.js';
 
 export function filesystem({ office, layout }: Workplace): Problem[] {
   const shared = path.dirname(layout.tasks);
@@ -46,13 +46,13 @@ export function aboutMount(office: Office, mount: Mount | undefined): Problem {
 export function disk(workplace: Workplace): Problem[] {
   if (shortageOf(workplace) || diskPauseOf(workplace.layout)) return [];
   const { free, total } = spaceAt(path.dirname(workplace.layout.tasks));
-  const floor = floorOf(workplace, total);
-  const text = `${formatSize(free)} is free; the office pauses below ${formatSize(floor)}`;
-  return [free < 5 * floor ? warning('disk', text, 'make room, or lower "keep:" in COMPANY.md') : fine('disk', text)];
+  const least = leastFreeBytes(workplace, total);
+  const text = `${formatSize(free)} is free; the office pauses below ${formatSize(least)}`;
+  return [free < 5 * least ? warning('disk', text, 'make room, or lower "keep:" in COMPANY.md') : fine('disk', text)];
 }
 
 /** The limits are per user and other programs use them up, so only trying tells. */
-export function watches({ layout }: Workplace): Problem[] {
+export function watching({ layout }: Workplace): Problem[] {
   try {
     fs.watch(layout.root).close();
   } catch (error) {

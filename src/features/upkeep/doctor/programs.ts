@@ -13,13 +13,13 @@ import { findProgram, notInstalled, tooOld } from '../../../runners/agent/progra
 import { commandRunner } from '../../../runners/commands.js';
 import type { RunEnd, RunSpec } from '../../../runners/runner.js';
 import { type AgentName, agentClis, agentEnvironment } from '../../../runners/table.js';
-import { SECOND } from '../../../sys/clock.js';
+import { SECOND, withTimeLimit } from '../../../sys/clock.js';
 import { randomToken } from '../../../sys/random.js';
 import { stat } from '../../../sys/read.js';
 import { oneLine, shellQuote } from '../../../sys/text.js';
 import { fault, fine, type Problem, warning } from '../../../task/problem.js';
 
-const PATIENCE_S = 20;
+const TIMEOUT_S = 20;
 
 export function agents({ office, queue }: Workplace): Promise<Problem[]> {
   const hasWork = (role: string): boolean =>
@@ -40,14 +40,14 @@ export function agents({ office, queue }: Workplace): Promise<Problem[]> {
         const finding = roles.some(({ name, resident }) => resident || hasWork(name)) ? fault : warning;
         return finding('agents', `There is no ${cli.title} ${used}`, notInstalled(cli, program));
       }
-      const ended = await ask(`exec ${shellQuote(file)} --version`, office.root, agentEnvironment(agent));
+      const ended = await runBriefly(`exec ${shellQuote(file)} --version`, office.root, agentEnvironment(agent));
       if (ended.end === 'succeeded') {
         const found = `${file} ${oneLine(ended.report, 60)}, ${used}`;
         const outdated = tooOld(cli, ended.report);
         if (outdated) return fault('agents', found, outdated);
         return fine('agents', `${found}: ${await whoPays(office, file, roles)}`);
       }
-      const cause = ended.end === 'stopped' ? `It gave no answer in ${PATIENCE_S} seconds.` : ended.cause;
+      const cause = ended.end === 'stopped' ? `It gave no answer in ${TIMEOUT_S} seconds.` : ended.cause;
       const remedy = `install it again: npm install -g ${cli.npmPackage}`;
       return fault('agents', `${file}, ${used}, cannot tell its version. ${cause}`, remedy);
     }),
@@ -61,8 +61,7 @@ async function whoPays(office: Office, program: string, roles: Role[]): Promise<
     const workdir = resolveFrom(office.root, role.workdir ?? `work/${role.name}`);
     const spec = { ...optionsOf(office.root, role), program, cwd: stat(workdir) ? workdir : office.root };
     const env = agentEnvironment(agent, variablesOf(role), process.env, spec);
-    const signal = AbortSignal.timeout(PATIENCE_S * SECOND);
-    const { name } = await payerOf(agentClis[agent], { ...spec, env, mark: randomToken() }, signal);
+    const { name } = await inTime((signal) => payerOf(agentClis[agent], { ...spec, env, mark: randomToken() }, signal));
     const text = name ? `paid by ${name}` : `no login or key was found (to log in: ${agentClis[agent].login})`;
     rolesOf.set(text, [...(rolesOf.get(text) ?? []), role.name]);
   }
@@ -82,7 +81,7 @@ async function commandOf(workplace: Workplace, role: Role): Promise<Problem> {
   const command = role.command ?? '';
   const env = { ...inheritedEnvironment(), ...roleEnvironment(workplace, role) };
   const remedy = `correct "command:" in ${role.directory}/AGENTS.md`;
-  const parsed = await ask(`exec /bin/sh -n -c ${shellQuote(command)}`, root, env);
+  const parsed = await runBriefly(`exec /bin/sh -n -c ${shellQuote(command)}`, root, env);
   if (parsed.end === 'failed') return fault('commands', `${role.name}: sh cannot parse it. ${parsed.cause}`, remedy);
   const [word] = /^[\w./+-]+(?=\s+(?!\()|;|$)/.exec(command.trim()) ?? [];
   const workdir = resolveFrom(root, role.workdir ?? `work/${role.name}`);
@@ -94,17 +93,15 @@ async function commandOf(workplace: Workplace, role: Role): Promise<Problem> {
     isKnowable &&
     (sought.includes('/')
       ? !findProgram(sought, undefined)
-      : (await ask(`command -v ${shellQuote(sought)}`, root, env)).end === 'failed');
+      : (await runBriefly(`command -v ${shellQuote(sought)}`, root, env)).end === 'failed');
   if (!isMissing) return fine('commands', `${role.name}: ${oneLine(command, 60)}`);
   const cause = !sought.includes('/') ? 'is not on the PATH' : stat(sought) ? 'is not executable' : 'does not exist';
   return fault('commands', `${role.name}: ${sought} ${cause}`, `provide it, or ${remedy}`);
 }
 
 export function variables({ office }: Workplace): Problem[] {
-  const roles = office
-    .roles()
-    .filter(({ runner }) => runner !== 'none')
-    .flatMap(runnersOf);
+  const served = office.roles().filter(({ runner }) => runner !== 'none');
+  const roles = served.flatMap(runnersOf);
   const unset = [...new Set(roles.flatMap(variablesOf))].filter((name) => !process.env[name]);
   return unset.map((name) => {
     const users = roles.filter((role) => variablesOf(role).includes(name)).map((role) => role.name);
@@ -113,18 +110,17 @@ export function variables({ office }: Workplace): Problem[] {
   });
 }
 
-export function runners({ office }: Workplace): Problem[] {
+export function hasRunners({ office }: Workplace): Problem[] {
   if (office.roles().some(({ runner }) => runner !== 'none')) return [];
-  return [
-    warning(
-      'roles',
-      'No role has a runner, so no daemon will do any task',
-      'set "runner:" in a roles/<role>/AGENTS.md',
-    ),
-  ];
+  const remedy = 'set "runner:" in a roles/<role>/AGENTS.md';
+  return [warning('roles', 'No role has a runner, so no daemon will do any task', remedy)];
 }
 
-function ask(command: string, cwd: string, env: RunSpec['env']): Promise<RunEnd> {
+function runBriefly(command: string, cwd: string, env: RunSpec['env']): Promise<RunEnd> {
   const spec = { command, prompt: '', cwd, env, mark: randomToken(), emit: () => {} };
-  return commandRunner.run(spec, AbortSignal.timeout(PATIENCE_S * SECOND));
+  return inTime((signal) => commandRunner.run(spec, signal));
+}
+
+async function inTime<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  return (await withTimeLimit(TIMEOUT_S * SECOND, undefined, work)).value;
 }

@@ -13,7 +13,7 @@ import { secretsFile } from '../../../sys/secrets/file.js';
 import { OFFICE_TOKENS } from '../../../sys/secrets/variables.js';
 import { ORCHESTRATOR } from '../../../task/task.js';
 
-export type Job = {
+export type ServicePlan = {
   /** Safe in a file name and a shell command, and different for each office on a machine. */
   name: string;
   description: string;
@@ -28,27 +28,16 @@ export type Job = {
   user: string | undefined;
 };
 
-export type Manager = {
-  fileName(job: Job): string;
-  render(job: Job): string;
-  /** Where the user's own services go. */
-  home(): string;
-  /** Shell commands that set the files going. */
-  steps(files: string[], system: boolean): string[];
-};
+type ServiceOptions = { per_role: boolean; system: boolean; exit_when_idle?: string };
 
-export type Wanted = { per_role: boolean; system: boolean; exit_when_idle?: string };
-
-export const configHome = (): string => process.env.XDG_CONFIG_HOME || path.join(os.homedir(), '.config');
-
-export function jobsFor(office: Office, { per_role, system, exit_when_idle }: Wanted): Job[] {
+export function plansFor(office: Office, { per_role, system, exit_when_idle }: ServiceOptions): ServicePlan[] {
   const { root } = office;
   const stem = `intray-${label(path.basename(root))}${digest(root, 6)}`;
   const env = environment();
   if (/\p{Cc}/u.test([root, secretsFile(), ...intrayCommand, ...Object.values(env)].join()))
     throw new UsageError("A service file cannot hold a control character. Take it out of the office's path, or PATH.");
   const idle = exit_when_idle ? ['--exit-when-idle', exit_when_idle] : [];
-  const jobFor = (role?: string): Job => ({
+  const planFor = (role?: string): ServicePlan => ({
     name: role ? `${stem}-${/^[a-z0-9-]+$/.test(role) ? role : label(role) + digest(role, 6)}` : stem,
     description: `intray ${role ?? 'office'} (${root})`,
     root,
@@ -58,7 +47,7 @@ export function jobsFor(office: Office, { per_role, system, exit_when_idle }: Wa
     mayExit: idle.length > 0,
     user: system ? os.userInfo().username : undefined,
   });
-  return per_role ? residentRoles(office).map(jobFor) : [jobFor()];
+  return per_role ? residentRoles(office).map(planFor) : [planFor()];
 }
 
 /** The orchestrator's daemon also serves the roles that are not resident, so it needs no runner of its own. */

@@ -8,9 +8,8 @@ import { packageRoot } from '../../../sys/package.js';
 import { secretsFile } from '../../../sys/secrets/file.js';
 import { parseDuration } from '../../../sys/units.js';
 import { writeDurably } from '../../../sys/write.js';
-import { launchd } from './launchd.js';
-import { jobsFor, networkVariablesCarried, variablesLeftBehind } from './plan.js';
-import { systemd } from './systemd.js';
+import { launchd, systemd } from './managers.js';
+import { networkVariablesCarried, plansFor, variablesLeftBehind } from './plan.js';
 
 /** `path` is set on a file that was written, and `steps` are then the commands that start it. */
 export type Service = { files: { name: string; text: string; path?: string }[]; steps: string[] };
@@ -43,9 +42,9 @@ export const service = operation({
       );
     const manager = managers[input.manager ?? (process.platform === 'darwin' ? 'launchd' : 'systemd')];
     const folder = dir ? resolveFrom(process.cwd(), dir) : install ? manager.home() : undefined;
-    const files = jobsFor(office, input).map((job) => {
-      const name = manager.fileName(job);
-      return { name, text: manager.render(job), path: folder && path.join(folder, name) };
+    const files = plansFor(office, input).map((plan) => {
+      const name = manager.fileName(plan);
+      return { name, text: manager.render(plan), path: folder && path.join(folder, name) };
     });
     for (const file of files) if (file.path) await writeDurably(file.path, file.text, 0o644);
 

@@ -6,7 +6,7 @@ import { formatTime } from '../../../sys/zone.js';
 import type { ForgeEnd } from './agent.js';
 import type { Batch } from './batch.js';
 
-export type Setback = { kind: 'usage' | 'outage' | 'set-up'; cause: string; until?: number; wasPaidFor?: boolean };
+export type Interruption = { kind: 'usage' | 'outage' | 'set-up'; cause: string; until?: number; wasPaidFor?: boolean };
 
 /** Claude Code has retried for minutes by the time that it reports an outage. */
 const FIRST_GUESS_MS = { usage: MINUTE, outage: SECOND };
@@ -14,8 +14,8 @@ const LONGEST_GUESS_MS = 30 * MINUTE;
 /** A server may fail at the same point of an issue every time, and each try costs tokens. */
 const MAX_PAID_RETRIES = 2;
 
-/** `earlier` are the setbacks that this entry has just had. */
-export function setbackOf(end: ForgeEnd, earlier: readonly Setback[]): Setback | undefined {
+/** `earlier` are the interruptions that this entry has just had. */
+export function interruptionOf(end: ForgeEnd, earlier: readonly Interruption[]): Interruption | undefined {
   if (end.end === 'limited')
     return { kind: end.limit === 'usage' ? 'usage' : 'set-up', cause: end.cause, until: end.until };
   if (end.end !== 'failed' || end.final) return undefined;
@@ -28,11 +28,11 @@ export function setbackOf(end: ForgeEnd, earlier: readonly Setback[]): Setback |
 
 export async function waitOut(
   { say, signal }: Batch,
-  { kind, cause, until }: Setback,
-  earlier: readonly Setback[],
+  { kind, cause, until }: Interruption,
+  earlier: readonly Interruption[],
 ): Promise<void> {
   if (kind === 'set-up') throw new Refusal(`${cause} Then run the batch again: it resumes.`);
-  const repeats = earlier.filter((setback) => setback.kind === kind).length;
+  const repeats = earlier.filter((one) => one.kind === kind).length;
   const guess = Math.min(FIRST_GUESS_MS[kind] * 2 ** repeats, LONGEST_GUESS_MS);
   // A reset time that is already past is believed once, since clocks differ.
   const end = until && (until > Date.now() || repeats === 0) ? until + SECOND : Date.now() + guess;

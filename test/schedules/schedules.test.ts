@@ -3,9 +3,9 @@ import { Cron } from 'croner';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { Workplace } from '../../src/engine/workplace.js';
-import { parseTimetable } from '../../src/features/schedules/cron.js';
 import { ScheduleFolder } from '../../src/features/schedules/folder.js';
 import { fireDueSlots } from '../../src/features/schedules/slots.js';
+import { parseTimetable } from '../../src/features/schedules/template.js';
 import { DAY, HOUR, MINUTE } from '../../src/sys/clock.js';
 import { frontmatterOf, TestOffice, until } from '../support/office.js';
 
@@ -103,11 +103,11 @@ test('slots near a clock change agree with what croner works out through Intl', 
   const minutes = fc.integer({ min: -200, max: 200 });
   const agree = ([timezone, change], pattern, offset) => {
     const time = Date.parse(change) + offset * MINUTE;
-    const timetable = parseTimetable(pattern);
-    const next = timetable.after(time, timezone);
+    const timetable = parseTimetable(pattern, timezone);
+    const next = timetable.after(time);
     expect(next).toBe(new Cron(pattern, { timezone }).nextRun(new Date(time)).getTime());
-    expect(timetable.latest(next + 999, timezone)).toBe(next);
-    expect(timetable.latest(next - 1, timezone)).toBeLessThanOrEqual(time);
+    expect(timetable.latest(next + 999)).toBe(next);
+    expect(timetable.latest(next - 1)).toBeLessThanOrEqual(time);
   };
   fc.assert(fc.property(fc.constantFrom(...changes), fc.constantFrom(...patterns), minutes, agree), {
     seed: 5,

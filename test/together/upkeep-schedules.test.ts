@@ -1,11 +1,42 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
-import { expect, onTestFinished, test, vi } from 'vitest';
-import { Workplace } from '../../src/engine/workplace.js';
-import { requestScope } from '../../src/queue/ledger.js';
-import { activePauses, setPause } from '../../src/queue/pauses.js';
-import { DAY, HOUR } from '../../src/sys/clock.js';
+import { expect, test } from 'vitest';
 import { TestOffice } from '../support/office.js';
+
+test('doctor says when a schedule is next due, and names a bad one once', async () => {
+  const office = new TestOffice({ clerk: 'true' }, 'timezone: Asia/Tokyo');
+  office.write('_shared/schedules/yearly.md', '---\nschedule: 0 9 1 4 *\nassignee: clerk\n---\nPlan the year\n');
+  expect((await office.json('doctor')).findings.filter(({ area }) => area === 'schedules')).toEqual([
+    { level: 'ok', area: 'schedules', text: expect.stringContaining('-04-01T09:00:00+09:00') },
+  ]);
+  office.write('_shared/schedules/wrong.md', '---\nschedule: often\nassignee: clerk\n---\nWrong\n');
+  const { code, stdout } = await office.try('doctor', '--json');
+  const named = JSON.parse(stdout).findings.filter(({ text }) => text.includes('wrong.md'));
+  expect([code, named]).toMatchObject([1, [{ level: 'problem', area: 'tasks' }]]);
+});
+
+test('below `keep.free` no task is scheduled, and a later daemon goes on', async () => {
+  const office = new TestOffice({ worker: 'echo ok' }, 'keep: {free: 9000TB}');
+  office.write('_shared/schedules/often.md', '---\nschedule: "* * * * * *"\nassignee: worker\n---\nOften\n');
+  office.write(
+    '_shared/.state/schedules/often.json',
+    JSON.stringify({ through: Date.now() - 5000, pattern: '* * * * * *' }),
+  );
+  await office.drain();
+  expect([office.files('inbox'), office.files('done')]).toEqual([[], []]);
+  office.write('_shared/COMPANY.md', 'Room again\n');
+  await office.up();
+  await office.reaches('done', 'often');
+});
+
+test('pruning forgets how far a schedule had got only once its file is removed', async () => {
+  const office = new TestOffice({ clerk: 'true' });
+  office.write('_shared/schedules/kept.md', '---\nschedule: "@yearly"\nassignee: clerk\n---\nYearly\n');
+  for (const name of ['kept', 'removed'])
+    office.write(`_shared/.state/schedules/${name}.json`, JSON.stringify({ through: Date.now(), pattern: '@yearly' }));
+  await office.drain();
+  expect(fs.readdirSync(office.path('_shared/.state/schedules'))).toEqual(['kept.json']);
+});
 
 const APPLE_DOUBLE = Buffer.from('0005160700020000ff4d6163', 'hex');
 const CONTENTS = [APPLE_DOUBLE, '', '{"cut', 'null', '7', '[1]', '{}', '{"at":5,"scope":1,"id":[],"event":null}'];
@@ -58,43 +89,4 @@ test('junk in every folder of an office hurts only itself', async () => {
     'report',
   ])
     expect(await office.run(...command.split(' '))).not.toMatch(/undefined|NaN|\[object/);
-});
-
-function workplaceAhead(days) {
-  const workplace = new Workplace(new TestOffice({ clerk: 'true' }).root);
-  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + days * DAY });
-  onTestFinished(() => {
-    vi.useRealTimers();
-    workplace.close();
-  });
-  return workplace;
-}
-
-test('a timed pause from a clock that was ahead is over, and one by hand is not', async () => {
-  const { queue, layout } = workplaceAhead(365);
-  const pause = { scope: 'office', reason: 'x', since: Date.now() };
-  await setPause(queue, { ...pause, cause: 'usage', until: Date.now() + HOUR });
-  await setPause(queue, { ...pause, cause: 'person' });
-  expect(activePauses(layout, Date.now())).toHaveLength(2);
-  vi.useRealTimers();
-  expect(activePauses(layout, Date.now()).map(({ cause }) => cause)).toEqual(['person']);
-});
-
-test('spend is still counted after a clock that was ahead is put right', async () => {
-  const today = Date.now();
-  const { queue, ledger } = workplaceAhead(365);
-  await queue.desk();
-  const spend = { at: new Date(today).toISOString(), day: '', request: 'r', role: 'clerk', take: 't', usd: 1 };
-  ledger.record(spend, true);
-  expect(ledger.totalOf(requestScope('r'), today)).toEqual({ usd: 1 });
-  vi.useRealTimers();
-  ledger.record(spend, true);
-  expect(ledger.totalOf(requestScope('r'), today)).toEqual({ usd: 2 });
-});
-
-test('a retry that was timed by a clock that was ahead is due', async () => {
-  const office = new TestOffice({ clerk: 'true' });
-  office.drop('2027-01-01-000000__clerk__x.md', '---\nstatus: waiting\nretry_at: 2099-01-01\n---\nx', 'waiting');
-  await office.drain();
-  expect(office.text('done')).toContain('outcome: succeeded');
 });

@@ -4,27 +4,27 @@ import path from 'node:path';
 import { Refusal } from '../../sys/errors.js';
 import { readText } from '../../sys/read.js';
 import { remove, writeVolatile } from '../../sys/write.js';
-import { type GoodEntry, isGood } from './file/entries.js';
-import type { Queue } from './file/store.js';
+import { type GoodBatchEntry, isGood } from './file/entries.js';
+import type { QueueFile } from './file/store.js';
 import { inState, type Places } from './places.js';
 import { entryFor } from './steps.js';
 
 const NOTE = 'handed-out';
 
-export function noteHandout(places: Places, { index, issue }: GoodEntry): void {
+export function rememberGivenIndex(places: Places, { index, issue }: GoodBatchEntry): void {
   writeVolatile(inState(places, NOTE), `${index} ${issue.key}\n`);
 }
 
-export function forgetHandout({ state }: Places): void {
+export function forgetGivenIndex({ state }: Places): void {
   remove(path.join(state, NOTE));
 }
 
-export function entryHandedOut(queue: Queue): GoodEntry | undefined {
+export function entryLastGiven(queue: QueueFile): GoodBatchEntry | undefined {
   const { key } = readNote(queue);
   return key ? entryFor(queue, key) : undefined;
 }
 
-export function entryMeantBy(queue: Queue, index: number): GoodEntry {
+export function entryMeantBy(queue: QueueFile, index: number): GoodBatchEntry {
   const { noted, key } = readNote(queue);
   if (key && Number(noted) === index) {
     const entry = entryFor(queue, key);

@@ -1,8 +1,8 @@
 // The questions that `batch create` asks on a terminal.
 import { isCancel, multiselect, select } from '@clack/prompts';
-import { Refusal } from '../../../sys/errors.js';
-import { oneLine, printable } from '../../../sys/text.js';
-import type { Found } from '../search/found.js';
+import { Refusal } from '../../sys/errors.js';
+import { oneLine, printable } from '../../sys/text.js';
+import type { FoundIssue } from './search.js';
 
 const EFFORTS = [
   { value: '', label: 'Let forge decide' },
@@ -12,7 +12,7 @@ const EFFORTS = [
 ];
 const EACH = { value: 'each', label: 'Choose for each issue' };
 
-export async function pick(found: Found[], asksEffort: boolean): Promise<{ url: string; effort?: string }[]> {
+export async function pick(found: FoundIssue[], asksEffort: boolean): Promise<{ url: string; effort?: string }[]> {
   const options = found.map((issue) => ({ value: issue, label: labelOf(issue) }));
   const chosen = new Set(answered(await multiselect({ message: 'Which issues?', options, initialValues: found })));
   const picked = found.filter((issue) => chosen.has(issue));
@@ -27,7 +27,7 @@ export async function pick(found: Found[], asksEffort: boolean): Promise<{ url: 
   return tasks;
 }
 
-function labelOf({ url, title }: Found): string {
+function labelOf({ url, title }: FoundIssue): string {
   return oneLine(printable(`${url.split('/').at(-1)} ${title}`), 100);
 }
 
