@@ -8,7 +8,7 @@ import { type Data, readFrontmatter } from '../task/format/yaml-read.js';
 import { refuseMisspeltKeys } from './settings-file.js';
 
 /** The frontmatter of _shared/COMPANY.md. */
-export const companySettings = v.object({
+const companySettings = v.object({
   /** What agents write their reports in. */
   language: v.optional(text),
   timezone: v.optional(
@@ -33,9 +33,7 @@ export const companySettings = v.object({
   shared: v.optional(flag, 'false'),
 });
 
-export type CompanySettings = v.InferOutput<typeof companySettings>;
-
-export type Company = CompanySettings & {
+export type Company = v.InferOutput<typeof companySettings> & {
   /** The body of COMPANY.md. */
   context: string;
   /** The language of the headings that intray writes. */

@@ -6,27 +6,19 @@ import { roleName } from '../task/format/values.js';
 import { type Company, parseCompany } from './company.js';
 import { parseRepos, type Repo } from './repos.js';
 import { parseRole, type Role } from './role.js';
-import { type Keeping, SettingsFile } from './settings-file.js';
+import { SettingsFile } from './settings-file.js';
 
 /** An office's settings, always as the files now stand. */
 export class Office {
   readonly companyFile: SettingsFile<Company>;
   readonly reposFile: SettingsFile<Map<string, Repo>>;
-  /** A daemon saves each file's last good text for other processes, and looks at the files less often. */
+  /** A daemon saves each file's last good text for other processes. */
   isInDaemon = false;
   private readonly roleFiles = new Map<string, SettingsFile<Role>>();
 
   constructor(readonly root: string) {
-    this.companyFile = new SettingsFile(
-      path.join(root, '_shared', 'COMPANY.md'),
-      parseCompany,
-      this.keeping('COMPANY.md'),
-    );
-    this.reposFile = new SettingsFile(
-      path.join(root, 'repos.yaml'),
-      (bytes) => parseRepos(root, bytes),
-      this.keeping('repos.yaml'),
-    );
+    this.companyFile = this.settingsFile(path.join(root, '_shared', 'COMPANY.md'), 'COMPANY.md', parseCompany);
+    this.reposFile = this.settingsFile(path.join(root, 'repos.yaml'), 'repos.yaml', (bytes) => parseRepos(root, bytes));
   }
 
   get company(): Company {
@@ -56,8 +48,7 @@ export class Office {
   }
 
   findRole(name: string): Role | undefined {
-    const known = this.roleFiles.get(name)?.read();
-    return known && known.version !== 'absent' ? known.value : this.roleFile(name)?.read().value;
+    return this.roleFile(name)?.read().value;
   }
 
   /** Refuses a name that is unknown, or a role whose settings were never good. */
@@ -84,13 +75,14 @@ export class Office {
     return [this.companyFile, this.reposFile, ...this.roleNames().flatMap((name) => this.roleFile(name) ?? [])];
   }
 
-  private keeping(name: string): Keeping {
-    return { copy: path.join(this.root, '_shared', '.state', 'settings', name), isInDaemon: () => this.isInDaemon };
+  private settingsFile<T>(file: string, copyName: string, parse: (bytes: Uint8Array) => T): SettingsFile<T> {
+    const copy = path.join(this.root, '_shared', '.state', 'settings', copyName);
+    return new SettingsFile(file, parse, { path: copy, isInDaemon: () => this.isInDaemon });
   }
 
   private roleFile(name: string): SettingsFile<Role> | undefined {
     const known = this.roleFiles.get(name);
-    if (known?.exists) return known;
+    if (known && stat(known.path)) return known;
     return this.roleNames().includes(name) ? this.roleFiles.get(name) : undefined;
   }
 
@@ -99,10 +91,8 @@ export class Office {
     const directory = path.join(this.root, 'roles', folder);
     const file = path.join(directory, 'AGENTS.md');
     if (this.roleFiles.get(name)?.path !== file) {
-      this.roleFiles.set(
-        name,
-        new SettingsFile(file, (bytes) => parseRole(name, directory, bytes), this.keeping(`role-${name}.md`)),
-      );
+      const parse = (bytes: Uint8Array): Role => parseRole(name, directory, bytes);
+      this.roleFiles.set(name, this.settingsFile(file, `role-${name}.md`, parse));
     }
     return name;
   }

@@ -26,7 +26,7 @@ export type Repo = {
   setup: string[];
   /** The branch that new work starts from. */
   base?: string;
-  /** Every key as typed, for the lanes that have settings of their own. */
+  /** Every key as typed, for the features that have settings of their own. */
   data: Data;
 };
 

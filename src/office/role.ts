@@ -91,9 +91,7 @@ export const roleSettings = v.object({
   ...agentSettings,
 });
 
-export type RoleSettings = v.InferOutput<typeof roleSettings>;
-
-export type Role = RoleSettings & {
+export type Role = v.InferOutput<typeof roleSettings> & {
   name: string;
   /** Holds AGENTS.md and DOCS.md. */
   directory: string;

@@ -1,3 +1,4 @@
+import type { Stats } from 'node:fs';
 import path from 'node:path';
 import { BadFile, DISK_TROUBLE, messageOf, NOT_ALLOWED, tolerating, UsageError } from '../sys/errors.js';
 import { exactVersionOf, readBytes, stat } from '../sys/read.js';
@@ -6,12 +7,10 @@ import { makeDirectory, replaceVolatile } from '../sys/write.js';
 import type { Data } from '../task/format/yaml-read.js';
 
 /** `value` is the last good reading, and `problem` is what is wrong with the file now. */
-export type Reading<T> = { value?: T; problem?: string; version: string };
+type Reading<T> = { value?: T; problem?: string; version: string };
 
-/** A daemon keeps the last good text in `copy`, so that the commands inside a run agree with it. */
-export type Keeping = { copy: string; isInDaemon(): boolean };
-
-type Look = { exists: boolean; version: string; isFile: boolean };
+/** Where the last good text is. A daemon keeps it up to date, so that the commands inside a run agree with it. */
+type Copy = { path: string; isInDaemon(): boolean };
 
 /** What is in the way of the last good copy must not be in the way of the settings. */
 const COPY_TROUBLE = [...NOT_ALLOWED, 'EISDIR', 'ENOTDIR', 'EEXIST'];
@@ -20,24 +19,20 @@ const COPY_TROUBLE = [...NOT_ALLOWED, 'EISDIR', 'ENOTDIR', 'EEXIST'];
 export class SettingsFile<T> {
   private reading: Reading<T> | undefined;
   private uncopied: Buffer | undefined;
-  private lastLook: Look | undefined;
 
   /** `parse` is given no bytes when the file does not exist. */
   constructor(
     readonly path: string,
     private readonly parse: (bytes: Uint8Array) => T,
-    private readonly keeping?: Keeping,
+    private readonly copy: Copy,
   ) {}
 
   read(): Reading<T> {
-    const look = this.look();
-    if (this.reading?.version !== look.version) this.reading = { version: look.version, ...this.load(look) };
-    if (this.uncopied && this.keeping?.isInDaemon()) this.keepCopy(this.keeping.copy, this.uncopied);
+    const stats = stat(this.path);
+    const version = stats ? exactVersionOf(stats) : 'absent';
+    if (this.reading?.version !== version) this.reading = { version, ...this.load(stats) };
+    if (this.uncopied && this.copy.isInDaemon()) this.keepCopy(this.copy.path, this.uncopied);
     return this.reading;
-  }
-
-  get exists(): boolean {
-    return this.look().exists;
   }
 
   get value(): T {
@@ -46,31 +41,12 @@ export class SettingsFile<T> {
     return value;
   }
 
-  /** A daemon asks many times for each task, so one look serves until it next awaits something. */
-  private look(): Look {
-    if (this.lastLook) return this.lastLook;
-    const stats = stat(this.path);
-    const look = {
-      exists: stats !== undefined,
-      isFile: !!stats?.isFile(),
-      version: stats ? exactVersionOf(stats) : 'absent',
-    };
-    if (this.keeping?.isInDaemon()) {
-      this.lastLook = look;
-      void Promise.resolve().then(() => {
-        this.lastLook = undefined;
-      });
-    }
-    return look;
-  }
-
-  private load({ exists, isFile }: Look): Partial<Reading<T>> {
-    const lastGood = (): Buffer | undefined =>
-      tolerating(COPY_TROUBLE, () => this.keeping && readBytes(this.keeping.copy));
+  private load(stats: Stats | undefined): Partial<Reading<T>> {
+    const lastGood = (): Buffer | undefined => tolerating(COPY_TROUBLE, () => readBytes(this.copy.path));
     try {
-      if (exists && !isFile) throw new BadFile('It is not a plain file. Move it away.');
-      const bytes = (exists && readBytes(this.path)) || Buffer.alloc(0);
-      if (exists && bytes.length === 0 && lastGood()?.length) {
+      if (stats && !stats.isFile()) throw new BadFile('It is not a plain file. Move it away.');
+      const bytes = (stats && readBytes(this.path)) || Buffer.alloc(0);
+      if (stats && bytes.length === 0 && lastGood()?.length) {
         throw new BadFile('It is empty, as after a save that failed. Put its text back, or any text if that is meant.');
       }
       const value = this.parse(bytes);

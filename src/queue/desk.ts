@@ -1,11 +1,13 @@
-// A desk is a process's standing in the office. Deleting its tmp/ fences the process off for good.
+// A desk is the folder through which one process writes. Once its tmp/ is deleted, it is fenced off for good.
+
+import fs from 'node:fs';
 import path from 'node:path';
+import { isSameInode } from '../sys/caches.js';
 import { Refusal, tolerating } from '../sys/errors.js';
 import { formatIdentity, identityOf } from '../sys/processes/identity.js';
-import { randomToken } from '../sys/random.js';
+import { digest, randomToken } from '../sys/random.js';
 import { exists, GONE, stat } from '../sys/read.js';
-import { makeDirectory, overwriteStart, removeTree, writeSynced, writeVolatile } from '../sys/write.js';
-import { formatHome } from './home.js';
+import { makeDirectory, remove, removeTree, writeSynced, writeVolatile } from '../sys/write.js';
 import type { Layout } from './layout.js';
 
 export class DeskLost extends Refusal {
@@ -22,9 +24,6 @@ export class Desk {
   readonly takes = new Set<string>();
   /** On the monotonic clock. Past it, a watchdog may have killed the runs, so what they seem to give is no result. */
   lapsesAt: number = Infinity;
-  /** Files in tmp/ whose first line is a run's process group, by take; and those whose first line is empty. */
-  private readonly records = new Map<string, string>();
-  private readonly blankRecords: string[] = [];
   private drafts = 0;
 
   constructor(layout: Layout) {
@@ -63,23 +62,20 @@ export class Desk {
 
   /** Records a run's process group for recovery. Like a rewrite, it fails once the desk is fenced off. */
   recordProcess(take: string, pid: number): void {
-    // Creating and deleting a file for each run would cost more than all else on the way to its start.
-    const file = this.records.get(take) ?? this.blankRecords.pop() ?? `${this.tmp}/${this.drafts++}.pid`;
-    this.records.set(take, file);
-    const written = tolerating(GONE, () => {
-      overwriteStart(file, formatIdentity(identityOf(pid)));
-      return true;
-    });
+    const written = tolerating(
+      GONE,
+      () => writeVolatile(this.pidFileOf(take), formatIdentity(identityOf(pid))) ?? true,
+    );
     if (!written || this.hasLapsed) throw new DeskLost();
   }
 
-  /** The group's leader may go on to serve another desk. */
   forgetProcess(take: string): void {
-    const file = this.records.get(take);
-    if (!file) return;
-    this.records.delete(take);
-    this.blankRecords.push(file);
-    tolerating(GONE, () => overwriteStart(file, '\n'));
+    remove(this.pidFileOf(take));
+  }
+
+  /** A job that is no task's run gives a name of its own, which may hold anything. */
+  private pidFileOf(take: string): string {
+    return path.join(this.tmp, `${/^[\w-]{1,100}$/.test(take) ? take : digest(take)}.pid`);
   }
 
   /** Tells `kick` and `status` which roles this process serves. The file's time says since when it has been awake. */
@@ -97,5 +93,43 @@ export class Desk {
   close(): void {
     removeTree(this.tmp);
     removeTree(this.directory);
+  }
+}
+
+// A desk is copied and moved along with its office, so it records where it was opened.
+
+/** `inode` is the desk's device and inode, which a move keeps and a copy does not. */
+export type Home = { inode: string; path: string };
+
+export type Whereabouts = 'at home' | 'moved' | 'copied';
+
+/** Two lines, which follow the identity. */
+function formatHome(directory: string): string {
+  return `${inodeOf(directory)}\n${directory}\n`;
+}
+
+/** Undefined for a desk that does not say, such as one of an earlier version. */
+export function parseHome(identityFile: string | undefined): Home | undefined {
+  const [, inode, path] = /^[^\n]*\n(\d+:\d+)\n(.+)\n$/s.exec(identityFile ?? '') ?? [];
+  return inode && path ? { inode, path } : undefined;
+}
+
+/** For a desk of this machine. It is at home if the path that its process uses leads to `directory`. */
+export function whereaboutsOf(directory: string, home: Home, pid: number): Whereabouts {
+  if (home.path === directory) return 'at home';
+  const here = inodeOf(directory);
+  const isHere = (inode: string | undefined): boolean => inode !== undefined && isSameInode(inode, here);
+  // The process may see other mounts than this one does.
+  if ([home.path, `/proc/${pid}/root${home.path}`].map(inodeOf).some(isHere)) return 'at home';
+  return isHere(home.inode) ? 'moved' : 'copied';
+}
+
+function inodeOf(directory: string): string | undefined {
+  try {
+    const { dev, ino } = fs.statSync(directory, { bigint: true });
+    return `${dev}:${ino}`;
+  } catch {
+    // What cannot be reached is not this office.
+    return undefined;
   }
 }

@@ -4,7 +4,7 @@ import { revalidate } from '../sys/caches.js';
 import { SECOND } from '../sys/clock.js';
 import { type Identity, livenessOf, parseIdentity } from '../sys/processes/identity.js';
 import { list, readText, stat } from '../sys/read.js';
-import { type Home, parseHome, type Whereabouts, whereaboutsOf } from './home.js';
+import { type Home, parseHome, type Whereabouts, whereaboutsOf } from './desk.js';
 import type { Layout } from './layout.js';
 
 export const DEAD_AFTER_SILENCE_MS: number = 30 * SECOND;
@@ -42,7 +42,7 @@ export function restartingSince(layout: Layout, desk: string): number | undefine
 
 function lastBeatOf(layout: Layout, desk: string): number | undefined {
   const heartbeat = path.join(layout.desks, desk, 'heartbeat.lock');
-  // NFS would otherwise repeat an old time for longer than the silence of the dead.
+  // NFS would otherwise repeat an old time for so long that a live desk would be taken for dead.
   revalidate(heartbeat);
   return stat(heartbeat)?.mtimeMs;
 }
@@ -52,7 +52,7 @@ function isRecent(beat: number | undefined): boolean {
 }
 
 /** Whether the desk has been beating for so long that its daemon has cleared the dead ones away. */
-function hasKeptWatch(layout: Layout, desk: string): boolean {
+function hasWatchedLongEnough(layout: Layout, desk: string): boolean {
   const beat = lastBeatOf(layout, desk) ?? 0;
   const opened = stat(path.join(layout.desks, desk, 'identity'))?.mtimeMs ?? Infinity;
   const isDead = livenessAt(layout, desk, identityAt(layout, desk)) === 'dead';
@@ -66,7 +66,7 @@ export function seemsAlive(layout: Layout, desk: string): boolean {
   const beat = lastBeatOf(layout, desk);
   if (beat === undefined) return false;
   // Its clock may differ from ours. It lives all the same if a daemon that watches it has let it stand.
-  return isRecent(beat) || list(layout.desks).some((other) => hasKeptWatch(layout, other));
+  return isRecent(beat) || list(layout.desks).some((other) => hasWatchedLongEnough(layout, other));
 }
 
 export function liveDaemons(layout: Layout): LiveDaemon[] {
@@ -75,13 +75,8 @@ export function liveDaemons(layout: Layout): LiveDaemon[] {
     if (!roles || !seemsAlive(layout, desk)) return [];
     const identity = identityAt(layout, desk);
     const awakeSince = stat(path.join(layout.desks, desk, 'roles'))?.mtimeMs ?? Date.now();
-    return {
-      desk,
-      pid: identity?.pid,
-      local: livenessOf(identity) === 'alive',
-      roles: roles.trim().split('\n'),
-      awakeSince,
-    };
+    const local = livenessOf(identity) === 'alive';
+    return { desk, pid: identity?.pid, local, roles: roles.trim().split('\n'), awakeSince };
   });
 }
 

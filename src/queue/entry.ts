@@ -1,13 +1,14 @@
 // Reading task files. A bad file is a value here, not an error, so that it hurts only itself.
 import type { Stats } from 'node:fs';
 import path from 'node:path';
-import { BadFile, hasCode, messageOf, Refusal, tolerating } from '../sys/errors.js';
-import { exactVersionOf, isGhost, list, readBytes, stat } from '../sys/read.js';
+import { BadFile, hasCode, messageOf, NOT_ALLOWED, Refusal } from '../sys/errors.js';
+import { FileCache } from '../sys/file-cache.js';
+import { LISTED_BUT_UNREADABLE, readFromServer } from '../sys/network/replaced-files.js';
+import { list, stat } from '../sys/read.js';
 import { MAX_TASK_BYTES, OWN_ADDITIONS_BYTES } from '../task/limits.js';
 import { parseTask, type State, type Task, type TaskPlace, taskTooLarge } from '../task/task.js';
 import { type Claim, isConflictCopy, isTaskFile, parseFileName } from './file-names.js';
-import type { LiveState } from './layout.js';
-import type { Queue } from './queue.js';
+import type { Layout, LiveState } from './layout.js';
 
 export type Location = { state: State; path: string };
 /** `fault` is the disk's error, where that is the problem and the file itself may be fine. */
@@ -18,58 +19,50 @@ export type Content =
 export type Entry = Location & Content & { name: string; claim?: Claim; stats: Stats };
 export type GoodEntry = Entry & { task: Task };
 
-const GHOST =
-  'The file server lists it but cannot open it. Restart the volume: on GlusterFS, "gluster volume stop", then "start".';
+/** As much of a Queue as reading takes. */
+type Reader = { layout: Layout; zone(): string | undefined; lastRead: Map<LiveState, FileCache<Entry>> };
 
 const LARGEST_KEPT_BYTES = 16 * 1024;
-
-/** A reading is kept only of a file this old: a second edit within one step of its clock would look like none. */
-export const SETTLED_AFTER_MS = 2000;
 
 export function taskFiles(directory: string): string[] {
   return list(directory).filter(isTaskFile);
 }
 
 /** Undefined when the file has gone. Give `justSeen` if the file was looked at a moment ago. */
-export function readEntry(queue: Queue, location: Location, justSeen?: Stats): Entry | undefined {
+export function readEntry(queue: Reader, location: Location, justSeen?: Stats): Entry | undefined {
   return readInZone(location, queue.zone(), justSeen);
 }
 
 function readInZone({ state, path: file }: Location, zone: string | undefined, justSeen?: Stats): Entry | undefined {
-  const { name, claim } = parseFileName(file.slice(file.lastIndexOf('/') + 1));
+  const { name, claim } = parseFileName(path.basename(file));
   const found = readContent(file, { name, state, zone }, justSeen);
   return found && Object.assign(found, { state, path: file, name, claim: state === 'doing' ? claim : undefined });
 }
 
 /** A process that asks again, as the board does, parses only the files that have changed. */
-export function readEntries(queue: Queue, state: LiveState): Entry[] {
-  const [directory, zone, before] = [queue.layout[state], queue.zone(), queue.lastRead.get(state)];
-  const isCurrent = (entry: Entry | undefined): boolean => {
-    const now = entry?.task && entry.task.zone === zone ? stat(entry.path) : undefined;
-    return !!now && !!entry && exactVersionOf(now) === exactVersionOf(entry.stats);
-  };
-  const entries = taskFiles(directory).flatMap((file) => {
-    const known = before?.get(`${directory}/${file}`);
-    return (isCurrent(known) ? known : readInZone({ state, path: `${directory}/${file}` }, zone)) ?? [];
-  });
-  const settled = Date.now() - SETTLED_AFTER_MS;
-  const worthKeeping = entries.filter(({ stats }) => stats.size <= LARGEST_KEPT_BYTES && stats.ctimeMs < settled);
-  queue.lastRead.set(state, new Map(worthKeeping.map((entry) => [entry.path, entry])));
-  return entries;
+export function readEntries(queue: Reader, state: LiveState): Entry[] {
+  const cache =
+    queue.lastRead.get(state) ?? new FileCache<Entry>((entry, { size }) => isGood(entry) && size <= LARGEST_KEPT_BYTES);
+  queue.lastRead.set(state, cache);
+  const [directory, zone] = [queue.layout[state], queue.zone()];
+  const files = taskFiles(directory).map((file) => `${directory}/${file}`);
+  cache.keepOnly(files);
+  return files.flatMap(
+    (file) => cache.get(file, (stats) => readInZone({ state, path: file }, zone, stats), zone) ?? [],
+  );
 }
 
 /** Every archived task, a day at a time. The only read whose cost follows the size of the archive. */
-export function* readArchive(queue: Queue): Generator<Entry> {
+export function* readArchive(queue: Reader): Generator<Entry> {
   const { archive } = queue.layout;
   yield* readDirectory(queue, 'archive', archive);
-  for (const day of list(archive)
-    .filter((name) => !isTaskFile(name))
-    .sort()) {
+  const days = list(archive).filter((name) => !isTaskFile(name));
+  for (const day of days.sort()) {
     yield* readDirectory(queue, 'archive', path.join(archive, day));
   }
 }
 
-export function readDirectory(queue: Queue, state: State, directory: string): Entry[] {
+export function readDirectory(queue: Reader, state: State, directory: string): Entry[] {
   const zone = queue.zone();
   return taskFiles(directory).flatMap((file) => readInZone({ state, path: `${directory}/${file}` }, zone) ?? []);
 }
@@ -100,16 +93,15 @@ export function readContent(
         "It is a sync tool's conflict copy. Merge it into the original and delete it, or rename it to run it.",
       );
     }
-    let bytes = tolerating(['ESTALE'], () => readBytes(file));
-    if (!bytes && isGhost(file)) return { stats, problem: GHOST, fault: new Refusal(`${file}: ${GHOST}`) };
-    // It has gone, unless only this host's cache was at fault.
-    bytes ??= readBytes(file);
-    return bytes && { stats, task: parseTask(bytes, place) };
+    const bytes = readFromServer(file);
+    if (bytes === 'gone') return undefined;
+    if (bytes !== 'unreadable') return { stats, task: parseTask(bytes, place) };
+    return { stats, problem: LISTED_BUT_UNREADABLE, fault: new Refusal(`${file}: ${LISTED_BUT_UNREADABLE}`) };
   } catch (error) {
     if (error instanceof BadFile) return { stats, problem: error.message };
     if (hasCode(error, 'EIO'))
       return { stats, fault: error, problem: `It cannot be read (${messageOf(error)}). Check the disk.` };
-    if (!hasCode(error, 'EACCES', 'EPERM')) throw error;
+    if (!hasCode(error, ...NOT_ALLOWED)) throw error;
     return { stats, problem: `It cannot be read (${messageOf(error)}). Check its owner and permissions.` };
   }
 }

@@ -1,8 +1,7 @@
 // A task in this process's hands, from take to put.
 import fs from 'node:fs';
-import { cachesMayLie } from '../sys/caches.js';
-import { tolerating } from '../sys/errors.js';
-import { GONE, isGhost, readBytes, stat, versionOf } from '../sys/read.js';
+import { NameMender, openBeforeReplacing, statOfReplaced } from '../sys/network/replaced-files.js';
+import { readBytes, stat, versionOf } from '../sys/read.js';
 import { move, remove } from '../sys/write.js';
 import { patchFrontmatter } from '../task/format/yaml-edit.js';
 import { type State, type Task, textOf } from '../task/task.js';
@@ -13,19 +12,13 @@ import { moveUnderFreeName, place } from './place.js';
 import type { Queue } from './queue.js';
 
 /** People touch taken files: they edit them, and move or delete them. */
-export type Condition = 'intact' | 'changed' | 'gone';
-
-const NFS = 0x6969;
-
-const MOST_MENDINGS = 5;
-/** A name that goes wrong later than this after our rewrite may hide a person's save. */
-const OUR_DOING_FOR_MS = 2000;
+type FileCondition = 'intact' | 'changed' | 'gone';
 
 export class Held {
   readonly path: string;
   /** How many rewrites have landed. */
   rewrites = 0;
-  private rewrittenAt = -Infinity;
+  private readonly mender: NameMender;
   private stats: fs.Stats | undefined;
   private content: string | Uint8Array | undefined;
   /** The file as it was taken. A slow copy goes on writing to it even after a rewrite has replaced it. */
@@ -38,6 +31,9 @@ export class Held {
     readonly claim: Claim,
   ) {
     this.path = `${queue.layout.doing}/${takenFileName(name, claim)}`;
+    this.mender = new NameMender(this.path, () =>
+      this.original?.inode === this.stats?.ino ? undefined : this.original?.inode,
+    );
     desk.takes.add(claim.take);
   }
 
@@ -49,8 +45,8 @@ export class Held {
     return found;
   }
 
-  condition(): Condition {
-    if (this.showsReplacedFile()) return this.originalHasChanged() ? 'changed' : 'intact';
+  condition(): FileCondition {
+    if (this.mender.showsReplacedFile()) return this.originalHasChanged() ? 'changed' : 'intact';
     const now = stat(this.path);
     if (!now || !this.stats) return 'gone';
     // A touch, or a save that changed nothing, is no reason to throw a run away.
@@ -62,7 +58,7 @@ export class Held {
   }
 
   /** Replaces the file's text, unless a person has touched it. Throws DeskLost behind the fence. */
-  async rewrite(task: Task): Promise<Condition> {
+  async rewrite(task: Task): Promise<FileCondition> {
     // A matching take tells recovery to go by `status:`, which is out of date in a file that a person has moved.
     const take = task.header.status === task.state ? this.claim.take : `${this.claim.take}-moved`;
     const document = patchFrontmatter(task.document, { take });
@@ -72,31 +68,16 @@ export class Held {
   }
 
   /** Writes the same text again if the file server has lost track of it. Only the owner can, and only before the put. */
-  async mend(): Promise<void> {
-    try {
-      for (let tries = 0; tries < MOST_MENDINGS && this.content && this.showsReplacedFile(); tries++)
-        await this.replaceWith(this.content, () => (this.showsReplacedFile() ? 'intact' : 'changed'));
-    } catch {
-      // The rewrite itself has landed, and must not seem to have failed.
-    }
-  }
-
-  private showsReplacedFile(): boolean {
-    if (!cachesMayLie() || performance.now() - this.rewrittenAt > OUR_DOING_FOR_MS) return false;
-    // While the original is open, no other file can have its inode.
-    const { original } = this;
-    return (
-      isGhost(this.path) ||
-      (!!original && original.inode !== this.stats?.ino && stat(this.path)?.ino === original.inode)
-    );
+  mend(): Promise<void> {
+    const check = (): FileCondition => (this.mender.showsReplacedFile() ? 'intact' : 'changed');
+    return this.mender.mend(() => this.content && this.replaceWith(this.content, check));
   }
 
   /** Text that still arrives in the old file can then be noticed. */
   private keepOriginal(): void {
-    // NFS moves an open file aside before it replaces it, which would make a rewrite two steps.
-    if (cachesMayLie() && fs.statfsSync(this.queue.layout.doing).type === NFS) return;
-    const fd = this.original ? undefined : tolerating([...GONE, 'ESTALE'], () => fs.openSync(this.path, 'r'));
-    if (fd !== undefined && this.stats) this.original = { fd, inode: this.stats.ino, version: versionOf(this.stats) };
+    if (this.original || !this.stats) return;
+    const fd = openBeforeReplacing(this.path);
+    if (fd !== undefined) this.original = { fd, inode: this.stats.ino, version: versionOf(this.stats) };
   }
 
   /** Brings text that arrived in the replaced file back into the task. */
@@ -104,7 +85,7 @@ export class Held {
     const { original } = this;
     if (!original || !this.originalHasChanged()) return;
     const stats = fs.fstatSync(original.fd);
-    if (this.showsReplacedFile() || stats.ino !== stat(this.path)?.ino) {
+    if (this.mender.showsReplacedFile() || stats.ino !== stat(this.path)?.ino) {
       const bytes = Buffer.alloc(stats.size);
       fs.readSync(original.fd, bytes, 0, stats.size, 0);
       await this.replaceWith(bytes, () => (stat(this.path) ? 'intact' : 'gone'));
@@ -138,14 +119,14 @@ export class Held {
     this.original = undefined;
   }
 
-  private async replaceWith(content: string | Uint8Array, check: () => Condition): Promise<Condition> {
+  private async replaceWith(content: string | Uint8Array, check: () => FileCondition): Promise<FileCondition> {
     const draft = await this.desk.draft(content, this.stats && this.stats.mode & 0o777);
     const written = stat(draft);
     this.keepOriginal();
     const condition = check();
-    // What was opened may be an editor's new file.
-    if (condition !== 'intact' && this.rewrites === 0) this.closeOriginal();
     if (condition !== 'intact') {
+      // What was opened may be an editor's new file.
+      if (this.rewrites === 0) this.closeOriginal();
       remove(draft);
       return condition;
     }
@@ -153,15 +134,14 @@ export class Held {
     if (!move(draft, this.path)) throw new DeskLost();
     [this.stats, this.content] = [written, content];
     this.rewrites++;
-    this.rewrittenAt = performance.now();
+    this.mender.noteRewrite();
     return condition;
   }
 
   /** Until a rewrite has replaced it, the original is the file itself. */
   private originalHasChanged(): boolean {
     const { original } = this;
-    // A file server may forget a replaced file although it is open here.
-    const stats = original && tolerating([...GONE, 'ESTALE'], () => fs.fstatSync(original.fd));
+    const stats = original && statOfReplaced(original.fd);
     return !!stats && stats.ino !== this.stats?.ino && versionOf(stats) !== original?.version;
   }
 }

@@ -7,7 +7,7 @@ import type { Desk } from './desk.js';
 import type { Layout } from './layout.js';
 
 /** `at` is an ISO time in UTC. */
-export type Dated = { at: string };
+type Dated = { at: string };
 
 /** The second is for when another user's folder, or a stray file, is in the way of the first. */
 const foldersOf = ({ state }: Layout, journal: string): [string, string] => [

@@ -1,6 +1,7 @@
 // A job that one process does at a time. The lease is a directory that holds a token named after the desk that has it.
 // It is taken by renaming a prepared directory, which replaces an empty one and no other, and is deleted afterwards.
 import path from 'node:path';
+import { isStaleHandle } from '../sys/caches.js';
 import { SECOND, sleep } from '../sys/clock.js';
 import { hasCode, NOT_ALLOWED, Refusal, tolerating } from '../sys/errors.js';
 import { exists, GONE, list } from '../sys/read.js';
@@ -43,7 +44,7 @@ export async function acquireLease(queue: Queue, name: string): Promise<Lease | 
     if (hasCode(error, 'ENOTEMPTY', 'EEXIST')) return undefined;
     // The rename may have landed all the same.
     giveBack(ours);
-    if (hasCode(error, 'ESTALE')) return undefined;
+    if (isStaleHandle(error)) return undefined;
     throw hasCode(error, ...GONE) ? new DeskLost() : error;
   }
   let isReleased = false;

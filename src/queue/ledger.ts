@@ -69,10 +69,8 @@ export class Ledger {
     for (const take of this.reservations.keys()) {
       if (!doing.some((file) => file.endsWith(`.${take}.md`))) this.reservations.delete(take);
     }
-    return [...this.reservations.values()].reduce(
-      (sum, { scopes, usd }) => sum + (scopes.includes(scope) ? usd : 0),
-      0,
-    );
+    const reserved = [...this.reservations.values()].filter(({ scopes }) => scopes.includes(scope));
+    return reserved.reduce((sum, { usd }) => sum + usd, 0);
   }
 
   private catchUp(from: string): void {
@@ -106,10 +104,8 @@ export class Ledger {
     const bytes = readRange(file, offset, size - offset);
     const whole = bytes.lastIndexOf('\n') + 1;
     this.offsets.set(file, offset + whole);
-    for (const spend of bytes
-      .toString('utf8', 0, whole)
-      .split('\n')
-      .flatMap(parseRecord<Spend>)) {
+    const lines = bytes.toString('utf8', 0, whole).split('\n');
+    for (const spend of lines.flatMap(parseRecord<Spend>)) {
       const scopes = [requestScope(spend.request), dailyScope(spend.role, spend.day)];
       for (const scope of scopes) this.totals.set(scope, addTo(this.totals.get(scope) ?? {}, spend));
       if (typeof spend.reserved === 'number' && spend.reserved > 0)

@@ -81,7 +81,7 @@ export function rememberName(queue: Queue, id: string, name: string): void {
 function byId(locations: Location[]): Map<string, Location[]> {
   const groups = new Map<string, Location[]>();
   for (const location of locations) {
-    const file = location.path.slice(location.path.lastIndexOf('/') + 1);
+    const file = path.basename(location.path);
     const separator = file.indexOf('__');
     const id = file.slice(0, separator > 0 ? separator : -'.md'.length);
     const group = groups.get(id);

@@ -31,7 +31,7 @@ const pauseShape = v.object({
   remedy: v.optional(v.string()),
 });
 
-export const pausesOf = (layout: Layout): string => path.join(layout.state, 'pauses');
+const pausesOf = (layout: Layout): string => path.join(layout.state, 'pauses');
 
 export function setPause(queue: Queue, pause: Pause): Promise<void> {
   const file = path.join(pausesOf(queue.layout), `${pause.scope.replaceAll(/[:/]/g, '@')}.${pause.cause}.json`);

@@ -1,8 +1,9 @@
 import { DISK_TROUBLE, tolerating } from '../sys/errors.js';
+import type { FileCache } from '../sys/file-cache.js';
 import { Desk } from './desk.js';
 import type { Entry } from './entry.js';
 import { type Layout, type LiveState, layoutOf, prepareLayout } from './layout.js';
-import { heedSharing } from './sharing.js';
+import { readSharingMarker } from './sharing.js';
 
 /** One process's handle on an office's task directories. Reading needs no desk, so it opens on first use. */
 export class Queue {
@@ -12,7 +13,7 @@ export class Queue {
   /** Ids that a take has found on two live files, which are therefore worth a closer look. */
   readonly doubledIds = new Set<string>();
   /** Each state's entries by path, as they were last read. */
-  readonly lastRead = new Map<LiveState, Map<string, Entry>>();
+  readonly lastRead = new Map<LiveState, FileCache<Entry>>();
   private opening: Promise<Desk> | undefined;
   private current: Desk | undefined;
   private readonly closeAtExit = (): void => this.close();
@@ -22,7 +23,7 @@ export class Queue {
     readonly zone: () => string | undefined,
   ) {
     this.layout = layoutOf(root);
-    heedSharing(this.layout);
+    readSharingMarker(this.layout);
   }
 
   /** The desk, if one has been opened. */
@@ -50,7 +51,8 @@ export class Queue {
   private async open(): Promise<Desk> {
     // The old desk's tasks are freed only by its going, so this may not fail in silence.
     this.current?.close();
-    this.close();
+    this.current = undefined;
+    process.off('exit', this.closeAtExit);
     await prepareLayout(this.layout);
     this.current = new Desk(this.layout);
     process.on('exit', this.closeAtExit);

@@ -14,7 +14,7 @@ import { liveLocations, locationsIn } from './locate.js';
 import type { Queue } from './queue.js';
 
 /** `twin`: the task's own file is still there. `remembered`: that was taken away, and only its end is on record. */
-export type Return = 'twin' | 'remembered';
+type Return = 'twin' | 'remembered';
 
 const MOST_LOOKS = 5;
 
@@ -34,9 +34,8 @@ export function recordWhetherEnded(layout: Layout, task: Task): void {
 /** A few look-ups by name, so that an ordinary task costs no listing. Earlier versions kept no record of ends. */
 export function mayHaveEnded(layout: Layout, name: string): boolean {
   const places = [layout.done, `${layout.archive}/${dayOf(name)}`, layout.archive];
-  return [endRecordOf(layout, name), ...places.map((directory) => `${directory}/${name}.md`)].some((file) =>
-    stat(file),
-  );
+  const files = [endRecordOf(layout, name), ...places.map((directory) => `${directory}/${name}.md`)];
+  return files.some((file) => stat(file));
 }
 
 /** For a task as it was read from its file. Undefined if that file is the task's own, or a person's copy of it. */

@@ -11,14 +11,14 @@ import type { Queue } from './queue.js';
 import { writeRecord } from './records.js';
 
 /** Each has one value per run; a later call replaces it. */
-export type RunRequests = {
+type RunRequests = {
   question: string;
   verdict: { end: 'failed' | 'rejected'; cause: string };
   limitReached: string;
 };
 
 export const runRequestsOf = (layout: Layout): string => path.join(layout.state, 'runs');
-const folderOf = (layout: Layout, take: string): string => `${layout.state}/runs/${take}`;
+const folderOf = (layout: Layout, take: string): string => path.join(runRequestsOf(layout), take);
 
 /** Most runs ask for nothing. */
 export function hasRunRequests(layout: Layout, take: string): boolean {

@@ -1,4 +1,3 @@
-// Daemons find out whether an office is shared, and leave word for the commands, which should not spend the time.
 import path from 'node:path';
 import { distrustCaches } from '../sys/caches.js';
 import { exists } from '../sys/read.js';
@@ -7,12 +6,13 @@ import type { Layout } from './layout.js';
 
 const markerOf = (layout: Layout): string => path.join(layout.run, 'shared');
 
+/** Daemons find out whether several machines use the office, and leave a marker for the commands. */
 export function declareSharing(layout: Layout, shared: boolean): void {
   if (shared) writeVolatile(markerOf(layout), '');
   else remove(markerOf(layout));
-  heedSharing(layout);
+  readSharingMarker(layout);
 }
 
-export function heedSharing(layout: Layout): void {
+export function readSharingMarker(layout: Layout): void {
   if (exists(markerOf(layout))) distrustCaches(layout.doing);
 }

@@ -1,4 +1,4 @@
-// A file that is written in place may be only half there.
+// A file that is written in place may be only half there, so it is read only once it has stood still.
 import type { Stats } from 'node:fs';
 import { SECOND } from '../sys/clock.js';
 import { processTable } from '../sys/processes/table.js';

@@ -12,7 +12,7 @@ import type { Queue } from './queue.js';
 import { mayHaveEnded, namesakesOf, recordWhetherEnded, returnOf, showsItsEnd } from './returns.js';
 
 /** A file that is free to take, and the name that it will have. */
-export type Target = { state: LiveState; path: string; name: string };
+type Target = { state: LiveState; path: string; name: string };
 
 /** Takes a task with one rename. Undefined if someone else was first. */
 export function take(queue: Queue, desk: Desk, target: Target, purpose: 'run' | 'edit'): Held | undefined {

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { readText } from './read.js';
 
-export type Space = { free: number; total: number; freeFiles: number };
+type Space = { free: number; total: number; freeFiles: number };
 
 /** What an ordinary user may still write. */
 export function spaceAt(directory: string): Space {

@@ -5,7 +5,7 @@ import { messageOf } from './errors.js';
 export class TooLarge extends Error {}
 
 /** `timeout` covers the body too. */
-export type Limits = { timeout: number; maxBytes?: number; signal?: AbortSignal };
+type Limits = { timeout: number; maxBytes?: number; signal?: AbortSignal };
 
 /** Gives a response that has been read to its end. A failure's message is its first cause. */
 export async function fetchWhole(url: string | URL, init: RequestInit, limits: Limits): Promise<Response> {

@@ -1,7 +1,7 @@
 // Throwaway trees in which others' commands run. Nothing here is synced.
 import fs from 'node:fs';
 import path from 'node:path';
-import { hasCode, tolerating } from './errors.js';
+import { hasCode, NOT_ALLOWED, tolerating } from './errors.js';
 import { remove, removeTree } from './write.js';
 
 /** Makes `file` a symbolic link to `target`, in place of any link that leads elsewhere. */
@@ -22,7 +22,7 @@ export function removeScratch(directory: string): void {
   try {
     removeTree(directory);
   } catch (error) {
-    if (!hasCode(error, 'EACCES', 'EPERM')) throw error;
+    if (!hasCode(error, ...NOT_ALLOWED)) throw error;
     unlock(directory);
     removeTree(directory);
   }

@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 
-/** The choice that `word` is most likely a slip for. */
+/** The choice that `word` is most likely a typo for. */
 export function nearest(word: string, choices: readonly string[]): string | undefined {
   const allowed = word.length < 4 ? 1 : Math.max(2, Math.floor(word.length / 3));
   const ranked = choices.map((choice) => ({ choice, cost: distance(word.toLowerCase(), choice.toLowerCase()) }));

@@ -1,5 +1,6 @@
 // Data goes to stdout and messages to stderr. Whatever a task says reaches the terminal as plain text.
 import fs from 'node:fs';
+import { isatty } from 'node:tty';
 import { eastAsianWidth } from 'get-east-asian-width';
 import { hasCode } from './errors.js';
 import { printable } from './text.js';
@@ -26,18 +27,7 @@ export function printJson(value: unknown): void {
   write(1, `${JSON.stringify(value, undefined, 2).replaceAll(/[\u007f-\u009f]/g, escaped)}\n`);
 }
 
-let terminal: boolean | undefined;
-
-export function isTerminal(): boolean {
-  terminal ??= looksLikeTerminal();
-  return terminal;
-}
-
-function looksLikeTerminal(): boolean {
-  const stats = fs.fstatSync(1);
-  // Asking Node takes milliseconds, so files, pipes and /dev/null are ruled out first.
-  return stats.isCharacterDevice() && stats.rdev !== fs.statSync('/dev/null').rdev && process.stdout.isTTY === true;
-}
+export const isTerminal = (): boolean => isatty(1);
 
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
 export type Style = keyof typeof STYLES;
@@ -55,21 +45,19 @@ export class Page {
 
   /** Columns line up for Japanese too. */
   table(rows: Cell[][], indent: string = ''): this {
-    // Plain loops, since a long list is printed before the code is warm. A row's last cell needs no width.
+    // A row's last cell is not padded, so it widens no column.
     const widths: number[] = [];
     for (const row of rows) {
-      for (let index = 0; index < row.length - 1; index++)
-        widths[index] = Math.max(widths[index] ?? 0, widthOf(textOf(row[index])));
+      for (const [index, cell] of row.slice(0, -1).entries())
+        widths[index] = Math.max(widths[index] ?? 0, widthOf(textOf(cell)));
     }
     for (const row of rows) {
-      let line = indent;
-      for (let index = 0; index < row.length; index++) {
-        const cell = row[index];
+      const cells = row.map((cell, index) => {
         const text = textOf(cell);
-        line += typeof cell === 'object' ? this.paint(text, cell[1]) : text;
-        if (index < row.length - 1) line += ' '.repeat((widths[index] ?? 0) - widthOf(text) + 2);
-      }
-      this.lines.push(line.trimEnd());
+        const gap = index < row.length - 1 ? (widths[index] ?? 0) - widthOf(text) + 2 : 0;
+        return this.paint(text, typeof cell === 'string' ? undefined : cell[1]) + ' '.repeat(gap);
+      });
+      this.lines.push((indent + cells.join('')).trimEnd());
     }
     return this;
   }

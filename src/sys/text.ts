@@ -19,13 +19,8 @@ export function cutToBytes(text: string, maxBytes: number): string {
 /** One line of at most `maxLength` characters. */
 export function oneLine(text: string, maxLength: number = 200): string {
   if (text.length <= maxLength && !/[^\S \u3000]|^\s|\s$| {2}/.test(text)) return text;
-  const characters = [
-    ...text
-      .trimStart()
-      .slice(0, maxLength * 8)
-      .replaceAll(/[^\S\u3000]+/g, ' ')
-      .trimEnd(),
-  ];
+  const start = text.trimStart().slice(0, maxLength * 8);
+  const characters = [...start.replaceAll(/[^\S\u3000]+/g, ' ').trimEnd()];
   return characters.length > maxLength ? `${characters.slice(0, maxLength - 1).join('')}…` : characters.join('');
 }
 

@@ -1,8 +1,9 @@
 // Every write goes through here. Only the syncs are asynchronous: the other calls take microseconds.
 import fs from 'node:fs';
 import path from 'node:path';
-import { cachesMayLie, isDecisive, revalidate } from './caches.js';
+import { isStaleHandle } from './caches.js';
 import { hasCode, tolerating } from './errors.js';
+import { rename } from './network/rename.js';
 import { randomToken } from './random.js';
 import { exists, GONE, stat, unlessGone } from './read.js';
 import { sync, syncDirectory } from './sync.js';
@@ -20,23 +21,23 @@ function handOver(made: string): void {
   }
 }
 
-const footings = new Set<{ root: string; needed: string }>();
+const guards = new Set<{ root: string; needed: string }>();
 
 /** Until the result is called, no directory is made at or under `root` while `needed` is missing. */
 export function neverRecreate(root: string, needed: string): () => void {
-  const footing = { root, needed };
-  footings.add(footing);
-  return () => void footings.delete(footing);
+  const guard = { root, needed };
+  guards.add(guard);
+  return () => void guards.delete(guard);
 }
 
-/** Throws ENOENT. */
-function checkFooting(directory: string): void {
-  for (const { root, needed } of footings) if (`${directory}/`.startsWith(`${root}/`)) fs.statSync(needed);
+/** Throws ENOENT if `neverRecreate` forbids making the directory. */
+function refuseToRecreate(directory: string): void {
+  for (const { root, needed } of guards) if (`${directory}/`.startsWith(`${root}/`)) fs.statSync(needed);
 }
 
 /** Creates a directory and its missing parents. For directories that need not survive a power cut. */
 export function makeDirectory(directory: string): void {
-  checkFooting(directory);
+  refuseToRecreate(directory);
   const first = fs.mkdirSync(directory, { recursive: true });
   if (first !== undefined) handOverFrom(path.resolve(first), path.resolve(directory));
 }
@@ -60,7 +61,7 @@ function open(file: string, flags: string | number, mode?: number): number {
 
 export async function makeDurableDirectory(directory: string): Promise<void> {
   if (stat(directory)) return;
-  checkFooting(directory);
+  refuseToRecreate(directory);
   const parent = path.dirname(directory);
   await makeDurableDirectory(parent);
   tolerating(['EEXIST'], () => makeSubdirectory(directory));
@@ -114,16 +115,6 @@ function bytesOf(content: string): Buffer {
   return Buffer.from(content);
 }
 
-/** Writes over the start of a scratch file, creating it if need be. Truncating would free its block, which is slow. */
-export function overwriteStart(file: string, content: string): void {
-  const fd = open(file, fs.constants.O_WRONLY | fs.constants.O_CREAT);
-  try {
-    fs.writeFileSync(fd, content);
-  } finally {
-    fs.closeSync(fd);
-  }
-}
-
 /** Like `writeVolatile`, but a reader sees the old text or the new. */
 export function replaceVolatile(file: string, content: string, mode?: number): void {
   const draft = `${file}.${randomToken()}`;
@@ -173,32 +164,9 @@ export function move(source: string, target: string): boolean {
     rename(source, target);
     return true;
   } catch (error) {
-    if (hasCode(error, ...GONE) || (hasCode(error, 'ESTALE') && !exists(source))) return false;
+    if (hasCode(error, ...GONE) || (isStaleHandle(error) && !exists(source))) return false;
     throw error;
   }
-}
-
-/** NFS sends a call again when its reply is lost, and then reports that the repeat failed. The inode tells. */
-function rename(source: string, target: string): void {
-  const inode = cachesMayLie() ? stat(source)?.ino : undefined;
-  if (cachesMayLie()) for (const directory of directoriesToStamp(source, target)) stamp(directory);
-  try {
-    fs.renameSync(source, target);
-  } catch (error) {
-    if (inode === undefined || !exists(target) || exists(source)) throw error;
-    revalidate(target);
-    if (stat(target)?.ino !== inode) throw error;
-  }
-}
-
-function directoriesToStamp(source: string, target: string): Set<string> {
-  return new Set([target, ...[source].filter(isDecisive)].map((file) => path.dirname(file)));
-}
-
-/** GlusterFS dates a change by the client's clock, but never backwards: a slow host's rename would leave no trace. */
-function stamp(directory: string): void {
-  const now = new Date();
-  tolerating([...GONE, 'EPERM', 'EACCES'], () => fs.utimesSync(directory, now, now));
 }
 
 /** Renames unless the target exists. Node has no atomic form of this, so a window of microseconds remains. */

@@ -18,16 +18,16 @@ export function briefingFor(task: Task, facts: Facts): { sections: Section[]; se
     .filter((sighting) => !sighting.task?.outcome)
     .map(({ id, state, task: subtask }) => `- ${[id, subtask?.assignee, state, subtask?.title].join(' · ')}`);
   const sections = [
-    { heading: words.earlierWork, text: earlier.map((other) => account(other, words)).join('\n') },
-    { heading: words.subtaskReports, text: subtasks.map((other) => account(other, words)).join('\n') },
+    { heading: words.earlierWork, text: earlier.map((other) => quotedReport(other, words)).join('\n') },
+    { heading: words.subtaskReports, text: subtasks.map((other) => quotedReport(other, words)).join('\n') },
     { heading: words.unfinished, text: unfinished.join('\n') },
   ].filter(({ text }) => text !== '');
   const briefed = new Set([...(task.header.briefed ?? []), ...[...earlier, ...subtasks].map(({ id }) => id)]);
   const continued = earlier.find(({ id }) => id === task.header.continues);
-  return { sections, set: { ...(briefed.size > 0 && { briefed: [...briefed] }), ...inheritance(task, continued) } };
+  return { sections, set: { ...(briefed.size > 0 && { briefed: [...briefed] }), ...inheritedKeys(task, continued) } };
 }
 
-function inheritance(task: Task, continued: Task | undefined): Header {
+function inheritedKeys(task: Task, continued: Task | undefined): Header {
   if (!continued) return {};
   const { repo, branch, conversation } = continued.header;
   const ownConversation = continued.assignee === task.assignee ? conversation : undefined;
@@ -38,7 +38,7 @@ function inheritance(task: Task, continued: Task | undefined): Header {
   };
 }
 
-function account(task: Task, words: Phrases): string {
+function quotedReport(task: Task, words: Phrases): string {
   const whole = reportOf(bodyOf(task)) || words.noReport;
   const report = cutToBytes(whole, MAX_QUOTED_REPORT_BYTES);
   const lines = [

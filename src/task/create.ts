@@ -1,11 +1,11 @@
 import { BadFile } from '../sys/errors.js';
 import { oneLine } from '../sys/text.js';
 import { formatTime } from '../sys/zone.js';
+import { misplacedConditions } from './conditions.js';
 import { addReport, addSection } from './format/body.js';
 import { type Language, phrases } from './format/phrases.js';
 import { type Patch, patchFrontmatter } from './format/yaml-edit.js';
 import type { Header } from './header.js';
-import { misplacedConditions } from './misplaced.js';
 import { formatName, newId, slugify } from './name.js';
 import { checkLimits, type Task, taskFrom, textOf } from './task.js';
 

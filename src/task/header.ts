@@ -106,14 +106,3 @@ const writtenByIntray = {
 export const headerSchema = v.partial(v.object({ ...writtenByPeople, ...writtenByIntray }));
 export type Header = v.InferOutput<typeof headerSchema>;
 export const KEYS_FOR_PEOPLE: string[] = Object.keys(writtenByPeople);
-
-const schemasByKeys = new Map<string, Schema<Header>>();
-
-/** The schema cut down to the keys at hand: a task has few of them, and most tasks have the same few. */
-export function headerSchemaFor(data: Record<string, unknown>): Schema<Header> {
-  const keys = Object.keys(data).filter((key) => Object.hasOwn(headerSchema.entries, key)) as [keyof Header];
-  if (schemasByKeys.size > 1000) schemasByKeys.clear();
-  const schema = schemasByKeys.get(keys.join()) ?? (v.pick(headerSchema, keys) as Schema<Header>);
-  schemasByKeys.set(keys.join(), schema);
-  return schema;
-}

@@ -3,7 +3,7 @@ import { cutToBytes } from '../sys/text.js';
 import { formatTime } from '../sys/zone.js';
 import { MAX_NAME_BYTES } from './limits.js';
 
-export type NameParts = { id: string; assignee: string; slug: string };
+type NameParts = { id: string; assignee: string; slug: string };
 
 const ID = /^\d{4}-\d\d-\d\d-\d{6}(-[a-z0-9]{1,20})?$/;
 const MAX_SLUG_BYTES = 90;

@@ -1,14 +1,13 @@
 import { BadFile } from '../sys/errors.js';
 import { oneLine } from '../sys/text.js';
 import { parseTime } from '../sys/zone.js';
-import { asksForApproval, refuseIgnoredKeys } from './conditions.js';
+import { asksForApproval, refuseIgnoredKeys, refuseMisplacedConditions } from './conditions.js';
 import { type Body, titleOf } from './format/body.js';
 import { type Document, decodeDocument, joinDocument } from './format/document.js';
 import { roleName, validate } from './format/values.js';
 import { type Data, frontmatterTooLarge, readFrontmatter } from './format/yaml-read.js';
-import { type Header, headerSchemaFor, type Outcome, type Priority } from './header.js';
+import { type Header, headerSchema, type Outcome, type Priority } from './header.js';
 import { MAX_FRONTMATTER_BYTES, MAX_TASK_BYTES, OWN_ADDITIONS_BYTES } from './limits.js';
-import { refuseMisplacedConditions } from './misplaced.js';
 import { isId, isPlainId, parseName } from './name.js';
 
 export const STATES = ['inbox', 'doing', 'waiting', 'done', 'archive'] as const;
@@ -59,7 +58,7 @@ export function taskTooLarge(): BadFile {
 
 export function taskFrom(document: Document, place: TaskPlace): Task {
   const data = readFrontmatter(document, MAX_FRONTMATTER_BYTES + OWN_ADDITIONS_BYTES);
-  const header = validate(headerSchemaFor(data), data);
+  const header = validate(headerSchema, data);
   return taskOf(document, place, asksForApproval(data) ? { ...header, approval: 'required' } : header, data);
 }
 

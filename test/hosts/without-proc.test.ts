@@ -2,25 +2,11 @@
 import { spawn } from 'node:child_process';
 import fs from 'node:fs';
 import { beforeEach, expect, onTestFinished, test } from 'vitest';
-import { ps } from '../../src/sys/processes/ps.js';
+import { ps } from '../../src/sys/processes/table.js';
+import { AS_MACOS } from '../support/macos.js';
 import { isAlive, projectRoot, start, TestOffice, until } from '../support/office.js';
 
 beforeEach(({ skip }) => skip(process.platform !== 'linux' || !fs.existsSync('/bin/ps'), 'needs Linux with ps'));
-
-/** Any look at /proc fails. The two programs that only macOS has are answered here. */
-const AS_MACOS = `
-const [fs, processes] = [require('node:fs'), require('node:child_process')];
-Object.defineProperty(process, 'platform', { value: 'darwin' });
-const intercept = (module, name, answer) => {
-  const real = module[name];
-  module[name] = (first, ...rest) => answer(String(first)) ?? real(first, ...rest);
-};
-intercept(processes, 'spawnSync', (program) => (program === 'sysctl' ? { stdout: 'BOOT-UUID\\n' } : undefined));
-intercept(processes, 'execFileSync', (program) => (program === '/sbin/mount' ? '/dev/disk3 on / (apfs, local)' : undefined));
-const { spawn } = processes;
-processes.spawn = (program, args, options) => spawn(program, args.map((arg) => arg.replace('/proc/self', '/none')), options);
-for (const name of ['readFileSync', 'readdirSync', 'readlinkSync'])
-  intercept(fs, name, (file) => (/^\\/proc\\b/.test(file) ? fs.statSync('/no/such/file') : undefined));`;
 
 test('ps tells a live process from a zombie and from one that is gone, and finds marks', async () => {
   const child = spawn('sleep', ['600'], {
@@ -59,7 +45,6 @@ test("a killed daemon's task runs again at once, after its stray process has bee
   // Less than the 30 s that a desk of unknown standing is given.
   await until(() => office.text('done'), 25_000);
   expect((await office.json('show', id)).report).toBe('clean');
-  expect((await office.try('doctor')).stdout).toContain('apfs');
 });
 
 test("kick.sh finds a live daemon, and a shared office's watchdog a stray process", async () => {

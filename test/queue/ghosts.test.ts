@@ -8,13 +8,14 @@ import { readEntries } from '../../src/queue/entry.js';
 import { take, targetOf } from '../../src/queue/take.js';
 import { distrustCaches } from '../../src/sys/caches.js';
 import { hasCode, NO_ROOM } from '../../src/sys/errors.js';
+import { readFromServer } from '../../src/sys/network/replaced-files.js';
 import { withKeys } from '../../src/task/edit.js';
 import { TestOffice } from '../support/office.js';
 
 afterEach(() => vi.restoreAllMocks());
 
 /** With the code that this Node gives it, which need not be its name. */
-function systemError(name: 'ESTALE' | 'EDQUOT') {
+function systemError(name: 'ESTALE' | 'EDQUOT' | 'ENOENT') {
   const errno = -os.constants.errno[name];
   return Object.assign(new Error(name), { errno, code: util.getSystemErrorName(errno) });
 }
@@ -62,6 +63,21 @@ test('a file that is listed but cannot be opened is a bad file, with a remedy', 
   expect(readEntries(queue, 'inbox').map(({ problem }) => problem)).toEqual([
     expect.stringContaining('Restart the volume'),
   ]);
+});
+
+test.for(['ENOENT', 'ESTALE'] as const)('a read that meets %s goes by what the server lists', async (code) => {
+  const { queue } = await setUp();
+  const [{ path: file }] = readEntries(queue, 'inbox');
+  const fail = () => {
+    throw systemError(code);
+  };
+  const reads = vi.mocked(fs.readFileSync);
+  reads.mockImplementationOnce(fail).mockImplementationOnce(fail);
+  expect(readFromServer(file).toString()).toContain('Job');
+  reads.mockImplementation(fail);
+  expect(readFromServer(file)).toBe('unreadable');
+  fs.unlinkSync(file);
+  expect(readFromServer(file)).toBe('gone');
 });
 
 test("a name that goes wrong long after a rewrite may hide a person's save, and is left alone", async () => {

@@ -107,10 +107,32 @@ test("fencing kills the groups of a desk's runs, and none whose run is over", as
   desk.recordProcess('r2', overToo.pid);
   for (const run of ['r1', 'r2']) desk.forgetProcess(run);
   desk.recordProcess('r3', running.pid);
-  expect(fs.readdirSync(desk.tmp)).toHaveLength(2);
+  expect(fs.readdirSync(desk.tmp)).toEqual(['r3.pid']);
   await fenceOff(workplace.layout, desk.name);
   await until(() => running.signalCode === 'SIGKILL');
   expect([isAlive(over.pid), isAlive(overToo.pid)]).toEqual([true, true]);
+});
+
+test('fencing reads the reused pid files of version 0.1.0, where an empty first line means that the run is over', async () => {
+  const { workplace, desk } = await holding();
+  const [over, running] = [1, 2].map(() => spawn('sleep', ['60'], { detached: true, env: {} }));
+  onTestFinished(() => {
+    for (const child of [over, running]) child.kill('SIGKILL');
+  });
+  fs.writeFileSync(`${desk.tmp}/0.pid`, `\n${formatIdentity(identityOf(over.pid)).slice(1)}`);
+  fs.writeFileSync(`${desk.tmp}/1.pid`, `${formatIdentity(identityOf(running.pid))}7\n`);
+  await fenceOff(workplace.layout, desk.name);
+  await until(() => running.signalCode === 'SIGKILL');
+  expect(isAlive(over.pid)).toBe(true);
+});
+
+test('a process may be recorded under a name that no file could have', async () => {
+  const { desk } = await holding();
+  const name = `team/${'長'.repeat(100)}`;
+  desk.recordProcess(name, process.pid);
+  expect(fs.readdirSync(desk.tmp)).toEqual([expect.stringMatching(/\.pid$/)]);
+  desk.forgetProcess(name);
+  expect(fs.readdirSync(desk.tmp)).toEqual([]);
 });
 
 test('put never replaces a file of the same name', async () => {

@@ -174,6 +174,27 @@ test('ids made in one millisecond differ and sort in order, in the time zone of 
   expect(ids[0]).toMatch(/^2027-01-04-103000-\w+$/);
 });
 
+test.each([
+  ['a line that begins with dashes', 'a: [b]\n---x\napproval: required\n'],
+  ['a key behind a comment and a bare CR', '# note\rapproval: required\n'],
+  ['a mistake below blank lines', 'a: [b]\n\n\n  - c: d: e\n\nx\n'],
+  ['CRLF line ends', 'a: [b]\r\napproval: required\r\n'],
+  ['text that keeps its last blank lines', 'a: |+\n  b\n\n'],
+  ['only comments', '# note\n'],
+  ['very many blank lines', `a: [b]${'\n'.repeat(60_000)}approval: required\n`],
+])('a header with %s gives what YAML alone does, line numbers too', (_name, frontmatter) => {
+  const outcome = (read) => {
+    try {
+      return read();
+    } catch (error) {
+      return error.message;
+    }
+  };
+  expect(outcome(() => readFrontmatter({ opening: '\n---\n', frontmatter }))).toEqual(
+    outcome(() => readYaml(frontmatter, 3)),
+  );
+});
+
 test('the quick reader of simple headers agrees with YAML', () => {
   const piece = fc.constantFrom(...'ab0 :"\'\\[*&-,、あ\u3000#', 'null', 'NULL', '~');
   const value = fc.array(piece, { maxLength: 4 }).map((pieces) => pieces.join(''));

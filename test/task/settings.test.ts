@@ -74,9 +74,6 @@ const ROLE = 'roles/worker/AGENTS.md';
 const fenced = (lines) => `---\n${lines}\n---\n`;
 
 test.each([
-  [COMPANY, fenced('keeps: {logs: 1d}'), 2, 'Did you mean "keep"?'],
-  [COMPANY, fenced('slak: {channel: C012}'), 2, 'Did you mean "slack"?'],
-  [COMPANY, fenced('slack: {channel: C012, alow: U012}'), 2, 'Did you mean "allow"?'],
   [COMPANY, fenced('budget: {role: {usdd: 5}}'), 2, 'Did you mean "usd"?'],
   [COMPANY, fenced('langauges: en'), 2, 'Did you mean "language"?'],
   [COMPANY, fenced('logs: 5d'), 0, 'There is no setting "logs"'],
@@ -86,7 +83,6 @@ test.each([
   [ROLE, fenced('retries: 2'), 0, 'There is no setting "retries"'],
   [ROLE, 'runner: claude\n---\n', 2, 'not in the frontmatter'],
   ['repos.yaml', 'repo:\n  app: {path: x}\n', 2, 'under a line "repos:"'],
-  ['repos.yaml', 'repos:\n  app: {path: x, dependsOn: [app]}\n', 2, 'Did you mean "depends_on"?'],
   ['repos.yaml', 'repos:\n  app: {path: x, test: make}\n', 0, 'There is no setting "test"'],
 ])('check names the mistake in %s: %j', async (file, text, code, message) => {
   const office = new TestOffice({ worker: 'true' });

@@ -8,17 +8,15 @@ import { projectRoot, start, temporaryDirectory } from '../support/office.js';
 
 type Catcher = { file: string; test: string; saying: RegExp };
 
-const MUTANTS: [name: string, file: string, from: RegExp, to: string, catchers: Catcher[]][] = [
+const MUTANTS: [name: string, from: RegExp, to: string, catchers: Catcher[]][] = [
   [
     'the fence',
-    'src/queue/desk.ts',
     /this\.tmp, `draft-/,
     "this.directory, '../..', this.name + `-draft-",
     [{ file: 'test/reliability/matrix.test.ts', test: '^take and finish$', saying: /false death at rename/ }],
   ],
   [
     'the fsync',
-    'src/sys/sync.ts',
     /fs\.fsync\(fd, /,
     'fs.fstat(fd, ',
     [
@@ -28,7 +26,6 @@ const MUTANTS: [name: string, file: string, from: RegExp, to: string, catchers: 
   ],
   [
     'the no-replace rule',
-    'src/sys/write.ts',
     /if \(exists\(target\)\) return 'occupied';/,
     '',
     [
@@ -38,14 +35,13 @@ const MUTANTS: [name: string, file: string, from: RegExp, to: string, catchers: 
   ],
   [
     "the end of a shell's watcher",
-    'src/sys/processes/shell.ts',
     /read _ <&3; kill -s KILL 0;/,
     'read _ <&3; exec sleep 120;',
     [{ file: 'test/reliability/soak.test.ts', test: 'left over', saying: /hoard processes|outlive their daemon/ }],
   ],
 ];
 
-test.each(MUTANTS)('the tests pass with %s, and fail without', async (name, file, from, to, catchers) => {
+test.each(MUTANTS)('the tests pass with %s, and fail without', async (name, from, to, catchers) => {
   const copy = scratchCopy();
   build(copy);
   const sound: Catcher[] = [];
@@ -58,12 +54,9 @@ test.each(MUTANTS)('the tests pass with %s, and fail without', async (name, file
   // Only the torture tests need root.
   expect(sound).toEqual(expect.arrayContaining(catchers.filter((catcher) => !isTortureTest(catcher))));
 
-  const source = fs.readFileSync(`${copy}/${file}`, 'utf8');
-  expect(source).toMatch(from);
-  fs.writeFileSync(
-    `${copy}/${file}`,
-    source.replace(from, () => to),
-  );
+  const file = fileThatHas(copy, from);
+  const mutated = fs.readFileSync(file, 'utf8').replace(from, () => to);
+  fs.writeFileSync(file, mutated);
   build(copy);
   for (const catcher of sound) {
     const { code, stderr } = await run(copy, catcher);
@@ -73,6 +66,13 @@ test.each(MUTANTS)('the tests pass with %s, and fail without', async (name, file
     figures(`without ${name}: ${catcher.file} fails, and passes with it`);
   }
 });
+
+function fileThatHas(copy: string, pattern: RegExp) {
+  const files = fs.readdirSync(`${copy}/src`, { recursive: true }).map((file) => `${copy}/src/${file}`);
+  const found = files.filter((file) => file.endsWith('.ts') && pattern.test(fs.readFileSync(file, 'utf8')));
+  expect(found).toHaveLength(1);
+  return found[0];
+}
 
 function scratchCopy() {
   const copy = temporaryDirectory();

@@ -39,7 +39,7 @@ exec 6<&0
 { trap : TERM; copy <&4 2>&- 5>&- | program 2>&1 >&5 | copy >&2 5>&-; } 5>&1 | copy
 `;
 
-export async function startShell(): Promise<Shell> {
+async function startShell(): Promise<Shell> {
   const child = spawn('/bin/sh', ['-c', SCRIPT], {
     detached: true,
     cwd: '/',

@@ -1,8 +1,8 @@
-import { procfs } from './procfs.js';
-import { ps } from './ps.js';
+import fs from 'node:fs';
+import { tolerating } from '../errors.js';
 
 /** What the operating system says about its processes. */
-export type ProcessTable = {
+type ProcessTable = {
   /** Process ids mean the same thing to two processes only if both parts match. */
   scope(): { boot: string; pidNamespace: string };
   /** Tells a process from a later one with its id. Undefined when it is gone or a zombie. */
@@ -11,6 +11,92 @@ export type ProcessTable = {
   withVariable(name: string): Map<number, string>;
   /** The inodes of files under `directory` that some process has open for writing. */
   inodesBeingWritten(directory: string): Set<number>;
+};
+
+/** The last three come from another program's open file on a network mount that is out of reach. */
+const UNREADABLE = ['ENOENT', 'ESRCH', 'EACCES', 'EPERM', 'ESTALE', 'ENOTCONN', 'EIO'];
+
+const read = (file: string): string => tolerating(UNREADABLE, () => fs.readFileSync(file, 'utf8')) ?? '';
+const allPids = (): number[] => fs.readdirSync('/proc').map(Number).filter(Number.isInteger);
+
+/** The command's name may hold spaces and brackets, so these are the fields after it: state, parent, group and on. */
+function statOf(pid: number): string[] {
+  const line = read(`/proc/${pid}/stat`);
+  return line.slice(line.lastIndexOf(')') + 2).split(' ');
+}
+
+const isDead = ([state]: string[]): boolean => !state || state === 'Z' || state === 'X';
+
+/** Linux. */
+const procfs: ProcessTable = {
+  scope: () => ({
+    boot: read('/proc/sys/kernel/random/boot_id').trim(),
+    pidNamespace: fs.readlinkSync('/proc/self/ns/pid').replaceAll(/\D/g, ''),
+  }),
+
+  startOf(pid) {
+    const fields = statOf(pid);
+    return isDead(fields) ? undefined : fields[19];
+  },
+
+  withVariable(name) {
+    const found = new Map<number, string>();
+    for (const pid of allPids()) {
+      const entry = read(`/proc/${pid}/environ`)
+        .split('\0')
+        .find((variable) => variable.startsWith(`${name}=`));
+      if (entry) found.set(pid, entry.slice(name.length + 1));
+    }
+    return found;
+  },
+
+  inodesBeingWritten(directory) {
+    const inodes = new Set<number>();
+    for (const pid of allPids()) {
+      for (const fd of tolerating(UNREADABLE, () => fs.readdirSync(`/proc/${pid}/fd`)) ?? []) {
+        const link = `/proc/${pid}/fd/${fd}`;
+        tolerating(UNREADABLE, () => {
+          // The link's own mode shows how the file was opened.
+          const writing = fs.readlinkSync(link).startsWith(`${directory}/`) && fs.lstatSync(link).mode & 0o200;
+          if (writing) inodes.add(fs.statSync(link).ino);
+        });
+      }
+    }
+    return inodes;
+  },
+};
+
+function output(program: string, ...args: string[]): string {
+  const { stdout, error, signal } = process.getBuiltinModule('node:child_process').spawnSync(program, args, {
+    encoding: 'utf8',
+    env: { PATH: '/bin:/usr/bin:/usr/sbin', LC_ALL: 'C', TZ: 'UTC' },
+    maxBuffer: 256 * 1024 * 1024,
+  });
+  if (error) throw error;
+  // Ctrl-C reaches it too, and its silence must not pass for "no such process".
+  if (signal === 'SIGINT') return output(program, ...args);
+  if (signal) throw new Error(`${program} was killed by ${signal}.`);
+  return stdout;
+}
+
+/** macOS, which has no /proc. */
+export const ps: ProcessTable = {
+  scope: () => ({ boot: output('sysctl', '-n', 'kern.bootsessionuuid').trim(), pidNamespace: '0' }),
+
+  startOf(pid) {
+    const [state, ...started] = output('ps', '-o', 'stat=', '-o', 'lstart=', '-p', String(pid)).trim().split(/\s+/);
+    return !state || state.startsWith('Z') ? undefined : started.join('_');
+  },
+
+  withVariable(name) {
+    // `e` appends each process's environment to its command line.
+    const rows = output('ps', 'axeww', '-o', 'pid=', '-o', 'command=');
+    const matches = rows.matchAll(new RegExp(`^ *(\\d+) .* ${name}=(\\S+)`, 'gm'));
+    return new Map([...matches].map(([, pid, value = '']) => [Number(pid), value]));
+  },
+
+  // Only lsof knows, and it is too slow to ask for every file.
+  inodesBeingWritten: () => new Set(),
 };
 
 export const processTable: ProcessTable = process.platform === 'linux' ? procfs : ps;

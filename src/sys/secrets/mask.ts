@@ -8,7 +8,7 @@ const LONGEST_HELD_BACK = 16 * 1024;
 
 const STARTS = SHAPES.flatMap(({ starts }) => starts);
 
-export type MaskedStream = { write(chunk: Buffer): void; end(): void };
+type MaskedStream = { write(chunk: Buffer): void; end(): void };
 
 /** It works on bytes, held one to a character, so that output which is not UTF-8 passes through unharmed. */
 export class Secrets {

@@ -1,7 +1,7 @@
 // Secrets that can be told by their look.
 
 /** `starts` are the ways that one begins, and `rest` is a pattern for what follows. */
-export type Shape = { kind: string; starts: string[]; rest: string };
+type Shape = { kind: string; starts: string[]; rest: string };
 
 export const PRIVATE_KEY: Shape = {
   kind: 'private key',

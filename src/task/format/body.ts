@@ -30,10 +30,8 @@ export function requestOf(body: Body): string {
 
 /** What was asked for, up to the first section that holds a report. */
 export function ownTextOf(text: string): string {
-  return text.slice(
-    0,
-    headingsOf(text).find((heading) => heading.level === 2 && FROM_RUNS.has(nameOf(heading)))?.start,
-  );
+  const first = headingsOf(text).find((heading) => heading.level === 2 && FROM_RUNS.has(nameOf(heading)));
+  return text.slice(0, first?.start);
 }
 
 /** The latest report. */

@@ -1,4 +1,5 @@
-export type Heading = { level: number; text: string; start: number /** Where the next line begins. */; end: number };
+/** `end` is where the next line begins. */
+export type Heading = { level: number; text: string; start: number; end: number };
 
 const MARKUP = /^ {0,3}(?:(`{3,}|~{3,})([^\n]*)|(#{1,6})(?:[ \t\u3000]|(?=[^\0-\x7f]))([^\n]*))(?:\n|$)/gm;
 

@@ -22,7 +22,6 @@ export function typed<T>(rule: string, read: (text: string) => T | undefined): S
 
 /** Undoes full-width letters, capitals and the quotes that word processors curl. */
 export function plain(text: string): string {
-  if (/^[a-z\d-]*$/.test(text)) return text;
   return text
     .normalize('NFKC')
     .trim()

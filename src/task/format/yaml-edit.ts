@@ -1,10 +1,20 @@
 // Sets keys in place, so that comments, order, spelling and every other key stay byte for byte.
 import { BadFile } from '../../sys/errors.js';
 import type { Document } from './document.js';
-import { type Flow, type FlowEntry, flowMappingStart, scanFlow } from './yaml-flow.js';
-import { canonicalKey, indentOf, isBlankOrComment, parseKeyLine, quote, splitComment } from './yaml-lines.js';
+import {
+  canonicalKey,
+  type Flow,
+  type FlowEntry,
+  flowMappingStart,
+  indentOf,
+  isBlankOrComment,
+  parseKeyLine,
+  quote,
+  scanFlow,
+  splitComment,
+} from './yaml-lines.js';
 
-export type Value = string | number | boolean | readonly Value[] | { readonly [key: string]: Value | undefined };
+type Value = string | number | boolean | readonly Value[] | { readonly [key: string]: Value | undefined };
 
 /** A key set to undefined is removed. */
 export type Patch = { readonly [key: string]: Value | undefined };
@@ -98,7 +108,7 @@ const PLAIN = /^(?:[A-Za-zぁ-鿿][\wÀ-ɏぁ-鿿 ./、。()-]*(?<! )|\d{4}-\d\d
 const TYPED_BY_YAML = /^(?:true|false|yes|no|on|off|y|n|null)$/i;
 
 /** One line that any YAML reader takes the same way. */
-export function formatValue(value: Value): string {
+function formatValue(value: Value): string {
   if (typeof value === 'string') return PLAIN.test(value) && !TYPED_BY_YAML.test(value) ? value : quote(value);
   if (typeof value !== 'object') return String(value);
   if (Array.isArray(value)) return `[${value.map(formatValue).join(', ')}]`;

@@ -5,9 +5,17 @@ import { BadFile } from '../../sys/errors.js';
 import { oneLine } from '../../sys/text.js';
 import { MAX_FRONTMATTER_BYTES } from '../limits.js';
 import type { Document } from './document.js';
-import { flowMappingStart } from './yaml-flow.js';
-import { canonicalKey, isBlankOrComment, parseKeyLine } from './yaml-lines.js';
-import { repairYaml } from './yaml-repair.js';
+import { readSimpleHeader } from './simple-header.js';
+import {
+  canonicalKey,
+  flowMappingStart,
+  indentOf,
+  isBlankOrComment,
+  parseKeyLine,
+  quote,
+  scanFlow,
+  splitComment,
+} from './yaml-lines.js';
 
 export type Data = Record<string, unknown>;
 
@@ -26,31 +34,20 @@ const SCHEMA = FAILSAFE_SCHEMA.extend({
 
 export function readFrontmatter({ opening, frontmatter }: Document, maxBytes: number = MAX_FRONTMATTER_BYTES): Data {
   if (Buffer.byteLength(frontmatter) > maxBytes) throw frontmatterTooLarge();
-  const simple = readSimple(frontmatter);
+  const simple = readSimpleHeader(frontmatter);
   if (simple) return simple;
-  // gray-matter gets fences of our own making: it would evaluate a header that is opened with `---js`.
-  const firstLine = opening.split('\n').length;
-  const engines = { yaml: (): Data => readYaml(frontmatter, firstLine) };
-  // No line may look like a fence to it, and its search for comments is quadratic in a run of blank lines.
-  const filled = frontmatter.split(/[\r\n\u2028\u2029]/).filter((line) => line.trim() !== '');
-  return matter(`---\n ${filled.join('\n ')}\n---\n`, { engines }).data;
+  const fenceLine = opening.split('\n').length - 1;
+  if (MISLEADS_GRAY_MATTER.test(frontmatter)) return readYaml(frontmatter, fenceLine + 1);
+  // The fences are given in their plain form: gray-matter would evaluate a header that is opened with `---js`.
+  return matter(`---\n${frontmatter}\n---\n`, {
+    // Without the line end, any line that begins with dashes would close the header, and hide the keys below it.
+    delimiters: ['---', '---\n'],
+    engines: { yaml: (text) => readYaml(text, fenceLine) },
+  }).data;
 }
 
-/** A key in lower case, and words or a quoted string in which nothing means anything to YAML. */
-const SIMPLE_LINE =
-  /([a-z][a-z_]{0,99}): (?:(\w|[\w\u3041-\u9fff][ !$-~\u3001-\u9fff]*[!$-~\u3001-\u9fff])|"([ !$-[\]-~\u3001-\u9fff]+)")\n/y;
-
-/** Most headers are written by intray and hold only such lines, which are ten times as quick to read without YAML. */
-function readSimple(frontmatter: string): Data | undefined {
-  const data: Data = {};
-  for (SIMPLE_LINE.lastIndex = 0; SIMPLE_LINE.lastIndex < frontmatter.length; ) {
-    const line = SIMPLE_LINE.exec(frontmatter);
-    const [key, value] = [line?.[1] ?? '', line?.[2] ?? line?.[3] ?? ''];
-    if (!line || key in data || value.toLowerCase() === 'null') return undefined;
-    data[key] = value;
-  }
-  return data;
-}
+/** Its search for comments swallows what follows a bare CR, and is quadratic in a run of blank lines. */
+const MISLEADS_GRAY_MATTER = /\r(?!\n)|\s{200}/;
 
 export function frontmatterTooLarge(): BadFile {
   return new BadFile('Its frontmatter is over the limit of 64 KiB. Move the long values into the body.');
@@ -111,4 +108,80 @@ function refuseHiddenKeys(data: Data, onLines: Set<string>): void {
 
 function refuseAnchors(_event: string, state: State): void {
   if ((state as { anchor?: string | null }).anchor) throw new BadFile(NO_ALIASES);
+}
+
+// Turns YAML as people type it into YAML that means what they meant. Line numbers stay, and the file is not touched.
+
+/** Keys whose values are free text or shell commands, where `:`, `#`, `*` and `[` are only characters. */
+const PROSE = new Set(['title', 'command', 'on_kick', 'verify', 'apply', 'schedule', 'description']);
+const LISTS_OF_PROSE = new Set(['verify', 'apply']);
+const SHELL_TEST = /^\[\[|^\[ +[-!]|^\[ [^,]* (!?=|-(eq|ne|[gl][te])) /;
+
+/** `keys` are those at the top level that stand on a line of their own, where an edit can find them. */
+function repairYaml(text: string): { yaml: string; keys: Set<string> } {
+  const lines = text.split(/\r?\n/).map((line) => line.replace(/^\s+/, (gap) => gap.replaceAll(/[^ ]/g, '  ')));
+  const topIndent = indentOf(lines.find((line) => !isBlankOrComment(line)) ?? '');
+  const keys = new Set<string>();
+  let listKey = '';
+  for (let index = 0; index < lines.length; index++) {
+    const line = lines[index] ?? '';
+    const item = /^ *-\s+/.exec(line)?.[0];
+    const entry = item ? undefined : parseKeyLine(line);
+    if (!item && !entry) {
+      if (/^ *[[{]/.test(line)) index = lastLineOfFlow(lines, index);
+      continue;
+    }
+    const key = entry?.indent.length === topIndent ? canonicalKey(entry.key) : (entry?.key ?? listKey);
+    const head = item?.replace(/\s$/, ' ') ?? `${entry?.indent}${key}: `;
+    const value = entry?.value ?? line.slice(item?.length);
+    if (entry) listKey = key;
+    if (entry?.indent.length === topIndent) keys.add(key);
+    // A list item that is itself a mapping has its own keys.
+    if (item && !PROSE.has(key) && parseKeyLine(value)) continue;
+    const end = splitComment(value, PROSE.has(key))[0] === '' ? index : lastLineOfValue(lines, index);
+    lines[index] = head + (end > index ? value : repairValue(value, key, item !== undefined));
+    index = end;
+  }
+  return { yaml: lines.join('\n'), keys };
+}
+
+/** Brackets that open on a line of their own. What is between them needs no repair. */
+function lastLineOfFlow(lines: string[], first: number): number {
+  const rest = lines.slice(first).join('\n');
+  return first + rest.slice(0, scanFlow(rest, indentOf(rest))?.close).split('\n').length - 1;
+}
+
+/** A value that goes on over further lines is written by someone who knows YAML, and is left alone. */
+function lastLineOfValue(lines: string[], first: number): number {
+  const indent = indentOf(lines[first] ?? '');
+  const isBlock = /[|>][-+\d]*\s*$/.test(lines[first] ?? '');
+  let last = first;
+  for (let index = first + 1; index < lines.length; index++) {
+    const line = lines[index] ?? '';
+    if (isBlock ? line.trim() === '' : isBlankOrComment(line)) continue;
+    if (indentOf(line) <= indent) break;
+    last = index;
+  }
+  return last;
+}
+
+function repairValue(typed: string, key: string, isItem: boolean): string {
+  const prose = PROSE.has(key);
+  const [value] = splitComment(typed, prose);
+  if (value === '' || (!prose && /^(~|null)$/i.test(value))) return '';
+  // Anchors and aliases go through, for the reader to refuse.
+  if (!prose && /^(&[\w-]+(\s|$)|\*[\w-]+$)/.test(value)) return value;
+  if (!/^["'[{]/.test(value)) return quote(value);
+  const meaning = meaningOf(typed);
+  const mayBeList = LISTS_OF_PROSE.has(key) && !isItem && Array.isArray(meaning) && !SHELL_TEST.test(value);
+  if (typeof meaning === 'string' || mayBeList || (!prose && meaning !== undefined)) return typed;
+  return !prose && /[[, ]\*[\w-]+ *[,\]}]/.test(value) ? typed : quote(value);
+}
+
+function meaningOf(value: string): unknown {
+  try {
+    return (load(`value: ${value}`, { schema: FAILSAFE_SCHEMA }) as { value: unknown }).value;
+  } catch {
+    return undefined;
+  }
 }

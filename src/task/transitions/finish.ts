@@ -20,7 +20,7 @@ export type Result =
   | { end: 'stopped'; setback?: string; isPlanned?: boolean };
 
 /** What a run asked for while it ran. */
-export type Requests = { subtasks?: string[]; question?: string; limitReached?: string };
+type Requests = { subtasks?: string[]; question?: string; limitReached?: string };
 
 export type Finish = Requests & {
   result: Result;
@@ -40,7 +40,7 @@ const MAX_QUESTION_LENGTH = 2000;
 /** Records the end of a run, or of work done by hand. */
 export const finish: Transition<Finish> = (task, event, facts) => {
   refuseIfEnded(task);
-  const change = consequence(task, event, facts);
+  const change = changeFor(task, event, facts);
   return {
     ...change,
     log: event.log,
@@ -48,7 +48,7 @@ export const finish: Transition<Finish> = (task, event, facts) => {
   };
 };
 
-function consequence(task: Task, event: Finish, facts: Facts): TaskChange {
+function changeFor(task: Task, event: Finish, facts: Facts): TaskChange {
   const { result } = event;
   if (result.end === 'stopped') {
     if (event.overtaken) return rerun(task);

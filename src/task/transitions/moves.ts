@@ -1,9 +1,12 @@
 import { Refusal } from '../../sys/errors.js';
+import { oneLine } from '../../sys/text.js';
 import { briefingFor } from '../briefing.js';
+import { misplacedConditions } from '../conditions.js';
+import { phrases } from '../format/phrases.js';
 import { defineProblem, refusalOf } from '../problem.js';
 import { attemptsOf, type Task } from '../task.js';
 import { waitsOf } from '../waits/table.js';
-import { ending, NOT_SUSPENDED, refuseIfEnded, type Transition, timeOf } from './change.js';
+import { ending, NOT_SUSPENDED, refuseIfEnded, type Transition, timeOf, wakingUp } from './change.js';
 
 /** Begins a run, with the reports that the task was waiting for. */
 export const start: Transition<object> = (task, _event, facts) => {
@@ -80,4 +83,46 @@ export const passUp: Transition<{ parent: string }> = (task, { parent }) => {
 export const archive: Transition<object> = (task) => {
   if (task.state !== 'done') throw new Refusal(`${task.id} is not in done/.`);
   return { to: 'archive', set: { outcome: task.outcome } };
+};
+
+/** Adds a correction. A task that ended while the correction was on its way runs again. */
+export const amend: Transition<{ text: string }> = (task, { text }, facts) => {
+  const asksForApproval = misplacedConditions(text, true).some(({ condition }) => condition === 'approval');
+  return {
+    to: wakingUp(task),
+    set: { retry_at: undefined, ...(asksForApproval && { approval: 'required' }) },
+    sections: [{ heading: `${phrases[facts.language].amendment} (${timeOf(task, facts)})`, text }],
+    needsNewApproval: true,
+  };
+};
+
+export const answer: Transition<{ text: string }> = (task, { text }, facts) => {
+  if (task.state !== 'waiting' || task.header.asked === undefined) {
+    throw new Refusal(`${task.id} has no open question. To add to its request, use: intray amend ${task.id} "..."`);
+  }
+  // The asker hears the answer at once, even if subtasks are still out.
+  const to = task.header.held_because ? 'queue' : 'inbox';
+  return { to, set: { asked: undefined }, sections: [{ heading: phrases[facts.language].answer, text }] };
+};
+
+/** Tells a manager that one of its subtasks has stalled. */
+export const alert: Transition<{ text: string }> = (task, { text }, facts) => {
+  refuseIfEnded(task);
+  return { to: wakingUp(task), sections: [{ heading: phrases[facts.language].stalled, text }] };
+};
+
+const MAX_NOTES = 20;
+
+/** Keeps what a run remembered, for the manager who gets its report. */
+export const note: Transition<{ text: string }> = (task, { text }) => {
+  const notes = new Set([...(task.header.remembered ?? []), oneLine(text, 500)]);
+  return { to: task.state, set: { remembered: [...notes].slice(-MAX_NOTES) } };
+};
+
+/** A resumed conversation remembers delegating, so it must be told that nothing came of it. */
+export const discard: Transition<{ subtasks: string[] }> = (task, { subtasks }, facts) => {
+  refuseIfEnded(task);
+  const words = phrases[facts.language];
+  const text = [words.delegateAgain, '', ...subtasks.map((subtask) => `- ${subtask}`)].join('\n');
+  return { to: task.state, sections: [{ heading: words.discarded, text }] };
 };

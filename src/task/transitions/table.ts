@@ -1,7 +1,20 @@
-import { alert, amend, answer, discard, note } from './additions.js';
 import { approve, reject } from './approve.js';
 import { finish } from './finish.js';
-import { archive, cancel, interrupt, passUp, reassign, retry, review, start } from './moves.js';
+import {
+  alert,
+  amend,
+  answer,
+  archive,
+  cancel,
+  discard,
+  interrupt,
+  note,
+  passUp,
+  reassign,
+  retry,
+  review,
+  start,
+} from './moves.js';
 
 export const transitions = {
   alert,

@@ -79,7 +79,7 @@ function faultAt(name, args) {
   const paths = files.map((file) => pathsByDescriptor.get(file) ?? String(file));
   // Listing /proc is how a run's stray processes are found.
   if (!paths[0].startsWith(`${plan.root}/`) && paths[0] !== '/proc') return undefined;
-  const writes = WRITES.includes(name) || (name === 'open' && opensToWrite(args[1]));
+  const writes = WRITES.includes(name) || (name === 'open' && /[wa]/.test(args[1]));
   // Reads recur with every look, so each counts once for each place in the code that makes it.
   const call = [name, ...paths.map((file) => kindOf(file, name)), ...(writes ? [] : ['in', callers()])].join(' ');
   counts.set(call, (counts.get(call) ?? 0) + 1);
@@ -89,10 +89,6 @@ function faultAt(name, args) {
   if (plan.point !== undefined && fs.existsSync(plan.log)) return undefined;
   appendFileSync(plan.log, `${JSON.stringify({ point, name, paths, writes, pid: process.pid })}\n`);
   return plan.fault;
-}
-
-function opensToWrite(flags) {
-  return typeof flags === 'number' ? (flags & fs.constants.O_WRONLY) !== 0 : /[wa]/.test(flags ?? 'r');
 }
 
 function strike(fault, moment, syscall) {
@@ -110,6 +106,7 @@ function kindOf(file, name) {
     .replace(/@[\w-]+\.(\w+)\.(.)\w+\.md$/, '@DESK.$1.$2.md')
     .replaceAll(/\d{4}-\d\d-\d\d(-\d{6}(-[a-z0-9]+)?|T\w+-\w+)?/g, 'ID')
     .replaceAll(/\b\d+-[a-z0-9]{6,}\b/g, 'DESK')
+    .replace(/\/[re][a-z0-9]{9}\.pid$/, '/TAKE.pid')
     .replace(/runs\/[re][a-z0-9]{9}\b/, 'runs/TAKE')
     .replace(/(\.[a-z0-9]{10})(\.tmp)?$/, '.TMP')
     .replaceAll(/\b[0-9a-f]{7,}\b|\d+/g, 'N');
@@ -117,13 +114,18 @@ function kindOf(file, name) {
 
 function callers() {
   const limit = Error.stackTraceLimit;
-  Error.stackTraceLimit = 14;
+  Error.stackTraceLimit = 17;
   const names = [...new Error().stack.matchAll(/at (?!async )(?:Object\.)?([\w.$]+) \(.*\/dist\//g)].map(
     ([, name]) => name,
   );
   Error.stackTraceLimit = limit;
   return names
-    .filter((name) => !/^(tolerating|unlessGone|stat|exists|list|read(Bytes|Text|Content|InZone))$/.test(name))
+    .filter(
+      (name) =>
+        !/^(FileCache\.get|tolerating|unlessGone|freshStats|isReallyFound|stat|exists|list|read(Bytes|Text|FromServer|Content|InZone))$/.test(
+          name,
+        ),
+    )
     .slice(0, 3)
     .join('<');
 }

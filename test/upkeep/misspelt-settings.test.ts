@@ -1,0 +1,11 @@
+import { expect, test } from 'vitest';
+import { TestOffice } from '../support/office.js';
+
+test.each([['_shared/COMPANY.md', '---\nkeeps: {logs: 1d}\n---\n', 'Did you mean "keep"?']])(
+  'check names the mistake in %s: %j',
+  async (file, text, message) => {
+    const office = new TestOffice({ worker: 'true' });
+    office.write(file, text);
+    expect(await office.try('check')).toMatchObject({ code: 2, stdout: expect.stringContaining(message) });
+  },
+);
