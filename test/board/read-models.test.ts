@@ -32,12 +32,12 @@ test("a timeline has the request's whole tree and every attempt, in the archive 
   await office.drain();
   await office.run('report');
   const board = await startBoard(office);
-  const lanes = await board.call('timeline', { id });
-  expect(lanes).toMatchObject([
+  const rows = await board.call('timeline', { id });
+  expect(rows).toMatchObject([
     { title: 'Whole', depth: 0, attempts_made: [{ end: 'waiting' }, { end: 'succeeded' }] },
     { title: 'Part', depth: 1, attempts_made: [{ end: 'retrying' }, { end: 'succeeded' }] },
   ]);
-  expect(await board.call('timeline', { id: lanes[1].ref })).toEqual(lanes);
+  expect(await board.call('timeline', { id: rows[1].ref })).toEqual(rows);
 });
 
 test('the overview cuts long lists short but counts them whole, and names the role to kick or resume', async () => {

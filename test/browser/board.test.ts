@@ -164,3 +164,19 @@ test('an open page says when the board has gone, and carries on when it is back'
   await page.getByText('Meanwhile').waitFor();
   expect(await page.getByText('may be out of date').count()).toBe(0);
 });
+
+test('the cost view plots runs by day, role and request, and shows an unknown as unknown', async () => {
+  const office = new TestOffice({ writer: 'true', editor: 'true' });
+  const { page, region } = await visit(`${(await startBoard(office)).link}#/cost`);
+  await page.getByText('Nothing has run in the last 30 days').waitFor();
+  for (const [role, title] of ['writer 一', 'writer 二', 'editor 三'].map((pair) => pair.split(' ')))
+    await office.add(role, title);
+  await office.drain();
+  await page.getByRole('link', { name: 'Runs 3' }).click();
+  await page.getByRole('link', { name: '7 days' }).click();
+  await expect.poll(() => region('Runs by day').getByRole('img').count()).toBe(7);
+  await region('Runs by day').getByRole('img', { name: 'writer: 2 editor: 1' }).waitFor();
+  expect(await page.locator('.totals').innerText()).toMatch(/Spend\s+–/);
+  await region('The costliest requests').getByText('三').click();
+  await page.getByRole('heading', { name: '三' }).waitFor();
+});

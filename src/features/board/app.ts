@@ -1,16 +1,39 @@
+// What the board serves: the page's files, and the operations that the page may call.
 import path from 'node:path';
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
+import { add } from '../../ops/add.js';
+import { amend } from '../../ops/amend.js';
+import { answer } from '../../ops/answer.js';
+import { approve } from '../../ops/approve.js';
 import type { Operation } from '../../ops/base/operation.js';
 import type { Session } from '../../ops/base/session.js';
-import { SECOND } from '../../sys/clock.js';
+import { cancel } from '../../ops/cancel.js';
+import { kick } from '../../ops/kick.js';
+import { logs } from '../../ops/logs.js';
+import { pause } from '../../ops/pause.js';
+import { reject } from '../../ops/reject.js';
+import { report } from '../../ops/report.js';
+import { resume } from '../../ops/resume.js';
+import { retry } from '../../ops/retry.js';
+import { show } from '../../ops/show.js';
+import { usage } from '../../ops/usage.js';
+import { SECOND, withTimeLimit } from '../../sys/clock.js';
 import { messageOf, Refusal, UsageError } from '../../sys/errors.js';
 import { packageRoot } from '../../sys/package.js';
 import { list, readText } from '../../sys/read.js';
 import { MAX_TASK_BYTES } from '../../task/limits.js';
-import { Feed } from './feed.js';
+import { type BoardSnapshot, Feed } from './feed.js';
 import { contentPolicy, isSame, ownSiteOnly, tokenHoldersOnly } from './guard.js';
-import { READS, WRITES } from './offered.js';
+import { decision, waive } from './operations/decision.js';
+import { search } from './operations/search.js';
+import { timeline } from './operations/timeline.js';
+
+/** No other operation can be reached through the board. */
+const READS = { show, logs, timeline, search, usage, decision };
+const WRITES = { add, amend, answer, approve, reject, waive, cancel, retry, report, kick, pause, resume };
+
+export type Offered = typeof READS & typeof WRITES;
 
 /** Proxies drop a request that stays silent for much longer. */
 const LONGEST_WAIT_MS = 20 * SECOND;
@@ -44,10 +67,8 @@ function apiRoutes(session: Session): Hono {
   const feed = new Feed(session);
   const routes = new Hono();
   routes.get('/overview', async (c) => {
-    const patience = new AbortController();
-    const timer = setTimeout(() => patience.abort(), LONGEST_WAIT_MS);
-    c.req.raw.signal.addEventListener('abort', () => patience.abort());
-    const snapshot = await feed.after(c.req.query('after'), patience.signal).finally(() => clearTimeout(timer));
+    const wait = (signal: AbortSignal): Promise<BoardSnapshot> => feed.after(c.req.query('after'), signal);
+    const { value: snapshot } = await withTimeLimit(LONGEST_WAIT_MS, c.req.raw.signal, wait);
     return c.json({ ...snapshot, now: Date.now() });
   });
   routes.use(

@@ -5,7 +5,7 @@ import { LIVE_STATES } from '../../queue/layout.js';
 import { SECOND, sleep } from '../../sys/clock.js';
 import { digest } from '../../sys/random.js';
 import { stat } from '../../sys/read.js';
-import { type Overview, overview } from './operations/overview.js';
+import { type BoardOverview, overview } from './operations/overview.js';
 
 const LOOK_EVERY_MS = SECOND / 10;
 /** Output, edits in place and a daemon's death change no task folder. */
@@ -13,8 +13,8 @@ const FRESH_MS = { busy: SECOND, idle: 2 * SECOND };
 /** The process may be a daemon, so a slow reading is followed by a rest this many times as long. */
 const REST_FACTOR = { changed: 4, unchanged: 30 };
 
-export type Snapshot = { version: string; overview: Overview };
-type Reading = Snapshot & { stamp: string; restUntil: number; freshUntil: number };
+export type BoardSnapshot = { version: string; overview: BoardOverview };
+type Reading = BoardSnapshot & { stamp: string; restUntil: number; freshUntil: number };
 
 export class Feed {
   private last: Reading | undefined;
@@ -23,7 +23,7 @@ export class Feed {
   constructor(private readonly session: Session) {}
 
   /** Gives the overview once it differs from the version seen, or as it is when `signal` aborts. */
-  async after(seen: string | undefined, signal: AbortSignal): Promise<Snapshot> {
+  async after(seen: string | undefined, signal: AbortSignal): Promise<BoardSnapshot> {
     for (; ; await sleep(LOOK_EVERY_MS, signal)) {
       const { version, overview } = await this.current();
       if (version !== seen || signal.aborted) return { version, overview };

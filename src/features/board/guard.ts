@@ -1,9 +1,14 @@
-// The board can start commands, so each request must show where it comes from and who sends it.
-import { timingSafeEqual } from 'node:crypto';
+// The board can start commands, so each request must show where it comes from, and that it has the token.
+import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { isIP } from 'node:net';
+import os from 'node:os';
+import path from 'node:path';
 import type { MiddlewareHandler } from 'hono';
 import { secureHeaders } from 'hono/secure-headers';
+import { UsageError } from '../../sys/errors.js';
 import { digest } from '../../sys/random.js';
+import { readText } from '../../sys/read.js';
+import { writeDurably } from '../../sys/write.js';
 
 /** The page may load only its own files, and talk only to its own server. */
 export const contentPolicy: MiddlewareHandler = secureHeaders({
@@ -50,4 +55,22 @@ export function tokenHoldersOnly(token: string): MiddlewareHandler {
 
 export function isSame(given: string | undefined, secret: string): boolean {
   return timingSafeEqual(Buffer.from(digest(given ?? '', 64)), Buffer.from(digest(secret, 64)));
+}
+
+const TOKEN = /^[!-~]{16,200}$/;
+
+/** The token is kept outside the office, and from one start to the next, so that an open page outlives a restart. */
+export async function boardToken(): Promise<string> {
+  const { INTRAY_BOARD_TOKEN, XDG_CONFIG_HOME } = process.env;
+  if (INTRAY_BOARD_TOKEN) return checked(INTRAY_BOARD_TOKEN, 'INTRAY_BOARD_TOKEN');
+  const file = path.join(XDG_CONFIG_HOME || path.join(os.homedir(), '.config'), 'intray', 'board-token');
+  if (readText(file) === undefined) await writeDurably(file, `${randomBytes(24).toString('base64url')}\n`, 0o600);
+  return checked(readText(file) ?? '', file);
+}
+
+function checked(text: string, source: string): string {
+  if (TOKEN.test(text.trim())) return text.trim();
+  throw new UsageError(
+    `${source} must hold 16 to 200 ASCII characters with no spaces. Remove it, and intray makes a token itself.`,
+  );
 }

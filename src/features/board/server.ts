@@ -6,12 +6,13 @@ import type { Context } from '../../ops/base/operation.js';
 import { Session } from '../../ops/base/session.js';
 import { hasCode, messageOf, UsageError } from '../../sys/errors.js';
 import { boardApp } from './app.js';
-import { boardToken } from './token.js';
+import { boardToken } from './guard.js';
 
 /** With no port given, each further office takes the next that is free. */
 const USUAL_PORTS = Array.from({ length: 20 }, (_, index) => 4680 + index);
 
-export type BoardOptions = { port?: number; host?: string /** Further names that it answers to. */; names: string[] };
+/** `names` are further host names that it answers to. */
+type BoardOptions = { port?: number; host?: string; names: string[] };
 
 export type Served = Pick<Context, 'workplace' | 'features'>;
 

@@ -13,18 +13,19 @@ import { locator } from '../../../queue/locate.js';
 import { runLogsOf } from '../../../queue/run-logs.js';
 import { readRange, stat } from '../../../sys/read.js';
 import { oneLine, printable } from '../../../sys/text.js';
-import { type Problem, type ProblemJson, toJson } from '../../../task/problem.js';
+import { inEnglish, type Problem, type ProblemJson, toJson } from '../../../task/problem.js';
 import { formatRef, type TaskRef } from '../../../task/ref.js';
 import { awaitingAnswer, awaitingApproval, overBudget } from '../../../task/waits/person.js';
 import { awaitingTasks } from '../../../task/waits/tasks.js';
-import { type Card, cardOf } from './card.js';
-import { type Listed, listingOf } from './listing.js';
+import { type Card, cardOf, type Listed, listingOf } from './listing.js';
 
 const MOST_LISTED = 100;
 const TAIL_BYTES = 2048;
 
-/** `since` and `last_output` are set in doing/. `reason` says why it is not running. `report` accepts one that `can_be_filed`. */
-export type LiveCard = Card & { reason?: string; since?: string; last_output?: string; can_be_filed?: boolean };
+/** `reason` says why it is not running. `brief_reason` leaves out a remedy that the page has a button for. */
+type Reasons = { reason?: string; brief_reason?: string };
+/** `since` and `last_output` are set in doing/. `report` accepts one that `can_be_filed`. */
+export type LiveCard = Card & Reasons & { since?: string; last_output?: string; can_be_filed?: boolean };
 /** `ends_request`: it is the request's budget that is used up, so rejecting ends all of the request. */
 export type Need = ProblemJson & {
   about?: Card;
@@ -34,7 +35,7 @@ export type Need = ProblemJson & {
 };
 
 /** Lists are cut short; `counts` and `needs_count` are whole. */
-export type Overview = {
+export type BoardOverview = {
   office: string;
   needs: Need[];
   needs_count: number;
@@ -48,21 +49,21 @@ export const overview = operation({
   summary: 'Show what needs a person, the roles, and the first tasks of each state with why they wait',
   input: v.strictObject({}),
   allowed: people,
-  async run(context): Promise<Overview> {
+  async run(context): Promise<BoardOverview> {
     const { workplace } = context;
     const { office, problems, roles, counts } = await stateOfOffice(context);
     const { queue } = workplace;
     const listings = LIVE_STATES.map((state) => [state, listingOf(queue, state)] as const);
     const read = (listed: Listed[]): Entry[] => listed.flatMap(({ location }) => readEntry(queue, location) ?? []);
     const lists = new Map(listings.map(([state, listed]) => [state, read(listed.slice(0, MOST_LISTED))]));
-    const byRef = new Map(listings.flatMap(([, listed]) => listed.map((one) => [one.gist?.ref, one] as const)));
+    const byRef = new Map(listings.flatMap(([, listed]) => listed.map((one) => [one.ref, one] as const)));
     const [problemIn, locate] = [problemFinder(workplace), locator(queue)];
     const find = (ref: TaskRef): Entry | undefined => {
       const listed = byRef.get(formatRef(ref));
       return listed ? read([listed])[0] : locateRef(locate, ref).found;
     };
     const titled = (id: string): string => {
-      const title = byRef.get(id)?.gist?.title ?? (isSharedId(locate, id) ? undefined : find({ id })?.task?.title);
+      const title = byRef.get(id)?.title ?? (isSharedId(locate, id) ? undefined : find({ id })?.task?.title);
       return title ? `"${title}"` : id;
     };
     const requests = new Set<Entry>(
@@ -75,12 +76,11 @@ export const overview = operation({
         awaitingTasks.matches(reason) && reason.params.ids.length <= 3
           ? { ...reason, params: { ids: reason.params.ids.map(titled) } }
           : reason;
-      const can_be_filed = requests.has(entry) || undefined;
       return {
         ...cardOf(entry, problemIn),
         ...progressOf(workplace, entry),
-        can_be_filed,
-        reason: named && sentenceOf(named),
+        ...(named && reasonsOf(named)),
+        can_be_filed: requests.has(entry) || undefined,
       };
     };
     const needOf = (problem: Problem): Need => {
@@ -95,10 +95,16 @@ export const overview = operation({
       counts,
       tasks: Object.fromEntries(
         [...lists].map(([state, entries]) => [state, entries.map(liveCard)]),
-      ) as Overview['tasks'],
+      ) as BoardOverview['tasks'],
     };
   },
 });
+
+function reasonsOf(problem: Problem): Reasons {
+  const [reason, { text, remedy }] = [sentenceOf(problem), inEnglish(problem)];
+  const hasButtons = remedy !== undefined && problem.code !== 'tasks.bad-file';
+  return { reason, brief_reason: hasButtons ? `Waiting for ${text}` : reason };
+}
 
 function progressOf(workplace: Workplace, entry: Entry): Partial<LiveCard> {
   if (!isGood(entry) || entry.state !== 'doing') return {};

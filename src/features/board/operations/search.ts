@@ -10,14 +10,14 @@ import { breathe } from '../../../sys/clock.js';
 import { tolerating } from '../../../sys/errors.js';
 import { list, readText } from '../../../sys/read.js';
 import { oneLine } from '../../../sys/text.js';
-import { type Card, cardOf } from './card.js';
+import { type Card, cardOf } from './listing.js';
 
 /** A daemon may share this process, so a long search gives way this often. */
 const SLICE_MS = 10;
 const EXCERPT_LEAD = 30;
 
-export type Hit = Card & { excerpt?: string };
-export type Found = { hits: Hit[]; more: boolean };
+type Hit = Card & { excerpt?: string };
+export type SearchResult = { hits: Hit[]; more: boolean };
 
 export const search = operation({
   name: 'search',
@@ -29,7 +29,7 @@ export const search = operation({
     limit: v.optional(described(v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(500)), 'the most hits'), 50),
   }),
   allowed: people,
-  async run({ workplace, signal }, { query, names_only, archive_only, limit }): Promise<Found> {
+  async run({ workplace, signal }, { query, names_only, archive_only, limit }): Promise<SearchResult> {
     const words = fold(query).split(/\s+/).filter(Boolean);
     const hits: Hit[] = [];
     const problemIn = problemFinder(workplace);

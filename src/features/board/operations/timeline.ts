@@ -14,15 +14,15 @@ import { dayOf, isPlainId } from '../../../task/name.js';
 import { hasEnded } from '../../../task/task.js';
 
 /** Times are ISO. `end` is the type of the event that ended it; a run that goes on has none. */
-export type Attempt = { from: string; to?: string; end?: string; detail?: string };
-export type Lane = TaskSummary & { ref: string; depth: number; attempts_made: Attempt[]; events: OfficeEvent[] };
+type Attempt = { from: string; to?: string; end?: string; detail?: string };
+export type TimelineRow = TaskSummary & { ref: string; depth: number; attempts_made: Attempt[]; events: OfficeEvent[] };
 
 export const timeline = operation({
   name: 'timeline',
   summary: 'Show the request that a task belongs to: each task in its tree, with every attempt and event',
   input: v.strictObject({ id: taskId }),
   allowed: people,
-  async run({ workplace }, { id }): Promise<Lane[]> {
+  async run({ workplace }, { id }): Promise<TimelineRow[]> {
     const members = flatten(treeOf(workplace, await findTask(workplace, id)));
     const byTask = new Map<string | undefined, OfficeEvent[]>(members.map((member) => [member.id, []]));
     for (const day of daysOf(workplace.layout, members))

@@ -36,9 +36,7 @@ export function withoutHeading(request: string): string {
   return request.replace(/^## (Request|依頼内容)[ \t]*(\r?\n\s*|$)/, '');
 }
 
-/** A reason for a wait, with its time in the reader's zone, and without the command that the page has a button for. */
-export function briefly(reason: string): string {
-  return reason
-    .replace(/ → (?:correct the id in the file, )?intray [^→]*$/, '')
-    .replace(/\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)/, (time) => clock(time));
+/** Puts the time in a reason for a wait into the reader's zone. */
+export function withLocalTime(reason: string): string {
+  return reason.replace(/\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)/, (time) => clock(time));
 }

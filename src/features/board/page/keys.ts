@@ -1,5 +1,4 @@
-import { toggleTheme } from './theme.js';
-
+// Keyboard shortcuts, and the dialogs and theme that they share with the header's buttons.
 export const SHORTCUTS: Record<string, { help: string; run(): void }> = {
   1: { help: 'Now', run: () => location.assign('#/') },
   2: { help: 'Tasks', run: () => location.assign('#/tasks') },
@@ -33,4 +32,16 @@ function step(by: number): void {
   const links = [...document.querySelectorAll<HTMLElement>('main a[href^="#/task/"]')];
   const at = links.indexOf(document.activeElement as HTMLElement);
   links[at < 0 ? 0 : at + by]?.focus();
+}
+
+export function applyTheme(): void {
+  document.documentElement.style.colorScheme = localStorage.getItem('theme') ?? '';
+}
+
+/** Switching back to what the system asks for follows the system again. */
+export function toggleTheme(): void {
+  const system = matchMedia('(prefers-color-scheme: dark)').matches ? 'dark' : 'light';
+  if ((localStorage.getItem('theme') ?? system) !== system) localStorage.removeItem('theme');
+  else localStorage.setItem('theme', system === 'dark' ? 'light' : 'dark');
+  applyTheme();
 }

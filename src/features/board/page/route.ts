@@ -1,7 +1,10 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
+import type { BoardOverview } from '../operations/overview.js';
 
 /** `#/task/<id>`, `#/tasks?q=<words>` and so on. */
 export type Route = { view: string; subject: string; params: URLSearchParams };
+
+export type ViewProps = { overview: BoardOverview; route: Route };
 
 export function useRoute(): Route {
   const [, setHash] = useState(location.hash);

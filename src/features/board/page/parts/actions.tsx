@@ -17,7 +17,7 @@ export function Answer({ id }: OnTask): JSX.Element {
 
 /** `hash` is of the text on the page, so that nothing unseen is approved. */
 export function Approve({ id, hash, label }: OnTask & { hash: string | undefined; label: string }): JSX.Element {
-  return <Button label={label} look="primary" deed={() => call('approve', { id, hash }).then(saying('Approved.'))} />;
+  return <Button label={label} look="primary" action={() => call('approve', { id, hash }).then(saying('Approved.'))} />;
 }
 
 export function Reject({ id, endsRequest }: OnTask & { endsRequest?: boolean }): JSX.Element {
@@ -45,23 +45,23 @@ export function Amend({ id }: OnTask): JSX.Element {
 
 export function Retry({ id, look, label = 'Retry' }: OnTask & { label?: string }): JSX.Element {
   return (
-    <Button label={label} look={look} deed={() => call('retry', { id }).then(saying('It is back in the queue.'))} />
+    <Button label={label} look={look} action={() => call('retry', { id }).then(saying('It is back in the queue.'))} />
   );
 }
 
 export function FileAway({ id, look }: OnTask): JSX.Element {
-  const deed = (): Promise<string> =>
+  const action = (): Promise<string> =>
     call('report', { id }).then(saying('Filed in the archive. Search finds it there.'));
-  return <Button label="File away" look={look} deed={deed} />;
+  return <Button label="File away" look={look} action={action} />;
 }
 
 /** Only those that the page knows of, so that a result which has just come in is not filed unseen. */
 export function FileAll({ ids }: { ids: string[] }): JSX.Element {
-  const deed = async (): Promise<string> => {
+  const action = async (): Promise<string> => {
     for (const id of ids) await call('report', { id });
     return `Filed ${ids.length} in the archive.`;
   };
-  return <Button label={`File all ${ids.length} away`} look="quiet" deed={deed} />;
+  return <Button label={`File all ${ids.length} away`} look="quiet" action={action} />;
 }
 
 const KICKED: Record<Kicked, string> = {
@@ -72,17 +72,17 @@ const KICKED: Record<Kicked, string> = {
 };
 
 export function Kick({ name = '', look }: OnRole): JSX.Element {
-  const deed = async (): Promise<string> => `${name} ${KICKED[(await call('kick', { role: name })).result]}`;
-  return <Button label="Kick" look={look} deed={deed} />;
+  const action = async (): Promise<string> => `${name} ${KICKED[(await call('kick', { role: name })).result]}`;
+  return <Button label="Kick" look={look} action={action} />;
 }
 
 /** Without a role, it lifts every pause. */
 export function Resume({ name, look }: OnRole): JSX.Element {
-  const deed = (): Promise<string> => call('resume', { role: name }).then(saying('Resumed.'));
-  return <Button label={name ? 'Resume' : 'Resume everything'} look={look} deed={deed} />;
+  const action = (): Promise<string> => call('resume', { role: name }).then(saying('Resumed.'));
+  return <Button label={name ? 'Resume' : 'Resume everything'} look={look} action={action} />;
 }
 
 export function Pause({ look }: OnRole): JSX.Element {
-  const deed = (): Promise<string> => call('pause', {}).then(saying('Paused. What is running will finish.'));
-  return <Button label="Pause all" look={look} deed={deed} />;
+  const action = (): Promise<string> => call('pause', {}).then(saying('Paused. What is running will finish.'));
+  return <Button label="Pause all" look={look} action={action} />;
 }

@@ -2,8 +2,8 @@ import type { ComponentChildren, JSX } from 'preact';
 import type { TaskSummary } from '../../../../ops/base/views.js';
 import { MINUTE, SECOND } from '../../../../sys/clock.js';
 import { printable } from '../../../../sys/text.js';
+import { useNow } from '../api.js';
 import { ago, clock, compact, dollars, duration } from '../format.js';
-import { useNow } from '../live.js';
 import { taskLink } from '../route.js';
 
 type Titled = { title: string; children?: ComponentChildren };
@@ -96,7 +96,7 @@ export function Elapsed({ since }: { since: string }): JSX.Element {
   return <time class="elapsed">{elapsed < SECOND ? '0s' : duration(elapsed)}</time>;
 }
 
-export function Problem({ text }: { text: string | undefined }): JSX.Element | null {
+export function ErrorText({ text }: { text: string | undefined }): JSX.Element | null {
   return text ? (
     <p class="problem" role="alert">
       {printable(text)}

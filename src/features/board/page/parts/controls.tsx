@@ -1,21 +1,25 @@
-// Buttons and forms that do something to the office.
+// Buttons and forms that do something to the office, and the message that says it is done.
 import type { ComponentChildren, JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { Problem } from './basics.js';
-import { toast } from './toasts.js';
+import { SECOND } from '../../../../sys/clock.js';
+import { ErrorText } from './basics.js';
 
 /** Gives what to tell the person afterwards. */
-export type Deed = () => Promise<string>;
+type Action = () => Promise<string>;
 
 /** A refusal stays beside the control, and a second click meanwhile does nothing. */
-export function useDeed(): { busy: boolean; problem?: string; attempt(deed: () => Promise<unknown>): Promise<void> } {
+export function useAction(): {
+  busy: boolean;
+  problem?: string;
+  attempt(action: () => Promise<unknown>): Promise<void>;
+} {
   const [state, setState] = useState<{ busy: boolean; problem?: string }>({ busy: false });
   const running = useRef(false);
-  const attempt = async (deed: () => Promise<unknown>): Promise<void> => {
+  const attempt = async (action: () => Promise<unknown>): Promise<void> => {
     if (running.current) return;
     running.current = true;
     setState({ busy: true });
-    const problem = await deed().then(
+    const problem = await action().then(
       () => undefined,
       ({ message }: Error) => message,
     );
@@ -37,14 +41,14 @@ export function useDraft(name: string): [string, (text: string) => void] {
   return [text, keep];
 }
 
-export function Button({ label, deed, look }: { label: string; deed: Deed; look?: string }): JSX.Element {
-  const { busy, problem, attempt } = useDeed();
+export function Button({ label, action, look }: { label: string; action: Action; look?: string }): JSX.Element {
+  const { busy, problem, attempt } = useAction();
   return (
     <>
-      <button type="button" class={look} disabled={busy} onClick={() => attempt(async () => toast(await deed()))}>
+      <button type="button" class={look} disabled={busy} onClick={() => attempt(async () => toast(await action()))}>
         {label}
       </button>
-      <Problem text={problem} />
+      <ErrorText text={problem} />
     </>
   );
 }
@@ -61,7 +65,7 @@ type FormProps = {
 
 export function TextForm(props: FormProps & { onClose?(): void; children?: ComponentChildren }): JSX.Element {
   const { name, label, prompt, optional, look = 'primary', send, onClose, children } = props;
-  const [[text, setText], { busy, problem, attempt }] = [useDraft(name), useDeed()];
+  const [[text, setText], { busy, problem, attempt }] = [useDraft(name), useAction()];
   const field = useRef<HTMLTextAreaElement>(null);
   useEffect(() => onClose && field.current?.focus(), []);
   const submit = async (): Promise<void> => {
@@ -90,12 +94,12 @@ export function TextForm(props: FormProps & { onClose?(): void; children?: Compo
         {label}
       </button>
       {children}
-      <Problem text={problem} />
+      <ErrorText text={problem} />
     </form>
   );
 }
 
-/** A button that first asks for some words. It makes a slip of the hand harmless too. */
+/** A button that first asks for some words. It also makes a click by mistake harmless. */
 export function Asking({ opener, ...form }: FormProps & { opener: string }): JSX.Element {
   const [isOpen, setOpen] = useState(false);
   const toggle = (
@@ -108,5 +112,31 @@ export function Asking({ opener, ...form }: FormProps & { opener: string }): JSX
     <TextForm {...form} onClose={() => setOpen(false)}>
       {toggle}
     </TextForm>
+  );
+}
+
+type Toast = { text: string; link?: string };
+
+let show: (toast: Toast) => void = () => {};
+
+export function toast(text: string, link?: string): void {
+  show({ text, link });
+}
+
+export function Toasts(): JSX.Element {
+  const [shown, setShown] = useState<Toast>();
+  show = setShown;
+  useEffect(() => {
+    const timer = setTimeout(() => setShown(undefined), 5 * SECOND);
+    return () => clearTimeout(timer);
+  }, [shown]);
+  return (
+    <output class="toasts">
+      {shown && (
+        <p>
+          {shown.text} {shown.link && <a href={shown.link}>Open</a>}
+        </p>
+      )}
+    </output>
   );
 }

@@ -1,11 +1,10 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { call, type In } from '../api.js';
+import { type CallInput, call } from '../api.js';
 import { SHORTCUTS } from '../keys.js';
 import { taskLink } from '../route.js';
-import { Problem } from './basics.js';
-import { useDeed, useDraft } from './controls.js';
-import { toast } from './toasts.js';
+import { ErrorText } from './basics.js';
+import { toast, useAction, useDraft } from './controls.js';
 
 export function NewTaskDialog({ roles }: { roles: string[] }): JSX.Element {
   return (
@@ -17,11 +16,11 @@ export function NewTaskDialog({ roles }: { roles: string[] }): JSX.Element {
 
 function NewTaskForm({ roles }: { roles: string[] }): JSX.Element {
   const [[title, setTitle], [body, setBody]] = [useDraft('title'), useDraft('body')];
-  const { busy, problem, attempt } = useDeed();
+  const { busy, problem, attempt } = useAction();
   const add = async (form: HTMLFormElement): Promise<void> => {
     const { role, priority, approval } = Object.fromEntries(new FormData(form));
     const input = { role, title, body: body || undefined, priority, approval: approval !== undefined };
-    const { id, assignee } = await call('add', input as In<'add'>);
+    const { id, assignee } = await call('add', input as CallInput<'add'>);
     toast(`Added for ${assignee}.`, taskLink(id));
     // The next task goes to the same role, but is not urgent or held just because this one was.
     form.reset();
@@ -54,26 +53,25 @@ function NewTaskForm({ roles }: { roles: string[] }): JSX.Element {
       <button type="submit" class="primary" disabled={busy} title="Ctrl+Enter">
         Add task
       </button>
-      <Problem text={problem} />
+      <ErrorText text={problem} />
     </form>
   );
 }
 
 export function KeysDialog(): JSX.Element {
   const keys = Object.entries(SHORTCUTS).map(([key, { help }]) => [key, help]);
+  keys.push(['Ctrl+Enter', 'Send what you have typed'], ['Esc', 'Leave a field or a dialog']);
   return (
     <Dialog id="keys" title="Keys">
       <dl class="shortcuts">
-        {[...keys, ['Ctrl+Enter', 'Send what you have typed'], ['Esc', 'Leave a field or a dialog']].map(
-          ([key, help]) => (
-            <div key={key}>
-              <dt>{help}</dt>
-              <dd>
-                <kbd>{key}</kbd>
-              </dd>
-            </div>
-          ),
-        )}
+        {keys.map(([key, help]) => (
+          <div key={key}>
+            <dt>{help}</dt>
+            <dd>
+              <kbd>{key}</kbd>
+            </dd>
+          </div>
+        ))}
       </dl>
     </Dialog>
   );
@@ -101,12 +99,7 @@ function Dialog({ id, title, children }: { id: string; title: string; children: 
     <dialog ref={dialog} id={id} aria-label={title}>
       <header>
         <h2>{title}</h2>
-        <button
-          type="button"
-          class="icon"
-          aria-label="Close"
-          onClick={(event) => event.currentTarget.closest('dialog')?.close()}
-        >
+        <button type="button" class="icon" aria-label="Close" onClick={() => dialog.current?.close()}>
           ×
         </button>
       </header>

@@ -1,16 +1,16 @@
 import type { JSX } from 'preact';
 import { SECOND } from '../../../../sys/clock.js';
-import type { Lane } from '../../operations/timeline.js';
+import type { TimelineRow } from '../../operations/timeline.js';
+import { useNow } from '../api.js';
 import { clock, duration } from '../format.js';
-import { useNow } from '../live.js';
 import { Title, toneOf, wordFor } from './basics.js';
 
 const LEGEND = { busy: 'running', good: 'succeeded', bad: 'failed', plain: 'went on later' };
 
 /** A request's tree against time. A bar is a run; the thin line is the time that a task has been open. */
-export function Timeline({ lanes, current }: { lanes: Lane[]; current: string }): JSX.Element {
+export function Timeline({ rows, current }: { rows: TimelineRow[]; current: string }): JSX.Element {
   const now = useNow(SECOND);
-  const lives = lanes.map((lane) => lifeOf(lane, now));
+  const lives = rows.map((row) => lifeOf(row, now));
   const [start, end] = [Math.min(...lives.flat()), Math.max(...lives.flat())];
   const share = (ms: number): string => `${(100 * ms) / Math.max(1, end - start)}%`;
   const place = (from: number, to: number): Record<string, string> => ({
@@ -19,22 +19,22 @@ export function Timeline({ lanes, current }: { lanes: Lane[]; current: string })
   });
   return (
     <div class="panel timeline">
-      {lanes.map((lane, index) => {
-        const [born, over] = lives[index] ?? [];
+      {rows.map((row, index) => {
+        const [opened, closed] = lives[index] ?? [];
         return (
-          <div key={lane.ref} class={lane.id === current ? 'lane current' : 'lane'}>
-            <div class="name" style={{ '--depth': lane.depth }}>
-              <i class={`dot ${toneOf(wordFor(lane))}`} title={wordFor(lane)} />
-              <Title task={lane} />
-              <span class="role">{lane.assignee}</span>
+          <div key={row.ref} class={row.id === current ? 'timeline-row current' : 'timeline-row'}>
+            <div class="name" style={{ '--depth': row.depth }}>
+              <i class={`dot ${toneOf(wordFor(row))}`} title={wordFor(row)} />
+              <Title task={row} />
+              <span class="role">{row.assignee}</span>
             </div>
             <div class="track">
-              {born && over && <i class="life" style={place(born, over)} />}
-              {lane.attempts_made.map(({ from, to, end: how = 'running', detail = '' }) => {
-                const [began, ended] = [Date.parse(from), to ? Date.parse(to) : (over ?? now)];
-                const told = `${clock(from)} · ${duration(ended - began)} · ${how} ${detail}`;
+              {opened && closed && <i class="life" style={place(opened, closed)} />}
+              {row.attempts_made.map(({ from, to, end: how = 'running', detail = '' }) => {
+                const [began, ended] = [Date.parse(from), to ? Date.parse(to) : (closed ?? now)];
+                const tooltip = `${clock(from)} · ${duration(ended - began)} · ${how} ${detail}`;
                 const tone = how === 'waiting' ? 'plain' : toneOf(how);
-                return <i key={from} class={`run ${tone}`} style={place(began, ended)} title={told} />;
+                return <i key={from} class={`run ${tone}`} style={place(began, ended)} title={tooltip} />;
               })}
             </div>
           </div>
@@ -58,7 +58,7 @@ export function Timeline({ lanes, current }: { lanes: Lane[]; current: string })
 }
 
 /** From its first event until it ended. Empty for a task that intray has never handled. */
-function lifeOf({ events, outcome }: Lane, now: number): number[] {
+function lifeOf({ events, outcome }: TimelineRow, now: number): number[] {
   const [first, last] = [events[0], events.findLast(({ type }) => type === outcome) ?? events.at(-1)];
   return first && last ? [Date.parse(first.at), outcome ? Date.parse(last.at) : now] : [];
 }

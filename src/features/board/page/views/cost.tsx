@@ -1,11 +1,24 @@
 import type { ComponentChildren, JSX } from 'preact';
 import type { Spent, Usage } from '../../../../ops/usage.js';
-import { MINUTE } from '../../../../sys/clock.js';
-import type { ViewProps } from '../app.js';
-import { useRead } from '../live.js';
-import { MEASURES, type Measure, shown } from '../measures.js';
-import { Empty, Problem, Section, Title } from '../parts/basics.js';
-import { Plot } from '../parts/plot.js';
+import { DAY, HOUR, MINUTE, SECOND } from '../../../../sys/clock.js';
+import { useRead } from '../api.js';
+import { compact, dollars, duration } from '../format.js';
+import { Empty, ErrorText, Section, Title } from '../parts/basics.js';
+import type { ViewProps } from '../route.js';
+
+/** `units`, largest first, are what an axis counts in. */
+type Measure = { key: keyof Spent; label: string; units: number[]; format(amount: number): string };
+
+const MEASURES: Measure[] = [
+  { key: 'usd', label: 'Spend', units: [0.01], format: dollars },
+  { key: 'tokens', label: 'Tokens', units: [1], format: compact },
+  { key: 'time_ms', label: 'Run time', units: [HOUR, MINUTE, SECOND, 1], format: duration },
+  { key: 'runs', label: 'Runs', units: [1], format: (runs) => runs.toLocaleString('en') },
+];
+
+function shown(spent: Spent, { key, format }: Measure): string {
+  return spent[key] === undefined ? '–' : format(spent[key]);
+}
 
 const PERIODS = [7, 30, 90];
 /** The roles that spent most have a colour each, and the rest share one. */
@@ -30,7 +43,7 @@ export function CostView({ overview: { counts }, route: { params } }: ViewProps)
           ))}
         </div>
       </header>
-      <Problem text={error} />
+      <ErrorText text={error} />
       {usage?.days.length === 0 && (
         <Empty title={`Nothing has run in the last ${days} days`}>
           Each run adds its time here, and its tokens and dollars if its agent reports them.
@@ -58,7 +71,7 @@ export function CostView({ overview: { counts }, route: { params } }: ViewProps)
   );
 }
 
-function Breakdown({ usage, measure, days }: { usage: Usage; measure: Measure; days: number }): JSX.Element {
+function Breakdown({ usage, measure, days }: BreakdownProps): JSX.Element {
   const ranked = <Row extends Spent>(rows: Row[]): Row[] =>
     rows.toSorted((a, b) => (b[measure.key] ?? -1) - (a[measure.key] ?? -1));
   const roles = ranked(usage.roles);
@@ -107,4 +120,68 @@ function Ranking({ rows, measure }: { rows: Ranked[]; measure: Measure }): JSX.E
       ))}
     </ol>
   );
+}
+
+type BreakdownProps = { usage: Usage; measure: Measure; days: number };
+
+/** A bar for each day, stacked by role in the order of `colours`. */
+function Plot({ usage, measure, days, colours }: BreakdownProps & { colours: Map<string, string> }): JSX.Element {
+  const ticks = ticksUpTo(Math.max(...usage.days.map((spent) => spent[measure.key] ?? 0)), measure);
+  const share = (amount: number = 0): string => `${(100 * amount) / (ticks.at(-1) ?? 1)}%`;
+  const cells = new Map(usage.byDayAndRole.map((cell) => [`${cell.day} ${cell.role}`, cell]));
+  const labelEvery = days <= 7 ? 1 : Math.floor(days / 4);
+  return (
+    <div class="panel plot">
+      <div class="bars">
+        {[0, ...ticks].map((tick) => (
+          <span key={tick} class="tick" style={{ bottom: share(tick) }}>
+            {tick > 0 && measure.format(tick)}
+          </span>
+        ))}
+        {calendar(usage, days).map((day, index) => {
+          const total = usage.days.find((spent) => spent.day === day);
+          const parts = [...colours.keys()].flatMap((role) => cells.get(`${day} ${role}`) ?? []);
+          const lines = parts.map((part) => `${part.role}: ${shown(part, measure)}`);
+          const told = [`${day}: ${total ? shown(total, measure) : 'nothing ran'}`, ...lines].join('\n');
+          return (
+            <div key={day} class="bar" role="img" aria-label={told} title={told}>
+              {parts.map((part) => (
+                <i key={part.role} style={{ height: share(part[measure.key]), background: colours.get(part.role) }} />
+              ))}
+              {(days - 1 - index) % labelEvery === 0 && <time>{shortDay(day)}</time>}
+            </div>
+          );
+        })}
+      </div>
+      <p class="legend note">
+        {[...colours].map(([role, colour]) => (
+          <span key={role}>
+            <i class="swatch" style={{ background: colour }} /> {role}
+          </span>
+        ))}
+      </p>
+    </div>
+  );
+}
+
+/** At most four round steps, the last of which covers `most`. */
+function ticksUpTo(most: number, { units }: Measure): number[] {
+  const unit = units.find((size) => most >= 2 * size) ?? Math.min(...units);
+  const least = Math.max(1, most / unit / 4);
+  const power = 10 ** Math.floor(Math.log10(least));
+  const step = unit * power * ([1, 2, 5].find((times) => times * power >= least) ?? 10);
+  return Array.from({ length: Math.max(1, Math.ceil(most / step)) }, (_, index) => (index + 1) * step);
+}
+
+/** The days are the office's, whose zone may not be the reader's, so the range moves to cover all that have runs. */
+function calendar({ days: active }: Usage, length: number): string[] {
+  const now = new Date();
+  const today = Date.UTC(now.getFullYear(), now.getMonth(), now.getDate());
+  const [first, last] = [Date.parse(active[0]?.day ?? ''), Date.parse(active.at(-1)?.day ?? '')];
+  const end = Math.max(last, Math.min(today, first + (length - 1) * DAY));
+  return Array.from({ length }, (_, index) => new Date(end - (length - 1 - index) * DAY).toISOString().slice(0, 10));
+}
+
+function shortDay(day: string): string {
+  return new Date(day).toLocaleDateString(undefined, { month: 'short', day: 'numeric', timeZone: 'UTC' });
 }

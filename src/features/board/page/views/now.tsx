@@ -1,14 +1,13 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { printable } from '../../../../sys/text.js';
-import type { LiveCard } from '../../operations/overview.js';
-import type { ViewProps } from '../app.js';
-import { useRead } from '../live.js';
-import { FileAll, FileAway } from '../parts/actions.js';
-import { Ago, Elapsed, Empty, Facts, Problem, Section, StateBadge, Title } from '../parts/basics.js';
+import type { BoardOverview, LiveCard } from '../../operations/overview.js';
+import { useRead } from '../api.js';
+import { FileAll, FileAway, Kick, Pause } from '../parts/actions.js';
+import { Ago, Elapsed, Empty, ErrorText, Facts, Section, StateBadge, Title, toneOf } from '../parts/basics.js';
 import { Markdown } from '../parts/markdown.js';
 import { NeedCard } from '../parts/need.js';
-import { Organisation } from '../parts/organisation.js';
+import type { ViewProps } from '../route.js';
 
 const MOST_FINISHED = 10;
 
@@ -111,5 +110,45 @@ function Finished({ task }: { task: LiveCard }): JSX.Element {
 
 function Report({ task }: { task: LiveCard }): JSX.Element {
   const { value, error } = useRead('show', { id: task.ref }, { on: task.changed });
-  return value ? <Markdown text={value.report || 'It has no report.'} /> : <Problem text={error} />;
+  return value ? <Markdown text={value.report || 'It has no report.'} /> : <ErrorText text={error} />;
+}
+
+type Role = BoardOverview['roles'][number];
+type ChartRow = Role & { depth: number };
+
+function Organisation({ roles }: { roles: Role[] }): JSX.Element {
+  const canPause = roles.some(({ liveness }) => liveness !== 'paused');
+  return (
+    <Section title="Organisation" aside={canPause && <Pause look="quiet" />}>
+      <ul class="panel organisation">
+        {chartOf(roles).map(({ name, depth, liveness, pause, running, ready, waiting, runner }) => (
+          <li key={name} style={{ '--depth': depth }}>
+            <i class={`dot ${toneOf(running > 0 ? 'running' : liveness)}`} />
+            <b title={`runner: ${runner}`}>{name}</b>
+            <span title={pause}>{summary(liveness, { running, ready, waiting })}</span>
+            {ready > 0 && running === 0 && liveness !== 'paused' && <Kick name={name} look="quiet" />}
+          </li>
+        ))}
+      </ul>
+    </Section>
+  );
+}
+
+/** Managers before their staff, the orchestrator first. A role with two managers is listed under the first. */
+export function chartOf(roles: Role[]): ChartRow[] {
+  const unlisted = new Map(roles.map((role) => [role.name, role]));
+  const rowsFrom = (name: string, depth: number): ChartRow[] => {
+    const role = unlisted.get(name);
+    if (!role) return [];
+    unlisted.delete(name);
+    return [{ ...role, depth }, ...role.delegates_to.flatMap((staff) => rowsFrom(staff, depth + 1))];
+  };
+  const names = [...unlisted.keys()];
+  const staff = new Set(roles.flatMap(({ delegates_to }) => delegates_to));
+  return ['orchestrator', ...names.filter((name) => !staff.has(name)), ...names].flatMap((name) => rowsFrom(name, 0));
+}
+
+function summary(liveness: Role['liveness'], counts: Record<string, number>): string {
+  const work = Object.entries(counts).flatMap(([word, count]) => (count > 0 ? `${count} ${word}` : []));
+  return (liveness === 'up' ? work : [liveness, ...work]).join(' · ') || 'idle';
 }

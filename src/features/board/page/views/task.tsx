@@ -1,24 +1,24 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { OfficeEvent } from '../../../../engine/events.js';
 import type { TaskDetail } from '../../../../ops/show.js';
+import { MINUTE, SECOND } from '../../../../sys/clock.js';
 import { printable } from '../../../../sys/text.js';
-import type { ViewProps } from '../app.js';
+import { useRead } from '../api.js';
 import { clock, withoutHeading } from '../format.js';
-import { useRead } from '../live.js';
 import { Amend, Cancel, FileAway, Kick, Retry } from '../parts/actions.js';
-import { Empty, Facts, Problem, Section, StateBadge, toneOf } from '../parts/basics.js';
-import { Logs } from '../parts/logs.js';
+import { Empty, ErrorText, Facts, Section, StateBadge, toneOf } from '../parts/basics.js';
 import { Markdown } from '../parts/markdown.js';
 import { NeedCard } from '../parts/need.js';
 import { Timeline } from '../parts/timeline.js';
+import type { ViewProps } from '../route.js';
 
 export function TaskView({ overview, route: { subject: id } }: ViewProps): JSX.Element {
   const { value: task, error } = useRead('show', { id });
-  const lanes = useRead('timeline', { id }).value ?? [];
+  const rows = useRead('timeline', { id }).value ?? [];
   if (!task) return <main class="narrow">{error && <Empty title="This task cannot be shown">{error}</Empty>}</main>;
   const needs = overview.needs.filter(({ about }) => about?.file === task.file);
-  const events = lanes.find((lane) => lane.id === task.id)?.events ?? [];
+  const events = rows.find((row) => row.id === task.id)?.events ?? [];
   return (
     <main class="two-columns">
       <header class="task-head">
@@ -28,7 +28,7 @@ export function TaskView({ overview, route: { subject: id } }: ViewProps): JSX.E
           {task.state === 'archive' && <span>archive</span>}
         </Facts>
         {!task.problem && !needs.some(({ kind }) => kind === 'failed') && <Actions id={id} task={task} />}
-        <Problem text={error} />
+        <ErrorText text={error} />
       </header>
       <div class="stack">
         {needs.map((need) => (
@@ -44,9 +44,9 @@ export function TaskView({ overview, route: { subject: id } }: ViewProps): JSX.E
             </div>
           </Section>
         )}
-        {(lanes.length > 1 || lanes[0]?.attempts_made[0]) && (
+        {(rows.length > 1 || rows[0]?.attempts_made[0]) && (
           <Section title="Timeline">
-            <Timeline lanes={lanes} current={task.id} />
+            <Timeline rows={rows} current={task.id} />
           </Section>
         )}
         {task.text && <Logs id={id} isRunning={task.state === 'doing'} />}
@@ -128,5 +128,50 @@ function History({ events }: { events: OfficeEvent[] }): JSX.Element {
         ))}
       </ol>
     </Section>
+  );
+}
+
+function Logs({ id, isRunning }: { id: string; isRunning: boolean }): JSX.Element | null {
+  const runs = useRead('logs', { id }, { every: isRunning ? SECOND / 2 : MINUTE }).value?.runs ?? [];
+  const [chosen, choose] = useState<string>();
+  const run = runs.find(({ file }) => file === chosen) ?? runs.at(-1);
+  if (!run && !isRunning) return null;
+  const picker = runs.length > 1 && (
+    <select aria-label="Run" value={run?.file} onChange={(event) => choose(event.currentTarget.value)}>
+      {runs.map(({ file }, index) => (
+        <option key={file} value={file}>
+          Log {index + 1} of {runs.length}
+        </option>
+      ))}
+    </select>
+  );
+  return (
+    <Section title={isRunning ? 'Live output' : 'Output'} aside={picker}>
+      {run ? <Tail key={run.file} text={run.text} /> : <Empty title="It has printed nothing yet" />}
+      {run && run.bytes > new Blob([run.text]).size && (
+        <p class="note">
+          This is the end of it. For all of it: <code>intray logs {id}</code>
+        </p>
+      )}
+    </Section>
+  );
+}
+
+/** Keeps to the end, unless the reader has scrolled up. */
+function Tail({ text }: { text: string }): JSX.Element {
+  const [box, follows] = [useRef<HTMLPreElement>(null), useRef(true)];
+  useLayoutEffect(() => {
+    if (follows.current) box.current?.scrollTo(0, box.current.scrollHeight);
+  }, [text]);
+  return (
+    <pre
+      ref={box}
+      class="log"
+      onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
+        follows.current = scrollHeight - scrollTop - clientHeight < 20;
+      }}
+    >
+      {printable(text)}
+    </pre>
   );
 }

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { startBoard } from '../board/support.js';
 import { Lab } from '../handoff/lab.js';
-import { TestOffice } from '../support/office.js';
 import { useBrowser } from './support.js';
 
 const visit = useBrowser();
@@ -17,22 +16,6 @@ test('a handoff is shown with its diff, and approving it makes the task', async 
   await press('Approve');
   expect(await lab.reaches('inbox')).toContain(address);
   await page.locator('.diff').waitFor({ state: 'detached' });
-});
-
-test('the cost view plots runs by day, role and request, and shows an unknown as unknown', async () => {
-  const office = new TestOffice({ writer: 'true', editor: 'true' });
-  const { page, region } = await visit(`${(await startBoard(office)).link}#/cost`);
-  await page.getByText('Nothing has run in the last 30 days').waitFor();
-  for (const [role, title] of ['writer 一', 'writer 二', 'editor 三'].map((pair) => pair.split(' ')))
-    await office.add(role, title);
-  await office.drain();
-  await page.getByRole('link', { name: 'Runs 3' }).click();
-  await page.getByRole('link', { name: '7 days' }).click();
-  await expect.poll(() => region('Runs by day').getByRole('img').count()).toBe(7);
-  await region('Runs by day').getByRole('img', { name: 'writer: 2 editor: 1' }).waitFor();
-  expect(await page.locator('.totals').innerText()).toMatch(/Spend\s+–/);
-  await region('The costliest requests').getByText('三').click();
-  await page.getByRole('heading', { name: '三' }).waitFor();
 });
 
 test('a blocked handoff can be rejected where it is shown', async () => {
