@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { DAY } from '../../src/sys/clock.js';
 import { until } from '../support/office.js';
 import { APP_TOKEN, BOT, BOT_TOKEN, CHANNEL, OWNER } from './fake-slack.js';
 import { end, SETTINGS, scene } from './scene.js';
@@ -25,6 +26,31 @@ test('a first start replays nothing; a later one reads what was said meanwhile, 
   await office.drain();
   expect(await tasks()).toBe(4);
   expect(office.text('inbox', 'open-request')?.match(/## Amendment/g)).toHaveLength(2);
+});
+
+test.each(['first', 'second'])('after its %s start had a clock a year ahead, it misses no message', async (which) => {
+  const { slack, office } = await scene({ orchestrator: {} });
+  slack.mention('Before intray', { ts: ((Date.now() - DAY) / 1000).toFixed(6) });
+  if (which === 'second') await office.drain();
+  office.write('ahead.cjs', `const { now } = Date;\nDate.now = () => now() + ${365 * DAY};`);
+  const env = { NODE_OPTIONS: `--require ${office.path('ahead.cjs')}` };
+  expect(await office.start(['up', '--drain'], { env }).ended).toMatchObject({ code: 0 });
+  slack.mention('While off');
+  await office.drain();
+  expect(await office.json('ls')).toMatchObject([{ title: 'While off' }]);
+});
+
+test('a bookmark that was saved a year ahead hides no message, and repeats none', async () => {
+  const { slack, office } = await scene({ orchestrator: {} });
+  await office.drain();
+  slack.mention('Read already');
+  await office.drain();
+  const file = office.path('_shared/.state/slack/bookmark.json');
+  const { since, readTo } = JSON.parse(fs.readFileSync(file, 'utf8'));
+  fs.writeFileSync(file, JSON.stringify({ since, readTo: readTo + 365 * DAY }));
+  slack.mention('While off');
+  await office.drain();
+  expect(await office.json('ls')).toMatchObject([{ title: 'Read already' }, { title: 'While off' }]);
 });
 
 test.each([['--drain'], ['--exit-when-idle', '100ms']])(

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { contentOf } from '../../src/features/slack/in/content.js';
-import { isToSomeoneElse } from '../../src/features/slack/text/asides.js';
+import { contentOf } from '../../src/features/slack/in/message.js';
 import { markdownOf } from '../../src/features/slack/text/from-slack.js';
+import { isToSomeoneElse } from '../../src/features/slack/text/intent.js';
 import { until } from '../support/office.js';
 import { BOT, type Json, STRANGER } from './fake-slack.js';
 import { end, scene } from './scene.js';

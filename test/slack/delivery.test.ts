@@ -172,3 +172,18 @@ test('a file that Slack will not take does not hold a report up', async () => {
   await posted('refused the file with the whole text (file_uploads_disabled)', slack.mention('Count'));
   await archived(1);
 });
+
+test('a stored notice with no code is dropped if its wait is over, but word of a changed text is posted', async () => {
+  const { slack, office } = await scene({ orchestrator: {} });
+  const task = await office.add('orchestrator', 'Work');
+  const notices = {
+    over: { key: `wait.${task}.orchestrator.by-hand`, remedy: `intray approve ${task}` },
+    changed: { key: `changed.${task}.0123` },
+  };
+  for (const [text, fields] of Object.entries(notices)) {
+    const notice = { kind: 'approval', task, text: `It is ${text}`, at: new Date().toISOString(), ...fields };
+    office.write(`_shared/.state/notices/${text}.json`, JSON.stringify(notice));
+  }
+  await office.drain();
+  expect([slack.posts('It is over').length, slack.posts('It is changed').length]).toEqual([0, 1]);
+});

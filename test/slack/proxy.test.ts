@@ -1,53 +1,7 @@
-import { execFileSync, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
-import fs from 'node:fs';
-import http from 'node:http';
-import net from 'node:net';
-import tls from 'node:tls';
-import { describe, expect, onTestFinished, test } from 'vitest';
-import { Scene } from '../batch/scene.js';
-import { temporaryDirectory, until } from '../support/office.js';
+import { describe, expect, test } from 'vitest';
+import { until } from '../support/office.js';
+import { behindProxy, hasOpenssl } from '../support/proxy.js';
 import { end, scene } from './scene.js';
-
-async function listen(server) {
-  const sockets = new Set<net.Socket>();
-  server.on('connection', (socket) => sockets.add(socket.on('error', () => {})));
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => {
-    for (const socket of sockets) socket.destroy();
-    server.close();
-  });
-  return `127.0.0.1:${server.address().port}`;
-}
-
-/** An https `origin` that hangs up on everyone. Only through the proxy does it lead to the plain server on `port`. */
-async function behindProxy(port) {
-  const [key, cert] = ['key', 'cert'].map((name) => `${temporaryDirectory()}/${name}.pem`);
-  const subject = '-subj /CN=loopback -addext subjectAltName=IP:127.0.0.1';
-  const make = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 ${subject}`.split(' ');
-  execFileSync('openssl', [...make, '-keyout', key, '-out', cert], { stdio: 'ignore' });
-  const host = await listen(net.createServer((socket) => socket.destroy()));
-  const state = { tunnels: 0, isStalled: false, pipes: [] };
-  const proxy = http.createServer().on('connect', (request, socket) => {
-    state.tunnels++;
-    if (state.isStalled) return;
-    const isKnown = request.url === host && request.headers['proxy-authorization'] === `Basic ${btoa('me:p@ss')}`;
-    if (!isKnown) return socket.end('HTTP/1.1 403 Forbidden\r\n\r\n');
-    socket.write('HTTP/1.1 200 OK\r\n\r\n');
-    const outer = new tls.TLSSocket(socket, { isServer: true, key: fs.readFileSync(key), cert: fs.readFileSync(cert) });
-    const inner = net.connect(port, '127.0.0.1');
-    outer.on('error', () => inner.destroy()).pipe(inner);
-    inner.on('error', () => outer.destroy()).pipe(outer);
-    state.pipes.push(inner);
-  });
-  const address = await listen(proxy);
-  return {
-    state,
-    address,
-    origin: `https://${host}`,
-    env: { HTTPS_PROXY: `http://me:p%40ss@${address}`, NODE_EXTRA_CA_CERTS: cert },
-  };
-}
 
 async function proxiedScene(roles) {
   const made = await scene(roles);
@@ -57,7 +11,7 @@ async function proxiedScene(roles) {
   return { ...made, proxy };
 }
 
-describe.runIf(spawnSync('openssl', ['version']).status === 0)('behind a proxy', () => {
+describe.runIf(hasOpenssl)('behind a proxy', () => {
   test('calls, the socket, downloads and uploads all go through it', async () => {
     const { slack, connect, archived, proxy } = await proxiedScene({
       orchestrator: `cat "$(grep -o '/.*notes.txt')"; seq 9000`,
@@ -92,14 +46,5 @@ describe.runIf(spawnSync('openssl', ['version']).status === 0)('behind a proxy',
       expect([stdout, proxy.state.tunnels > before]).toEqual([expect.stringContaining(said), isUsed]);
       expect(stdout + stderr).not.toMatch(/p(%40|@)ss/);
     }
-  });
-
-  test('a search of Jira goes through it', async () => {
-    const jira = await listen(http.createServer((_, response) => response.end('{"issues":[{"key":"APP-1"}]}')));
-    const proxy = await behindProxy(Number(jira.split(':')[1]));
-    const batch = new Scene();
-    Object.assign(batch.env, proxy.env, { JIRA_URL: proxy.origin, JIRA_TOKEN: 'token' });
-    expect(await batch.batch('create', '--jira-project', 'APP')).toMatchObject({ code: 0 });
-    expect(batch.tasks).toEqual([{ url: `${proxy.origin}/browse/APP-1` }]);
   });
 });

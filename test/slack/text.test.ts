@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { isSlacks } from '../../src/features/slack/in/attachments.js';
 import { markdownOf } from '../../src/features/slack/text/from-slack.js';
+import { commandIn, isCourtesy } from '../../src/features/slack/text/intent.js';
 import { inert, split } from '../../src/features/slack/text/to-slack.js';
-import { isCourtesy, orderIn } from '../../src/features/slack/text/words.js';
 
 test.each([
   ['<@UBOT>: *bold* _it_ ~gone~', '**bold** _it_ ~~gone~~'],
@@ -59,7 +59,7 @@ test.each([
   ['help me', undefined],
   ['状況をまとめた資料を作って', undefined],
 ])('%j as a command is %j', (text, order) => {
-  expect(orderIn(text, (name) => name === 'engineer')).toEqual(order);
+  expect(commandIn(text, (name) => name === 'engineer')).toEqual(order);
 });
 
 test('thanks is a courtesy only when it asks for nothing', () => {

@@ -1,9 +1,8 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { Lab } from '../handoff/lab.js';
 import { frontmatterOf, until } from '../support/office.js';
 import { BOT, STRANGER } from './fake-slack.js';
-import { end, SETTINGS, scene, sceneIn } from './scene.js';
+import { end, SETTINGS, scene } from './scene.js';
 
 const asking = `text=$(cat); case "$text" in *'## Answer'*) echo "Chose $(echo "$text" | grep -A2 '^## Answer' | tail -1)";; *) intray ask 'Red or blue?';; esac`;
 const approving = {
@@ -191,22 +190,6 @@ test('a reply that a crash left half dealt with amends once', async () => {
   await office.drain();
   expect(office.text('inbox')?.match(/make it shorter/g)).toHaveLength(1);
   expect(slack.posts('Added to the request')).toHaveLength(1);
-});
-
-test('a handoff is shown with its evidence, and decided by a button or a reply', async () => {
-  const lab = new Lab();
-  const { slack, connect, posted } = await sceneIn(lab);
-  lab.commit(lab.library, { 'mean.sh': 'echo 4.3\n' });
-  const wanted = await lab.mechanical('library', 'Corrected the mean', '--body', 'Please rerun');
-  await connect();
-  const notice = await posted('Please rerun');
-  expect(notice.text).toMatch(/-4\.1\n\+4\.3/);
-  slack.click(notice, 'approve');
-  await posted('Reran it');
-  expect(lab.receipt(wanted).approved_by).toContain('slack');
-  const unwanted = await lab.send('analysis', 'New numbers');
-  slack.reply(await posted('New numbers'), '却下');
-  await lab.becomes(unwanted, 'rejected');
 });
 
 test('a budget that is used up is extended by its button', async () => {

@@ -1,4 +1,4 @@
-// Keeps one link to Slack open for as long as the settings ask for it. Bolt loads only then.
+// Keeps one connection to Slack open for as long as the settings ask for it. Bolt loads only then.
 
 import type { Daemon } from '../../daemon/daemon.js';
 import type { Duty } from '../../daemon/scheduler.js';
@@ -6,15 +6,15 @@ import { noticesOf } from '../../engine/notices.js';
 import type { Feature } from '../../ops/base/feature.js';
 import { acquireLease, type Lease } from '../../queue/lease.js';
 import { MINUTE, SECOND } from '../../sys/clock.js';
+import type { Connection } from './connection.js';
 import { HealthReport } from './health.js';
-import type { Link } from './link.js';
 import { NOBODY_ALLOWED } from './problems.js';
 import { readCredentials, type SlackSettings, slackSettingsOf } from './settings.js';
 
 /** A machine that goes off while Slack cannot be reached is asked back after this long. */
 const TRY_AGAIN_MS = 15 * MINUTE;
 
-export type Lifetime = { drains: boolean; endsWhenIdle: boolean };
+type Lifetime = { drains: boolean; endsWhenIdle: boolean };
 
 export function slackDuties(
   { workplace, log }: Daemon,
@@ -23,49 +23,40 @@ export function slackDuties(
 ): Duty[] {
   const { office, layout, queue } = workplace;
   const health = new HealthReport(workplace, log);
-  let current: { link: Link; lease: Lease; credentials: string } | undefined;
+  let current: { connection: Connection; lease: Lease; credentials: string } | undefined;
   let settings: SlackSettings | undefined;
   let stopped = false;
 
-  async function hangUp(): Promise<void> {
+  async function disconnect(): Promise<void> {
     const ending = current;
     current = undefined;
-    await ending?.link.close();
+    await ending?.connection.close();
     ending?.lease.release();
   }
 
-  async function keepLink(): Promise<void> {
+  async function keepConnected(): Promise<void> {
     const found = slackSettingsOf(office);
-    const credentials = found?.value && readCredentials();
-    const wanted = credentials?.value && JSON.stringify(credentials.value);
+    const { value: credentials, problem } = found?.value ? readCredentials() : {};
+    const wanted = JSON.stringify(credentials);
     health.warn('settings', found?.problem ?? (found?.value?.allow.length === 0 ? NOBODY_ALLOWED : undefined));
-    if (current && (current.credentials !== wanted || !current.lease.isHeld())) await hangUp();
+    if (current && (current.credentials !== wanted || !current.lease.isHeld())) await disconnect();
     settings = found?.value;
-    if (current && settings) current.link.configure(settings);
+    if (current && settings) current.connection.configure(settings);
     if (current || !settings) return;
-    health.warn('tokens', credentials?.problem);
+    health.warn('tokens', problem);
     const lease = await acquireLease(queue, 'slack');
     if (!lease) return;
     try {
-      health.restart(credentials?.problem);
+      health.restart(problem);
       // Without tokens it keeps no lease, which another daemon may be able to use.
-      if (!credentials?.value || !wanted) return;
-      const { Link } = await import('./link.js');
+      if (!credentials) return;
+      const { Connection } = await import('./connection.js');
       if (stopped) return;
-      const link = new Link({
-        workplace,
-        features,
-        log,
-        health,
-        lease,
-        settings,
-        drains,
-        credentials: credentials.value,
-      });
-      current = { link, lease, credentials: wanted };
-      await link.open();
+      const options = { workplace, features, log, health, lease, settings, drains, credentials };
+      current = { connection: new Connection(options), lease, credentials: wanted };
+      await current.connection.open();
     } catch (error) {
-      await hangUp();
+      await disconnect();
       throw error;
     } finally {
       if (!current) lease.release();
@@ -76,24 +67,24 @@ export function slackDuties(
   const settling: Duty = {
     name: 'slack settling',
     needsMachine: true,
-    run: async () => ((await current?.link.settled()) === false ? Date.now() + TRY_AGAIN_MS : undefined),
+    run: async () => ((await current?.connection.settled()) === false ? Date.now() + TRY_AGAIN_MS : undefined),
   };
 
   return [
     {
       name: 'slack',
       every: SECOND,
-      run: keepLink,
+      run: keepConnected,
       async stop() {
         stopped = true;
-        await current?.link.flush();
-        await hangUp();
+        await current?.connection.flush();
+        await disconnect();
       },
     },
     {
       name: 'slack deliveries',
       watches: [layout.inbox, layout.doing, layout.waiting, layout.done, noticesOf(layout)],
-      run: async () => current?.link.deliver(),
+      run: async () => current?.connection.deliver(),
     },
     ...(drains || endsWhenIdle ? [settling] : []),
   ];

@@ -1,42 +1,44 @@
-// One kind of errand, done whenever it is woken. Each kind has a loop, so that a rate limit on one holds up no other.
+// Does one kind of delivery or reading whenever it is woken, and tries again what fails.
+// Each kind has its own loop, so that a rate limit on one holds up no other.
 import { MINUTE, SECOND, sleep } from '../../sys/clock.js';
 import { isLasting, isUnanswered } from './api.js';
 
-/** `key` stays the same from round to round, for as long as the errand is owed. */
-export type Errand = { key: string; run(): Promise<void> };
+/** `key` stays the same from round to round, for as long as the step is owed. */
+export type LoopStep = { key: string; run(): Promise<void> };
 
-export type LoopOptions = {
-  errands(): Errand[];
-  /** The least time from a round that had errands to the next. */
+type LoopOptions = {
+  steps(): LoopStep[];
+  /** The least time from a round that had steps to the next. */
   rest: number;
   signal: AbortSignal;
   /** Told after each round of a failure that still stands, or that there is none. */
   report(error: unknown): void;
 };
 
-/** What Slack has refused for good has no time for a next try. `changes` is the loop's count when it was tried. */
-type Setback = { failures: number; until: number; error: unknown; changes: number };
+/** `until` is the next try. What Slack has refused for good has none: it waits for the loop's `changes` to move on. */
+type Failure = { failures: number; until: number; error: unknown; changes: number };
 
 /** However large a folder has grown, listing it again and again leaves most of the time to the queue. */
 const LISTING_REST_FACTOR = 5;
 
 export const backoff = (failures: number): number => Math.min(MINUTE / 2, (SECOND / 4) * 2 ** (failures - 1));
 
-export type Standing = 'done' | 'busy' | 'stuck';
+/** `stuck` is when Slack has not answered for too long. */
+export type LoopState = 'done' | 'busy' | 'stuck';
 
-export function standingSince(unansweredSince: number | undefined, patience: number): Standing {
+export function loopStateAfter(unansweredSince: number | undefined, limitMs: number): LoopState {
   if (unansweredSince === undefined) return 'done';
-  return performance.now() - unansweredSince > patience ? 'stuck' : 'busy';
+  return performance.now() - unansweredSince > limitMs ? 'stuck' : 'busy';
 }
 
 export class Loop {
   running: Promise<void> | undefined;
-  /** Set while an errand that got no answer from Slack is due another try. */
+  /** Set while a step that got no answer from Slack is due another try. */
   private unansweredSince: number | undefined;
-  /** How many errands in a row have got none. */
+  /** How many steps in a row have got none. */
   private unanswered = 0;
   private wanted = false;
-  private setbacks = new Map<string, Setback>();
+  private failed = new Map<string, Failure>();
   private retry: NodeJS.Timeout | undefined;
   private restUntil = 0;
   private changes = 0;
@@ -53,13 +55,13 @@ export class Loop {
   /** Something has changed, so what Slack has refused is worth one more try. */
   tryRefusedAgain(): void {
     this.changes++;
-    if ([...this.setbacks.values()].some(({ until }) => until === Infinity)) this.wake();
+    if ([...this.failed.values()].some(({ until }) => until === Infinity)) this.wake();
   }
 
-  /** `stuck` is when Slack has not answered for `patience`, and no other errand is getting through. */
-  standing(patience: number): Standing {
-    const standing = standingSince(this.unansweredSince, patience);
-    return this.running && (standing !== 'stuck' || this.unanswered < 2) ? 'busy' : standing;
+  /** `stuck` is when Slack has not answered for `limitMs`, and no other step is getting through. */
+  state(limitMs: number): LoopState {
+    const state = loopStateAfter(this.unansweredSince, limitMs);
+    return this.running && (state !== 'stuck' || this.unanswered < 2) ? 'busy' : state;
   }
 
   private async run(): Promise<void> {
@@ -69,24 +71,24 @@ export class Loop {
       this.wanted = false;
       if (signal.aborted) break;
       const began = performance.now();
-      const errands = this.errands();
-      const pause = Math.max((performance.now() - began) * LISTING_REST_FACTOR, errands.length > 0 ? rest : 0);
-      await this.round(errands);
+      const steps = this.steps();
+      const pause = Math.max((performance.now() - began) * LISTING_REST_FACTOR, steps.length > 0 ? rest : 0);
+      await this.round(steps);
       this.restUntil = performance.now() + pause;
     } while (this.wanted && !signal.aborted);
     this.running = undefined;
   }
 
-  /** An errand that fails waits for its own next try, while the others go on. */
-  private async round(errands: Errand[]): Promise<void> {
+  /** A step that fails waits for its own next try, while the others go on. */
+  private async round(steps: LoopStep[]): Promise<void> {
     const { signal, report } = this.options;
-    const standing = new Map<string, Setback>();
+    const stillFailing = new Map<string, Failure>();
     this.unanswered = 0;
-    for (const { key, run } of errands) {
-      const before = this.setbacks.get(key);
+    for (const { key, run } of steps) {
+      const before = this.failed.get(key);
       const { changes } = this;
       if (before && (before.until === Infinity ? before.changes === changes : before.until > performance.now())) {
-        standing.set(key, before);
+        stillFailing.set(key, before);
         continue;
       }
       if (this.unanswered > 1) await sleep(backoff(this.unanswered - 1), signal);
@@ -97,7 +99,7 @@ export class Loop {
       } catch (error) {
         const failures = (before?.failures ?? 0) + 1;
         const until = isLasting(error) ? Infinity : performance.now() + backoff(failures);
-        standing.set(key, { failures, error, until, changes });
+        stillFailing.set(key, { failures, error, until, changes });
         if (isUnanswered(error)) {
           this.unanswered++;
           this.unansweredSince ??= performance.now();
@@ -106,20 +108,20 @@ export class Loop {
       }
     }
     if (signal.aborted) return;
-    this.setbacks = standing;
-    const setbacks = [...standing.values()];
-    if (setbacks.some(({ until, changes }) => until === Infinity && changes !== this.changes)) this.wanted = true;
-    if (!setbacks.some(({ error }) => isUnanswered(error))) this.unansweredSince = undefined;
+    this.failed = stillFailing;
+    const failed = [...stillFailing.values()];
+    if (failed.some(({ until, changes }) => until === Infinity && changes !== this.changes)) this.wanted = true;
+    if (!failed.some(({ error }) => isUnanswered(error))) this.unansweredSince = undefined;
     // One lost reply is not worth a person's attention.
-    report(setbacks.find(({ failures, error }) => failures > 1 || !isUnanswered(error))?.error);
+    report(failed.find(({ failures, error }) => failures > 1 || !isUnanswered(error))?.error);
     clearTimeout(this.retry);
-    const next = setbacks.reduce((soonest, { until }) => Math.min(soonest, until), Infinity);
+    const next = failed.reduce((soonest, { until }) => Math.min(soonest, until), Infinity);
     if (next < Infinity) this.retry = setTimeout(() => this.wake(), Math.max(1, next - performance.now() + 1));
   }
 
-  private errands(): Errand[] {
+  private steps(): LoopStep[] {
     try {
-      return this.options.errands();
+      return this.options.steps();
     } catch (error) {
       return [{ key: 'listing', run: () => Promise.reject(error) }];
     }

@@ -1,22 +1,18 @@
-// What can be wrong with the link to Slack, in words.
-
-import path from 'node:path';
-import type { Layout } from '../../queue/layout.js';
+// What can be wrong between the office and Slack.
 import { secretsFile } from '../../sys/secrets/file.js';
-import type { Words } from '../../task/problem.js';
+import { type Problem, plainProblem, type Words } from '../../task/problem.js';
 
-export type Trouble = Required<Words>;
+export type SlackProblem = Problem<Words>;
 
-/** What the daemon that last talked to Slack had to say. */
-export type Health = { desk: string; problems: Trouble[] };
+export function slackProblem(code: string, text: string, remedy: string | undefined): SlackProblem {
+  return plainProblem(code, {}, { text, remedy }, { key: `slack.${text}` });
+}
 
-export const healthFileOf = (layout: Layout): string => path.join(layout.run, 'slack.json');
-
-export const NOBODY_ALLOWED: Trouble = {
-  text: 'Slack has no allow list, so nobody may give work from there.',
-  remedy:
-    'in Slack, open your profile, ⋮, "Copy member ID"; add "allow: [that ID]" under "slack:" in _shared/COMPANY.md',
-};
+export const NOBODY_ALLOWED: SlackProblem = slackProblem(
+  'slack.nobody-allowed',
+  'Slack has no allow list, so nobody may give work from there.',
+  'in Slack, open your profile, ⋮, "Copy member ID"; add "allow: [that ID]" under "slack:" in _shared/COMPANY.md',
+);
 
 const BAD_TOKEN = /^(invalid_auth|not_authed|account_inactive|token_(revoked|expired)|not_allowed_token_type)$/;
 
@@ -30,39 +26,31 @@ export function isAboutChannel(code: string | undefined): boolean {
 }
 
 /** `code` is Slack's own name for the error. */
-export function refusedBySlack(method: string, code: string, channel?: string): Trouble {
+export function refusedBySlack(method: string, code: string, channel?: string): SlackProblem {
   const isForApp = method === 'apps.connections.open';
   if (BAD_TOKEN.test(code) || (isForApp && code === 'missing_scope')) {
     const [name, place] = isForApp
       ? ['SLACK_APP_TOKEN', 'Basic Information, App-Level Tokens (scope connections:write)']
       : ['SLACK_BOT_TOKEN', 'OAuth & Permissions'];
-    return {
-      text: `Slack refuses ${name} (${code}).`,
-      remedy: `copy it from the app’s ${place} into ${secretsFile()} or the environment`,
-    };
+    const remedy = `copy it from the app’s ${place} into ${secretsFile()} or the environment`;
+    return slackProblem(isForApp ? 'slack.app-token' : 'slack.bot-token', `Slack refuses ${name} (${code}).`, remedy);
   }
   if (isAboutChannel(code)) {
-    return {
-      text: `Slack’s channel ${channel} is closed to the bot (${code}).`,
-      remedy: 'invite the bot there with /invite, or correct slack.channel in _shared/COMPANY.md',
-    };
+    const remedy = 'invite the bot there with /invite, or correct slack.channel in _shared/COMPANY.md';
+    return slackProblem('slack.channel', `Slack’s channel ${channel} is closed to the bot (${code}).`, remedy);
   }
   if (BY_RULE.test(code)) {
-    return {
-      text: `A rule of the Slack workspace forbids ${method}${channel ? ` in ${channel}` : ''} (${code}).`,
-      remedy:
-        'have an admin allow it and then write to the bot, or change slack.channel in _shared/COMPANY.md; "intray report" has what was not posted',
-    };
+    return slackProblem(
+      `slack.forbidden.${method}`,
+      `A rule of the Slack workspace forbids ${method}${channel ? ` in ${channel}` : ''} (${code}).`,
+      'have an admin allow it and then write to the bot, or change slack.channel in _shared/COMPANY.md; "intray report" has what was not posted',
+    );
   }
-  return {
-    text: `Slack refuses ${method} (${code}).`,
-    remedy: 'compare the app’s settings with "intray slack manifest", reinstall the app, then write to the bot',
-  };
+  const remedy = 'compare the app’s settings with "intray slack manifest", reinstall the app, then write to the bot';
+  return slackProblem(`slack.refused.${method}`, `Slack refuses ${method} (${code}).`, remedy);
 }
 
-export function unreachable(cause: string): Trouble {
-  return {
-    text: `Slack cannot be reached (${cause}).`,
-    remedy: 'check the network and HTTPS_PROXY; intray keeps trying, and reports wait in done/',
-  };
+export function unreachable(cause: string): SlackProblem {
+  const remedy = 'check the network and HTTPS_PROXY; intray keeps trying, and reports wait in done/';
+  return slackProblem('slack.unreachable', `Slack cannot be reached (${cause}).`, remedy);
 }

@@ -6,11 +6,11 @@ import { refuseMisspeltKeys } from '../../office/settings-file.js';
 import { messageOf } from '../../sys/errors.js';
 import { readSecrets, secretsFile } from '../../sys/secrets/file.js';
 import { names, type Schema, section, typed, validate } from '../../task/format/values.js';
-import type { Trouble } from './problems.js';
+import { type SlackProblem, slackProblem } from './problems.js';
 
 export type SlackSettings = { channel: string; allow: string[] };
 export type Credentials = { botToken: string; appToken: string; apiUrl: string };
-type Checked<T> = { value: T; problem?: undefined } | { value?: undefined; problem: Trouble };
+type Checked<T> = { value: T; problem?: undefined } | { value?: undefined; problem: SlackProblem };
 
 /** Also takes a pasted link. Capitals or a digit tell an id from a name such as "general". */
 function slackId(rule: string, initials: string): Schema<string> {
@@ -33,13 +33,15 @@ export function slackSettingsOf(office: Office): Checked<SlackSettings> | undefi
     refuseMisspeltKeys(data, ['slack']);
     return data.slack === undefined ? undefined : { value: validate(schema, { slack: data.slack }).slack };
   } catch (error) {
-    return { problem: { text: messageOf(error), remedy: 'correct it in _shared/COMPANY.md; Slack is off until then' } };
+    const remedy = 'correct it in _shared/COMPANY.md; Slack is off until then';
+    return { problem: slackProblem('slack.settings', messageOf(error), remedy) };
   }
 }
 
 export function readCredentials(): Checked<Credentials> {
-  const faulty = (text: string): Checked<Credentials> => ({
-    problem: { text, remedy: `set it in ${secretsFile()} or in the environment; see: intray slack manifest` },
+  const usualRemedy = `set it in ${secretsFile()} or in the environment; see: intray slack manifest`;
+  const faulty = (text: string, remedy: string = usualRemedy): Checked<Credentials> => ({
+    problem: slackProblem('slack.credentials', text, remedy),
   });
   try {
     const secrets = readSecrets('SLACK_BOT_TOKEN', 'SLACK_APP_TOKEN', 'SLACK_API_URL');
@@ -54,6 +56,6 @@ export function readCredentials(): Checked<Credentials> {
     if (!/^https?:/.test(SLACK_API_URL) || !URL.canParse(SLACK_API_URL)) return faulty('SLACK_API_URL is not a URL.');
     return { value: { botToken, appToken, apiUrl: SLACK_API_URL.replace(/\/?$/, '/') } };
   } catch (error) {
-    return { problem: { text: `Slack’s tokens cannot be read: ${messageOf(error)}`, remedy: 'check its permissions' } };
+    return faulty(`Slack’s tokens cannot be read: ${messageOf(error)}`, 'check its permissions');
   }
 }

@@ -1,4 +1,6 @@
 // Which request each thread is about. Threads that are long over lie in a folder that is never listed.
+
+import path from 'node:path';
 import * as v from 'valibot';
 import type { Workplace } from '../../engine/workplace.js';
 import { readRecords, writeRecord } from '../../queue/records.js';
@@ -7,16 +9,23 @@ import { readJson } from '../../sys/read.js';
 import { makeDurableDirectory, move } from '../../sys/write.js';
 import type { Language } from '../../task/format/phrases.js';
 import type { Task } from '../../task/task.js';
-import type { Place } from './api.js';
-import { statePath, timeOfTs } from './line.js';
-import { Turns } from './turns.js';
+import type { Destination } from './api.js';
+import { timeOfTs } from './in/message.js';
 
-export type ThreadPlace = Required<Place>;
+/** Only the daemon that holds Slack's lease writes here. */
+export const statePath = ({ layout }: Workplace, ...parts: string[]): string =>
+  path.join(layout.state, 'slack', ...parts);
 
-/** A question or a decision that was put to a person. `ts` is the message that did so. */
-export type Ask = { task: string; kind: 'question' | 'decision'; ts: string; hash?: string; settled?: boolean };
+export function saveState(workplace: Workplace, file: string, value: object): Promise<void> {
+  return writeRecord(workplace.queue, statePath(workplace, file), JSON.stringify(value));
+}
 
-export type Thread = ThreadPlace & {
+export type ThreadId = Required<Destination>;
+
+/** A question or a decision that was put to a person, in the message `ts`. `task` may also be an address. */
+export type PostedAsk = { task: string; kind: 'question' | 'decision'; ts: string; hash?: string; settled?: boolean };
+
+export type Thread = ThreadId & {
   language: Language;
   /** Its latest request, as `formatRef` names it. */
   request?: string;
@@ -26,7 +35,7 @@ export type Thread = ThreadPlace & {
   heard: Record<string, { digest: string; edited?: string }>;
   /** What others said up to this message has been quoted to the request. */
   quotedTo?: string;
-  asks: Ask[];
+  asks: PostedAsk[];
   /** Set for a request that was made here. `shown` is a digest of the message's text. */
   progress?: { ts?: string; shown?: string; final?: boolean };
   reported?: { request: string; ts: string };
@@ -46,19 +55,39 @@ export const WATCHED_MS: number = 14 * DAY;
 /** The frontmatter key that ties a request to its thread. */
 export const THREAD_KEY = 'slack_thread';
 
-export const nameOf = ({ channel, thread }: ThreadPlace): string => `${channel}/${thread}`;
+export const nameOf = ({ channel, thread }: ThreadId): string => `${channel}/${thread}`;
 
-export function threadOfTask(task: Task | undefined): ThreadPlace | undefined {
+const fileOf = ({ channel, thread }: ThreadId): string => `${channel}-${thread}.json`;
+
+export function threadOfTask(task: Task | undefined): ThreadId | undefined {
   const [, channel, thread] = /^(\w+)\/(\d+\.\d+)$/.exec(String(task?.data[THREAD_KEY])) ?? [];
   return channel && thread ? { channel, thread } : undefined;
 }
 
+/** Steps for the same thread run one after another; those for different threads run side by side. */
+export class PerThreadQueue {
+  private readonly last = new Map<string, Promise<unknown>>();
+
+  add<T>(place: ThreadId, step: () => Promise<T>): Promise<T> {
+    const name = nameOf(place);
+    const result = (this.last.get(name) ?? Promise.resolve()).then(step);
+    const forget = (): void => void (this.last.get(name) === ended && this.last.delete(name));
+    const ended: Promise<void> = result.then(forget, forget);
+    this.last.set(name, ended);
+    return result;
+  }
+
+  pending(): Promise<unknown>[] {
+    return [...this.last.values()];
+  }
+}
+
 export class Threads {
   private readonly live = new Map<string, Thread>();
-  private readonly saving = new Turns();
+  private readonly saving = new PerThreadQueue();
 
   constructor(private readonly workplace: Workplace) {
-    for (const { file: _, ...thread } of readRecords<Thread>(statePath(workplace.layout, 'threads'), '', threadShape)) {
+    for (const { file: _, ...thread } of readRecords<Thread>(statePath(workplace, 'threads'), '', threadShape)) {
       this.live.set(nameOf(thread), thread);
     }
   }
@@ -67,36 +96,33 @@ export class Threads {
     return [...this.live.values()];
   }
 
-  find(place: ThreadPlace): Thread | undefined {
-    return this.live.get(nameOf(place)) ?? readJson<Thread>(this.fileOf(place, 'past'));
+  find(place: ThreadId): Thread | undefined {
+    return this.live.get(nameOf(place)) ?? readJson<Thread>(statePath(this.workplace, 'past', fileOf(place)));
+  }
+
+  languageOf(place: ThreadId | undefined): Language {
+    return (place && this.find(place)?.language) ?? this.workplace.office.company.wording;
   }
 
   /** The change shows at once, and is durable when this resolves. */
-  update(place: ThreadPlace, change: (thread: Thread) => Partial<Thread>): Promise<void> {
-    const { office, queue } = this.workplace;
+  update(place: ThreadId, change: (thread: Thread) => Partial<Thread>): Promise<void> {
     const { channel, thread } = place;
-    const before = this.find(place) ?? { channel, thread, language: office.company.wording, heard: {}, asks: [] };
+    const before = this.find(place) ?? { channel, thread, language: this.languageOf(place), heard: {}, asks: [] };
     const after = { ...before, ...change(before) };
     this.live.set(nameOf(place), after);
-    return this.saving.take(nameOf(place), () =>
-      writeRecord(queue, this.fileOf(place, 'threads'), JSON.stringify(after)),
-    );
+    return this.saving.add(place, () => saveState(this.workplace, `threads/${fileOf(place)}`, after));
   }
 
   /** Stops watching threads that have been quiet for 14 days, unless `isOpen`. */
-  async retire(isOpen: (thread: Thread) => boolean): Promise<void> {
+  async retire(now: number, isOpen: (thread: Thread) => boolean): Promise<void> {
     const isQuiet = ({ reported, thread, heard, asks }: Thread): boolean =>
       [thread, reported?.ts ?? thread, ...Object.keys(heard), ...asks.map(({ ts }) => ts)].every(
-        (ts) => timeOfTs(ts) < Date.now() - WATCHED_MS,
+        (ts) => timeOfTs(ts) < now - WATCHED_MS,
       );
-    await makeDurableDirectory(statePath(this.workplace.layout, 'past'));
+    await makeDurableDirectory(statePath(this.workplace, 'past'));
     for (const thread of this.all().filter((thread) => isQuiet(thread) && !isOpen(thread))) {
-      move(this.fileOf(thread, 'threads'), this.fileOf(thread, 'past'));
+      move(statePath(this.workplace, 'threads', fileOf(thread)), statePath(this.workplace, 'past', fileOf(thread)));
       this.live.delete(nameOf(thread));
     }
-  }
-
-  private fileOf({ channel, thread }: ThreadPlace, folder: 'threads' | 'past'): string {
-    return statePath(this.workplace.layout, folder, `${channel}-${thread}.json`);
   }
 }

@@ -8,11 +8,10 @@ import { exists } from '../../../sys/read.js';
 import { oneLine } from '../../../sys/text.js';
 import { writeDurably } from '../../../sys/write.js';
 import { slugify } from '../../../task/name.js';
-import { type Api, codeOf } from '../api.js';
-import type { Line } from '../line.js';
+import { ignoreRefusal, type SlackApi } from '../api.js';
+import type { Slack } from '../context.js';
 import { backoff } from '../loop.js';
-import { phrases } from '../text/phrases.js';
-import type { Heard } from './heard.js';
+import type { Incoming } from './incoming.js';
 import type { SlackFile } from './message.js';
 
 const MAX_BYTES = 100 * 1024 * 1024;
@@ -20,7 +19,7 @@ const TOO_LARGE = 'it is over the limit of 100 MiB';
 const TRIES = 4;
 const ASK_FIRST = 'check_file_info';
 
-export function folderFor({ workplace }: Line, { channel, ts }: Heard): string {
+export function folderFor({ workplace }: Slack, { channel, ts }: Incoming): string {
   return path.join(attachmentsOf(workplace.layout), `${channel}-${ts}`);
 }
 
@@ -32,34 +31,31 @@ export function linkedFilesIn(text: string): SlackFile[] {
 
 /** Gives the paths, and a sentence for each file that cannot be had. */
 export async function saveFiles(
-  line: Line,
-  heard: Heard,
+  slack: Slack,
+  incoming: Incoming,
   files: SlackFile[],
 ): Promise<{ saved: string[]; failures: string[] }> {
   const [saved, failures]: [string[], string[]] = [[], []];
   const distinct = files.filter(({ id }, index) => files.findIndex((other) => other.id === id) === index);
   for (const [index, listed] of distinct.entries()) {
-    const file = listed.file_access === ASK_FIRST ? await described(line.api, listed) : listed;
+    const file = listed.file_access === ASK_FIRST ? await withDetails(slack.api, listed) : listed;
     const { name, ext } = path.parse(file.name ?? file.id);
     const safeName = `${index + 1}-${slugify(name)}${/^\.\w{1,10}$/.test(ext) ? ext : ''}`;
-    const target = path.join(folderFor(line, heard), safeName);
-    const result = exists(target) ? undefined : await download(line.api, file);
+    const target = path.join(folderFor(slack, incoming), safeName);
+    const result = exists(target) ? undefined : await download(slack.api, file);
     if (result instanceof Uint8Array) await writeDurably(target, result);
     if (typeof result !== 'string') saved.push(target);
-    else failures.push(phrases[heard.language].notDownloaded(oneLine(file.name ?? file.id), result));
+    else failures.push(incoming.words.notDownloaded(oneLine(file.name ?? file.id), result));
   }
   return { saved, failures };
 }
 
-function described(api: Api, file: SlackFile): Promise<SlackFile> {
-  return api.call<{ file: SlackFile }>('files.info', { file: file.id }).then(
-    (answer) => answer.file,
-    (error: unknown) => (codeOf(error) ? file : Promise.reject(error)),
-  );
+async function withDetails(api: SlackApi, file: SlackFile): Promise<SlackFile> {
+  return (await api.call<{ file: SlackFile }>('files.info', { file: file.id }).catch(ignoreRefusal))?.file ?? file;
 }
 
 /** The bytes, or why not. */
-async function download(api: Api, file: SlackFile): Promise<Uint8Array | string> {
+async function download(api: SlackApi, file: SlackFile): Promise<Uint8Array | string> {
   const { apiUrl, botToken } = api.credentials;
   const url = file.url_private_download ?? file.url_private ?? '';
   if (!url && file.file_access) return 'the bot may not see it';

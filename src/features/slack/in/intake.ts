@@ -4,28 +4,26 @@ import { claimOnce, fileNameOfKey, onceKeysOf } from '../../../queue/once.js';
 import { exists, readJson } from '../../../sys/read.js';
 import { syncDirectory } from '../../../sys/sync.js';
 import { remove } from '../../../sys/write.js';
-import type { Decision } from '../decisions.js';
-import { type Line, timeOfTs } from '../line.js';
-import { isToSomeoneElse } from '../text/asides.js';
-import { markdownOf, mentions } from '../text/from-slack.js';
-import { isJapanese, orderIn } from '../text/words.js';
-import { nameOf, WATCHED_MS } from '../threads.js';
-import { Turns } from '../turns.js';
-import { noteChannel, readBookmark } from './bookmark.js';
-import { contentOf } from './content.js';
-import { type Deed, perform } from './deeds.js';
-import { type Heard, havingHeard, isNewEdit } from './heard.js';
+import type { Slack } from '../context.js';
+import type { ButtonValue } from '../tasks.js';
+import { commandIn } from '../text/intent.js';
+import { PerThreadQueue, WATCHED_MS } from '../threads.js';
+import { finishRequest, perform, type SlackAction, startRequest } from './actions.js';
+import { noteChannel, readBookmark } from './catch-up.js';
+import { type Incoming, incomingOf, isNewEdit, recordHandled } from './incoming.js';
 import { interpret, interpretEdit } from './interpret.js';
-import { type Envelope, isByMember, isDirect, type SlackMessage } from './message.js';
-import { finishRequest, startRequest } from './request.js';
+import { type Envelope, isByMember, type SlackMessage, timeOfTs } from './message.js';
+
+/** Holds an action, in the folder of its message's once-only key, until it is done. */
+const ACTION_FILE = 'deed';
 
 export class Intake {
-  private readonly turns = new Turns();
+  private readonly queue = new PerThreadQueue();
   private readonly strangers = new Set<string>();
   /** Threads are dealt with side by side, but of "pause" and "resume" the later one must win. */
-  private lastSwitch: Promise<void> | undefined;
+  private lastPauseOrResume: Promise<void> | undefined;
 
-  constructor(private readonly line: Line) {}
+  constructor(private readonly slack: Slack) {}
 
   /** Resolves once whatever the envelope calls for is on disk. */
   async envelope(body: unknown): Promise<void> {
@@ -36,97 +34,83 @@ export class Intake {
     const message = event.subtype === 'message_changed' ? event.message : event;
     if (!message) return;
     // A change to an old message must not make a request of it: its key may never have been claimed, or be gone.
-    const oldest = (): number => Math.max(readBookmark(this.line).since, Date.now() - WATCHED_MS);
+    const oldest = (): number => Math.max(readBookmark(this.slack).since, this.slack.api.time - WATCHED_MS);
     const isChange = message !== event || message.edited !== undefined;
     await this.message(event.channel, message, !isChange || timeOfTs(message.ts) > oldest());
   }
 
   /** Without `mayBeNew`, only an edit to a message that was acted on counts. */
   async message(channel: string, message: SlackMessage, mayBeNew: boolean): Promise<void> {
-    const { line } = this;
-    if (!isByMember(message) || message.user === line.bot) return;
-    const heard = this.heardFrom(channel, message, message.user);
-    if (!this.allows(heard)) return;
-    const verb = orderIn(heard.text, () => true)?.verb;
-    const isSwitch = verb === 'pause' || verb === 'resume';
-    const earlier = isSwitch && this.lastSwitch;
-    const turn = this.turns.take(nameOf(heard), async () => {
+    const { slack } = this;
+    if (!isByMember(message) || message.user === slack.bot) return;
+    const incoming = incomingOf(slack, channel, message, message.user);
+    if (!this.allows(incoming)) return;
+    const verb = commandIn(incoming.text, () => true)?.verb;
+    const isPauseOrResume = verb === 'pause' || verb === 'resume';
+    const earlier = isPauseOrResume && this.lastPauseOrResume;
+    const handling = this.queue.add(incoming, async () => {
       await earlier;
       // A reply can overtake Slack's confirmation of the question that it answers.
-      if (heard.ts !== heard.thread) await line.noticesPosted();
-      const thread = line.threads.find(heard);
-      const isInRequest = thread && Number(heard.ts) > Number(thread.askedAt ?? 0);
-      if (!heard.isAddressed && !isInRequest && !thread?.heard[heard.ts]) return;
-      const noting = noteChannel(line, channel);
+      if (incoming.ts !== incoming.thread) await slack.noticesPosted();
+      const thread = slack.threads.find(incoming);
+      const isInRequest = thread && Number(incoming.ts) > Number(thread.askedAt ?? 0);
+      if (!incoming.isAddressed && !isInRequest && !thread?.heard[incoming.ts]) return;
+      const noting = noteChannel(slack, channel);
       const acting = async (): Promise<void> => {
-        if (mayBeNew && !thread?.heard[heard.ts]) await this.once(heard, () => interpret(line, heard));
-        if (!isNewEdit(line.threads.find(heard), heard)) return;
-        await this.once({ ...heard, key: `${heard.key}.${heard.edited}` }, () => interpretEdit(line, heard));
+        if (mayBeNew && !thread?.heard[incoming.ts]) await this.once(incoming, () => interpret(slack, incoming));
+        if (!isNewEdit(slack.threads.find(incoming), incoming)) return;
+        const edit = { ...incoming, key: `${incoming.key}.${incoming.edited}` };
+        await this.once(edit, () => interpretEdit(slack, incoming));
       };
       await Promise.all([acting(), noting]);
     });
-    if (isSwitch) this.lastSwitch = turn.catch(() => {});
-    await turn;
+    if (isPauseOrResume) this.lastPauseOrResume = handling.catch(() => {});
+    await handling;
   }
 
   working(): Promise<unknown>[] {
-    return this.turns.pending();
+    return this.queue.pending();
   }
 
   private async click({ user, channel, message, actions: [action] = [] }: Envelope): Promise<void> {
     if (!user || !channel || !message || !action?.value) return;
     const { action_id: type, action_ts: ts } = action;
-    const heard = this.heardFrom(channel.id, { ts, thread_ts: message.thread_ts ?? message.ts }, user.id);
-    if ((type !== 'approve' && type !== 'reject') || !this.allows({ ...heard, isAddressed: true })) return;
-    const { task, hash } = JSON.parse(action.value) as Decision;
-    await this.turns.take(nameOf(heard), () => this.once(heard, async () => ({ type, task, hash })));
+    const incoming = incomingOf(this.slack, channel.id, { ts, thread_ts: message.thread_ts ?? message.ts }, user.id);
+    if ((type !== 'approve' && type !== 'reject') || !this.allows({ ...incoming, isAddressed: true })) return;
+    const { task, hash } = JSON.parse(action.value) as ButtonValue;
+    await this.queue.add(incoming, () => this.once(incoming, async () => ({ type, task, hash })));
     // The buttons have done their work. Should this fail, a second press is only refused.
     const blocks = message.blocks?.filter((block) => block.type !== 'actions');
     const update = { channel: channel.id, ts: message.ts, text: message.text, blocks };
-    void this.line.api.call('chat.update', update).catch(() => {});
+    void this.slack.api.call('chat.update', update).catch(() => {});
   }
 
-  /** The deed is decided once and saved under the key, so that a repeat after a crash does the same thing. */
-  private async once(heard: Heard, decide: () => Promise<Deed | 'request' | undefined>): Promise<void> {
-    const { line } = this;
-    const { queue, layout } = line.workplace;
-    const directory = path.join(onceKeysOf(layout), fileNameOfKey(heard.key));
-    if (exists(path.join(directory, 'id'))) return finishRequest(line, heard, directory);
+  /** The action is decided once and saved under the key, so that a repeat after a crash does the same thing. */
+  private async once(incoming: Incoming, decide: () => Promise<SlackAction | 'request' | undefined>): Promise<void> {
+    const { slack } = this;
+    const { queue, layout } = slack.workplace;
+    const directory = path.join(onceKeysOf(layout), fileNameOfKey(incoming.key));
+    if (exists(path.join(directory, 'id'))) return finishRequest(slack, incoming, directory);
     const isRepeat = exists(directory);
     if (!isRepeat) {
       const decided = await decide();
-      const deed = decided === 'request' ? await startRequest(line, heard) : decided;
+      const action = decided === 'request' ? await startRequest(slack, incoming) : decided;
       // Idle talk is claimed too. Read again later, when its thread has moved on, it could mean something.
-      await claimOnce(queue, heard.key, (): Record<string, string> => (deed ? { deed: JSON.stringify(deed) } : {}));
+      const files: Record<string, string> = action ? { [ACTION_FILE]: JSON.stringify(action) } : {};
+      await claimOnce(queue, incoming.key, () => files);
     }
-    const file = path.join(directory, 'deed');
-    const deed = readJson<Deed>(file);
-    if (!deed) return;
-    await perform(line, heard, deed, isRepeat);
-    if (deed.type === 'amend' || deed.type === 'answer')
-      await line.threads.update(heard, (thread) => havingHeard(thread, heard));
+    const file = path.join(directory, ACTION_FILE);
+    const action = readJson<SlackAction>(file);
+    if (!action) return;
+    await perform(slack, incoming, action, isRepeat);
+    if (action.type === 'amend' || action.type === 'answer')
+      await slack.threads.update(incoming, (thread) => recordHandled(thread, incoming));
     remove(file);
     await syncDirectory(directory);
   }
 
-  private heardFrom(channel: string, message: SlackMessage, user: string): Heard {
-    const { api, bot, threads, workplace } = this.line;
-    const { ts, thread_ts: thread = ts, edited } = message;
-    const { markup, ...content } = contentOf(message);
-    const text = api.withoutTokens(markdownOf(markup, bot));
-    const isAddressed = isDirect(channel) || mentions(markup, bot);
-    const usual = threads.find({ channel, thread })?.language ?? workplace.office.company.wording;
-    return {
-      ...{ channel, thread, ts, user, text, isAddressed, ...content },
-      key: `slack.${channel}.${ts}`,
-      language: isJapanese(text || (content.shared[0]?.text ?? '')) ? 'ja' : usual,
-      isAside: !isAddressed && isToSomeoneElse(markup),
-      edited: edited?.ts,
-    };
-  }
-
-  private allows({ user, isAddressed }: Heard): boolean {
-    const { settings, log } = this.line;
+  private allows({ user, isAddressed }: Incoming): boolean {
+    const { settings, log } = this.slack;
     if (settings.allow.includes(user)) return true;
     if (isAddressed && !this.strangers.has(user)) {
       this.strangers.add(user);

@@ -1,134 +1,128 @@
 // What a message means, given its thread. Nothing here changes a task.
+
 import { findTask } from '../../../engine/find.js';
+import type { GoodEntry } from '../../../queue/entry.js';
 import { Refusal } from '../../../sys/errors.js';
 import { parseTime } from '../../../sys/zone.js';
+import { subjectNamed } from '../../../task/problem.js';
 import { formatRef } from '../../../task/ref.js';
 import type { Task } from '../../../task/task.js';
-import { openDecision } from '../decisions.js';
-import { type Line, timeOfTs } from '../line.js';
-import { askersIn, parkedByBudget, taskNamed } from '../tasks.js';
-import { phrases } from '../text/phrases.js';
-import { paragraphs } from '../text/views.js';
-import { isCourtesy, type Order, orderIn } from '../text/words.js';
-import type { Ask, Thread } from '../threads.js';
-import { type Deed, timesTold } from './deeds.js';
-import type { Heard } from './heard.js';
-import { wholeTextOf } from './whole-text.js';
+import type { Slack } from '../context.js';
+import { askersIn, openDecision, stoppedByBudget, taskNamed } from '../tasks.js';
+import { commandIn, isCourtesy, type TypedCommand } from '../text/intent.js';
+import { paragraphs } from '../text/to-slack.js';
+import type { PostedAsk, Thread } from '../threads.js';
+import { additionTo, type SlackAction } from './actions.js';
+import type { Incoming } from './incoming.js';
+import { timeOfTs } from './message.js';
+import { taskTextOf } from './task-text.js';
 
 /** Undefined for talk that is not meant for the office. */
-export async function interpret(line: Line, heard: Heard): Promise<Deed | 'request' | undefined> {
-  const thread = line.threads.find(heard);
-  const request = await taskNamed(line, thread?.request);
-  if (heard.isAside) {
+export async function interpret(slack: Slack, incoming: Incoming): Promise<SlackAction | 'request' | undefined> {
+  const thread = slack.threads.find(incoming);
+  const request = await taskNamed(slack, thread?.request);
+  if (incoming.isAside) {
     // It may have been meant for the request after all, which must not then wait in silence.
     const isOpen = request ? !request.task.outcome : thread?.asks.some(({ settled }) => !settled);
-    return isOpen ? { type: 'say', text: phrases[heard.language].aside } : undefined;
+    return isOpen ? { type: 'say', text: incoming.words.aside } : undefined;
   }
-  const isOnlyText = heard.files.length + heard.shared.length + heard.unreadable.length === 0;
-  const askers = thread && request && !request.task.outcome ? await askersIn(line, request) : [];
-  const [asker, nextAsker] = askedBefore(heard, thread, askers);
+  const isOnlyText = incoming.files.length + incoming.shared.length + incoming.unreadable.length === 0;
+  const askers = thread && request && !request.task.outcome ? await askersIn(slack, request) : [];
+  const [asker, nextAsker] = askedBefore(incoming, thread, askers);
 
-  const order = isOnlyText ? orderIn(heard.text, (name) => line.workplace.office.hasRole(name)) : undefined;
-  const ordered = order && (await deedFor(line, heard, thread, order, asker !== undefined));
-  if (ordered) return ordered;
-  if (isOnlyText && heard.text === '') {
+  const command = isOnlyText ? commandIn(incoming.text, (name) => slack.workplace.office.hasRole(name)) : undefined;
+  const commanded = command && (await actionFor(slack, incoming, request, command, asker !== undefined));
+  if (commanded) return commanded;
+  if (isOnlyText && incoming.text === '') {
     // A bare mention under someone's message points to that message.
-    const isPointing = heard.ts !== heard.thread && !thread;
-    return heard.isAddressed ? (isPointing ? 'request' : { type: 'help' }) : undefined;
+    const isPointing = incoming.ts !== incoming.thread && !thread;
+    return incoming.isAddressed ? (isPointing ? 'request' : { type: 'help' }) : undefined;
   }
   if (asker) {
-    const told = await telling(line, asker, (await wholeTextOf(line, heard)).text);
-    return { type: 'answer', ...told, question: asker.header.asked ?? '', next: nextAsker?.header.asked };
+    const addition = await additionTo(slack, asker, (await taskTextOf(slack, incoming)).text);
+    return { type: 'answer', ...addition, question: asker.header.asked ?? '', next: nextAsker?.header.asked };
   }
-  if (isOnlyText && isCourtesy(heard.text)) return heard.isAddressed ? { type: 'nod' } : undefined;
+  if (isOnlyText && isCourtesy(incoming.text)) return incoming.isAddressed ? { type: 'nod' } : undefined;
   if (request && !request.task.outcome) {
-    return { type: 'amend', ...(await telling(line, request.task, (await wholeTextOf(line, heard)).text)) };
+    return { type: 'amend', ...(await additionTo(slack, request.task, (await taskTextOf(slack, incoming)).text)) };
   }
   // Written before the report was there to read, it was meant as a correction, and must not be lost.
   const reportedAt = thread?.reported?.request === thread?.request ? thread?.reported?.ts : undefined;
   const wasCalledOff = request?.task.outcome === 'cancelled' || request?.task.outcome === 'rejected';
-  const isLate = request && !wasCalledOff && thread?.progress && Number(heard.ts) < Number(reportedAt ?? Infinity);
-  return heard.isAddressed || isLate ? 'request' : undefined;
+  const isLate = request && !wasCalledOff && thread?.progress && Number(incoming.ts) < Number(reportedAt ?? Infinity);
+  return incoming.isAddressed || isLate ? 'request' : undefined;
 }
 
-export async function interpretEdit(line: Line, heard: Heard): Promise<Deed | undefined> {
-  const words = phrases[heard.language];
-  const request = await taskNamed(line, line.threads.find(heard)?.request);
-  if (!request || heard.text === '') return undefined;
+export async function interpretEdit(slack: Slack, incoming: Incoming): Promise<SlackAction | undefined> {
+  const { words } = incoming;
+  const request = await taskNamed(slack, slack.threads.find(incoming)?.request);
+  if (!request || incoming.text === '') return undefined;
   if (request.task.outcome) return { type: 'say', text: words.editTooLate };
-  const { text } = await wholeTextOf(line, heard);
-  return { type: 'amend', ...(await telling(line, request.task, paragraphs(words.edited, text))) };
+  const { text } = await taskTextOf(slack, incoming);
+  return { type: 'amend', ...(await additionTo(slack, request.task, paragraphs(words.edited, text))) };
 }
 
 /** Undefined where the words are better taken as ordinary text, as "yes" is after a question. */
-async function deedFor(
-  line: Line,
-  heard: Heard,
-  thread: Thread | undefined,
-  { verb, argument }: Order,
+async function actionFor(
+  slack: Slack,
+  incoming: Incoming,
+  request: GoodEntry | undefined,
+  { verb, argument }: TypedCommand,
   isAsked: boolean,
-): Promise<Deed | undefined> {
-  const words = phrases[heard.language];
-  const isSwitch = verb === 'pause' || verb === 'resume';
-  const task = argument && !isSwitch ? await refTyped(line, argument) : await currentRef(line, thread?.request);
+): Promise<SlackAction | undefined> {
+  const { words } = incoming;
+  const thread = slack.threads.find(incoming);
+  const isPauseOrResume = verb === 'pause' || verb === 'resume';
+  // A task with a plain id has another name once it is reassigned.
+  const current = request ? formatRef(request.task) : thread?.request;
+  const task = argument && !isPauseOrResume ? await refTyped(slack, argument) : current;
   if (verb === 'help') return { type: verb };
   if (verb === 'status') return { type: verb, task };
   if (isAsked && !argument && ['yes', 'no', 'retry', 'resume'].includes(verb)) return undefined;
-  if (isSwitch) return { type: verb, role: argument };
+  if (isPauseOrResume) return { type: verb, role: argument };
   if (verb === 'cancel' || verb === 'retry')
     return task ? { type: verb, task } : { type: 'say', text: words.whichRequest };
 
   const type = verb === 'approve' || verb === 'yes' ? 'approve' : 'reject';
   if (argument && task) {
-    const shown = line.threads.all().flatMap(({ asks }) => asks.filter((ask) => ask.task === task && !ask.settled));
+    const shown = slack.threads.all().flatMap(({ asks }) => asks.filter((ask) => ask.task === task && !ask.settled));
     return { type, task, hash: shown.at(-1)?.hash };
   }
-  const [decision, ...others] = await decisionsBefore(line, heard, thread);
+  const [decision, ...others] = await decisionsBefore(slack, incoming, thread);
   if (others.length > 0) return { type: 'say', text: words.whichDecision };
   if (decision) return { type, task: decision.task, hash: decision.hash };
   // Outside any request, a bare "yes" would set an agent to work on that one word.
-  if (verb !== type) return task || isCourtesy(heard.text) ? undefined : { type: 'say', text: words.noDecision };
+  if (verb !== type) return task || isCourtesy(incoming.text) ? undefined : { type: 'say', text: words.noDecision };
   if (isAsked) return undefined;
-  const parked = await parkedByBudget(line, task);
-  return parked ? { type, task: formatRef(parked) } : { type: 'say', text: words.noDecision };
+  const stopped = await stoppedByBudget(slack, request);
+  return stopped ? { type, task: formatRef(stopped) } : { type: 'say', text: words.noDecision };
 }
 
 /** Text that names no one task is left for the operation to refuse, with its reason. */
-function refTyped({ workplace }: Line, typed: string): Promise<string> {
+function refTyped({ workplace }: Slack, typed: string): Promise<string> {
   return findTask(workplace, typed).then(
     ({ task }) => formatRef(task),
     (error: unknown) => (error instanceof Refusal ? typed : Promise.reject(error)),
   );
 }
 
-/** A task with a plain id has another name once it is reassigned. */
-async function currentRef(line: Line, ref: string | undefined): Promise<string | undefined> {
-  const entry = await taskNamed(line, ref);
-  return entry ? formatRef(entry.task) : ref;
-}
-
 /** Oldest first. A reply that was written before a question was put is no answer to it. */
-function askedBefore(heard: Heard, thread: Thread | undefined, askers: Task[]): Task[] {
-  const asksOf = (asker: Task): Ask[] => thread?.asks.filter(({ task }) => task === formatRef(asker)) ?? [];
+function askedBefore(incoming: Incoming, thread: Thread | undefined, askers: Task[]): Task[] {
+  const asksOf = (asker: Task): PostedAsk[] => thread?.asks.filter(({ task }) => task === formatRef(asker)) ?? [];
   const askedAt = (asker: Task): number => {
     const posted = asksOf(asker).find(({ kind, settled }) => kind === 'question' && !settled);
     return posted ? timeOfTs(posted.ts) : (parseTime(asker.header.waiting_since ?? '', asker.zone) ?? 0);
   };
   // A thread that a notice began is about that notice's task, though others in the request may be asking too.
   const here = thread?.progress ? askers : askers.filter((asker) => asksOf(asker).length > 0);
-  return here.filter((task) => askedAt(task) < timeOfTs(heard.ts)).sort((a, b) => askedAt(a) - askedAt(b));
+  return here.filter((task) => askedAt(task) < timeOfTs(incoming.ts)).sort((a, b) => askedAt(a) - askedAt(b));
 }
 
-async function decisionsBefore(line: Line, heard: Heard, thread: Thread | undefined): Promise<Ask[]> {
-  const open: Ask[] = [];
+async function decisionsBefore(slack: Slack, incoming: Incoming, thread: Thread | undefined): Promise<PostedAsk[]> {
+  const open: PostedAsk[] = [];
   for (const ask of thread?.asks ?? []) {
-    if (ask.kind !== 'decision' || ask.settled || Number(ask.ts) > Number(heard.ts)) continue;
-    if (await openDecision(line, ask.task)) open.push(ask);
+    if (ask.kind !== 'decision' || ask.settled || Number(ask.ts) > Number(incoming.ts)) continue;
+    if (await openDecision(slack, subjectNamed(ask.task))) open.push(ask);
   }
   return open;
-}
-
-async function telling(line: Line, to: Task, text: string): Promise<{ task: string; text: string; had: number }> {
-  const task = formatRef(to);
-  return { task, text, had: await timesTold(line, task, text) };
 }

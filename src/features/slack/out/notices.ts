@@ -1,6 +1,6 @@
 // Notices go to the thread of the request that they are about, or else begin one in the default channel.
 
-import { requestAbove } from '../../../engine/find.js';
+import { requestAbove, taskWithRef } from '../../../engine/find.js';
 import { aboutWait, markDelivered, type Notice, pendingNotices } from '../../../engine/notices.js';
 import type { Stored } from '../../../queue/records.js';
 import { exists } from '../../../sys/read.js';
@@ -8,65 +8,70 @@ import { oneLine } from '../../../sys/text.js';
 import { requestOf } from '../../../task/format/body.js';
 import { headingsOf } from '../../../task/format/markdown.js';
 import { phrases as sectionNames } from '../../../task/format/phrases.js';
+import { subjectNamed } from '../../../task/problem.js';
 import { formatRef } from '../../../task/ref.js';
 import { bodyOf, type Task } from '../../../task/task.js';
-import { type Decision, type OpenDecision, openDecision } from '../decisions.js';
-import type { Line } from '../line.js';
-import type { Errand } from '../loop.js';
-import { taskNamed, waitsForPerson } from '../tasks.js';
+import type { Slack } from '../context.js';
+import type { LoopStep } from '../loop.js';
+import { type ButtonValue, type OpenDecision, openDecision, waitsForPerson } from '../tasks.js';
 import { phrases, type SlackPhrases } from '../text/phrases.js';
-import { paragraphs } from '../text/views.js';
-import { type Ask, threadOfTask } from '../threads.js';
+import { paragraphs } from '../text/to-slack.js';
+import { type PostedAsk, threadOfTask } from '../threads.js';
 import { post } from './post.js';
 
+/** The kinds of notice that get buttons. */
 const DECISIONS = ['approval', 'budget', 'tasks', 'handoff'];
+/** The kinds of wait that are one task's own. A budget is told of once, for all the tasks that it stops. */
+const OWN_WAITS = ['answer', 'approval', 'tasks'];
 
-export function noticeErrands(line: Line): Errand[] {
-  return pendingNotices(line.workplace).map((notice) => ({ key: notice.key, run: () => postNotice(line, notice) }));
+export function noticeSteps(slack: Slack): LoopStep[] {
+  return pendingNotices(slack.workplace).map((notice) => ({ key: notice.key, run: () => postNotice(slack, notice) }));
 }
 
-async function postNotice(line: Line, notice: Stored<Notice>): Promise<void> {
-  const { workplace, threads } = line;
+async function postNotice(slack: Slack, notice: Stored<Notice>): Promise<void> {
+  const { workplace, threads } = slack;
   if (!exists(notice.file)) return;
   const about = notice.task;
-  const task = (await taskNamed(line, about))?.task;
+  const subject = subjectNamed(about);
+  const task = subject.task && (await taskWithRef(workplace, subject.task))?.task;
   // A task that cannot be read just now may well be waiting still, so its notice is posted.
-  if (task && notice.key.startsWith(`wait.${about}.`) && !stillWaits(line, task, notice)) {
-    line.log.info(`Not posted to Slack, since it waits no longer: ${oneLine(notice.text)}`);
+  if (task && isOutdated(slack, task, notice)) {
+    slack.log.info(`Not posted to Slack, since it waits no longer: ${oneLine(notice.text)}`);
     return markDelivered(workplace, [notice]);
   }
 
   const request = task && (await requestAbove(workplace, task));
   const to = threadOfTask(request);
   const thread = to && threads.find(to);
-  const language = thread?.language ?? workplace.office.company.wording;
+  const language = threads.languageOf(to);
   const words = phrases[language];
-  const decision = about && DECISIONS.includes(notice.kind ?? '') ? await openDecision(line, about) : undefined;
+  const decision = DECISIONS.includes(notice.kind) ? await openDecision(slack, subject) : undefined;
   const kind = decision ? 'decision' : notice.kind === 'answer' && 'question';
   const hash = decision?.hash;
   const othersAsk = thread?.asks.some((ask) => ask.kind === 'question' && !ask.settled && ask.task !== about) ?? false;
-  const letter = {
+  const outgoing = {
     key: `notice.${notice.key}.${hash}`,
     to,
     language,
     text: kind === 'question' && task ? questionText(task, othersAsk, words) : noticeText(notice, decision, words),
     buttons: about && decision ? buttonsFor({ task: about, hash }, words) : undefined,
   };
-  await post(line, letter, async (posted) => {
-    const asked: Ask[] = about && kind ? [{ task: about, kind, hash, ts: posted.ts }] : [];
+  await post(slack, outgoing, async (posted) => {
+    const asked: PostedAsk[] = about && kind ? [{ task: about, kind, hash, ts: posted.ts }] : [];
     await threads.update(posted, (before) => ({
       request: before.request ?? (request ? formatRef(request) : kind === 'question' ? about : undefined),
       asks: [...before.asks.filter((ask) => !kind || ask.task !== about), ...asked],
       unread: before.unread || (posted.wasFound && !to),
     }));
     await markDelivered(workplace, [notice]);
-    if (posted.wasFound && !to) line.wake('catch-up');
+    if (posted.wasFound && !to) slack.wake('catch-up');
   });
 }
 
-/** A question that has been answered meanwhile is no news. */
-function stillWaits(line: Line, task: Task, { key }: Notice): boolean {
-  return waitsForPerson(line, task).some((wait) => aboutWait(task, wait).key === key);
+/** A question that has been answered meanwhile is no news. A wait has a remedy; word of a changed text has none. */
+function isOutdated(slack: Slack, task: Task, { kind, key, remedy }: Notice): boolean {
+  if (!OWN_WAITS.includes(kind) || remedy === undefined) return false;
+  return !waitsForPerson(slack, task).some((wait) => aboutWait(task, wait).key === key);
 }
 
 /** The frontmatter has the question cut to one line; its section has all of it. */
@@ -83,13 +88,13 @@ function questionText(task: Task, othersAsk: boolean, words: SlackPhrases): stri
 
 function noticeText(notice: Notice, decision: OpenDecision | undefined, words: SlackPhrases): string {
   const { text, remedy } = notice;
-  const gist = words.gistOf(notice);
-  if (!decision) return paragraphs(`⚠️ ${paragraphs(gist, text)}`, remedy && `→ ${remedy}`);
+  const summary = words.summaryOf(notice);
+  if (!decision) return paragraphs(`⚠️ ${paragraphs(summary, text)}`, remedy && `→ ${remedy}`);
   const stakes = notice.kind === 'budget' && words.budgetStakes;
-  return paragraphs(`🙋 ${paragraphs(gist, decision.headline)}`, decision.covers, stakes, words.replyToDecide);
+  return paragraphs(`🙋 ${paragraphs(summary, decision.headline)}`, decision.covers, stakes, words.replyToDecide);
 }
 
-function buttonsFor(decision: Decision, words: SlackPhrases): object[] {
+function buttonsFor(decision: ButtonValue, words: SlackPhrases): object[] {
   return (['approve', 'reject'] as const).map((verb) => ({
     type: 'button',
     action_id: verb,

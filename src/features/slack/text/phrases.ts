@@ -22,7 +22,7 @@ const english = {
   replyToDecide: 'Press a button, or reply `approve` or `reject` in this thread.',
   budgetStakes: 'Approving grants the same budget once more. Rejecting ends the work that it has stopped here.',
   /** It goes above a notice's English, which has the names, times and commands. */
-  gistOf: (_notice: Pick<Problem, 'code'>): string => '',
+  summaryOf: (_notice: Pick<Problem, 'code'>): string => '',
   refusal: (problem: Problem): string => inEnglish(problem).text,
   approve: 'Approve',
   reject: 'Reject',
@@ -99,7 +99,7 @@ export const phrases: Record<Language, SlackPhrases> = {
     answersInOrder: 'このスレッドへの返信は、古い質問から順に回答になります。',
     replyToDecide: 'ボタンを押すか、このスレッドに `承認` または `却下` と返信してください。',
     budgetStakes: '承認すると、同じ予算をもう一度使えます。却下すると、ここで止まっている作業を終了します。',
-    gistOf: (notice) => gistInJapanese(notice) ?? '確認が必要です。',
+    summaryOf: (notice) => gistInJapanese(notice) ?? '確認が必要です。',
     refusal: (problem) => gistInJapanese(problem) ?? `実行できませんでした。\n\n${inEnglish(problem).text}`,
     approve: '承認',
     reject: '却下',

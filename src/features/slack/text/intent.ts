@@ -1,4 +1,4 @@
-// What code understands by itself. Only a whole message counts: "cancel my subscription" is a request.
+// What code can tell of a message without an agent. A command is a whole message: "cancel my order" is a request.
 import { plain } from '../../../task/format/values.js';
 
 const VERBS = {
@@ -14,28 +14,28 @@ const VERBS = {
   no: 'no|n|いいえ|だめ|ダメ|:-1:',
 };
 
-export type Verb = keyof typeof VERBS;
-export type Order = { verb: Verb; argument?: string };
+type Verb = keyof typeof VERBS;
+export type TypedCommand = { verb: Verb; argument?: string };
 
 const POLITE = '(?: please|して(?:ください|下さい)?|します|です|で|は|を?(?:教えて|お願いします)(?:ください)?)?';
 const ID = '\\d{4}-\\d\\d-\\d\\d-\\d{6}(?:-[a-z0-9]+)?';
 /** A name that was written by hand may have spaces. */
 const NAME = `${ID}__.+`;
 const TASK = new RegExp(`^(?:${ID}|${NAME})$`);
-const ORDERS = Object.entries(VERBS).map(([verb, words]) => ({
+const COMMANDS = Object.entries(VERBS).map(([verb, words]) => ({
   verb: verb as Verb,
   pattern: new RegExp(`^(?:please |intray )?(?:${words})${POLITE}(?: (\\S+|${NAME}))?$`),
 }));
-const LONGEST_ORDER = 300;
+const LONGEST_COMMAND = 300;
 const LONGEST_COURTESY = 120;
 
 /** `isRole` tells "pause engineer" from "pause billing". */
-export function orderIn(text: string, isRole: (name: string) => boolean): Order | undefined {
-  if (text.length > LONGEST_ORDER) return undefined;
+export function commandIn(text: string, isRole: (name: string) => boolean): TypedCommand | undefined {
+  if (text.length > LONGEST_COMMAND) return undefined;
   const words = plain(text)
     .replaceAll(/[`*]|[\s.!?。]+$/g, '')
     .replaceAll(/\s+/g, ' ');
-  for (const { verb, pattern } of ORDERS) {
+  for (const { verb, pattern } of COMMANDS) {
     const [match, argument] = pattern.exec(words) ?? [];
     if (match === undefined) continue;
     if (argument === undefined) return { verb };
@@ -65,4 +65,22 @@ export function isCourtesy(text: string): boolean {
 
 export function isJapanese(text: string): boolean {
   return /[\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Han}]/u.test(text);
+}
+
+const SOMEONE = '<(?:@|!(?:subteam\\^|here|channel|everyone))[^<>]*>';
+const GREETING = 'hey|hi|hello|btw|also|so|ok|okay|thanks|thank you|fyi|ping|ねえ|あと|ちなみに|すみません';
+/** These make a name part of the sentence, as in "send it to @ken". */
+const LEADS_TO_NAME = 'to|with|for|by|from|of|and|or|is|be|ask|tell|add|use|pick|assign|invite|notify|cc:?';
+
+const ANYWHERE = new RegExp(SOMEONE);
+const AT_START = new RegExp(`(?:^|[.!?]\\s|[。！？])(?:[\\s*_,、]|:[\\w+-]+:|${GREETING})*${SOMEONE}`, 'im');
+const AT_END = new RegExp(`(?<!(?:\\b(?:${LEADS_TO_NAME})|[はを>])\\s*)(?:${SOMEONE}\\s*)+(?:さん)?[.!。！]*$`, 'i');
+const ASKS_OF = '(?:please \\w+|pls \\w+|(?:can|could|would|will|do|did|have|are) you)\\b|ご?確認|見て|教えて';
+const IN_MIDDLE = new RegExp(`(?<!\\b(?:${LEADS_TO_NAME})\\s*)${SOMEONE}\\s*(?:さん)?[\\s,:、]*(?:${ASKS_OF})`, 'i');
+const ASKS = /[?？](?:\s|$)|？|(?:ます|です|ません|でしょう)か/;
+
+/** Whether a message, in Slack's markup, speaks to a colleague rather than only naming one. Code and quotes do not. */
+export function isToSomeoneElse(markup: string): boolean {
+  const said = markup.replaceAll(/```[\s\S]*?```|`[^`\n]+`|^&gt;.*$/gm, '…').trim();
+  return ANYWHERE.test(said) && [AT_START, IN_MIDDLE, AT_END, ASKS].some((form) => form.test(said));
 }

@@ -1,37 +1,27 @@
 // The office's one connection to Slack, and the loops that feed it.
 
 import { setMaxListeners } from 'node:events';
-import type { Logger } from 'pino';
 import type { OfficeEvent } from '../../engine/events.js';
-import type { Workplace } from '../../engine/workplace.js';
-import type { Feature } from '../../ops/base/feature.js';
 import type { Lease } from '../../queue/lease.js';
 import { MINUTE, SECOND, sleep, within } from '../../sys/clock.js';
 import { messageOf } from '../../sys/errors.js';
-import { Api, isUnanswered, SlackError } from './api.js';
+import { isUnanswered, runSocket, SlackApi, SlackError } from './api.js';
+import type { LoopName, Slack } from './context.js';
 import type { HealthReport } from './health.js';
-import { markFirstStart } from './in/bookmark.js';
-import { catchUp } from './in/catch-up.js';
+import { catchUp, markFirstStart } from './in/catch-up.js';
 import { Intake } from './in/intake.js';
 import type { Envelope } from './in/message.js';
-import type { Line, LoopName } from './line.js';
-import { backoff, type Errand, Loop, standingSince } from './loop.js';
-import { noticeErrands } from './out/notices.js';
-import { reactionErrands, replyErrands } from './out/outbox.js';
-import { progressErrands } from './out/progress.js';
-import { reportErrands } from './out/reports.js';
-import type { Trouble } from './problems.js';
+import { backoff, Loop, type LoopStep, loopStateAfter } from './loop.js';
+import { noticeSteps } from './out/notices.js';
+import { reactionSteps, replySteps } from './out/post.js';
+import { progressSteps, reportSteps } from './out/reports.js';
+import { type SlackProblem, slackProblem } from './problems.js';
 import type { Credentials, SlackSettings } from './settings.js';
-import { runSocket } from './socket.js';
 import { Threads } from './threads.js';
 
-export type LinkOptions = {
-  workplace: Workplace;
-  features: readonly Feature[];
-  log: Logger;
+type ConnectionOptions = Pick<Slack, 'workplace' | 'features' | 'log' | 'settings'> & {
   health: HealthReport;
   lease: Lease;
-  settings: SlackSettings;
   credentials: Credentials;
   /** The daemon is waiting to end, so nothing is spaced out. */
   drains: boolean;
@@ -41,14 +31,15 @@ export type LinkOptions = {
 const CROSS_CHECK_MS = 15 * MINUTE;
 /** Slack allows about fifty edits a minute. */
 const PROGRESS_REST_MS = 1.2 * SECOND;
-const LAST_WORDS_MS = 3 * SECOND;
+const FLUSH_MS = 3 * SECOND;
 /** Long enough for the network of a machine that has just started. */
 const PATIENCE_MS = 30 * SECOND;
+const KEEPS_TRYING = 'intray keeps trying; see: intray doctor';
 const OPENS_CHANNEL = /^(channel|group)_(join|unarchive|posting_permissions)$/;
 
-export class Link {
+export class Connection {
   private readonly closing = new AbortController();
-  private readonly line: Line;
+  private readonly slack: Slack;
   private readonly intake: Intake;
   private readonly loops: Record<LoopName, Loop>;
   private connecting: Promise<void> | undefined;
@@ -57,44 +48,39 @@ export class Link {
   /** Set while Slack gives no answer to the first call, without which no loop can begin. */
   private unansweredSince: number | undefined;
 
-  constructor(private readonly options: LinkOptions) {
-    const { workplace, features, log, settings, credentials, lease, drains } = options;
+  constructor(private readonly options: ConnectionOptions) {
+    const { credentials, lease, drains, health: _, ...shared } = options;
     const { signal } = this.closing;
     setMaxListeners(0, signal);
-    const api = new Api(credentials, signal, () => lease.isHeld());
-    const wake = (name: LoopName): void => this.wake(name);
-    const line: Line = {
-      workplace,
-      features,
-      log,
-      settings,
-      api,
-      wake,
-      threads: new Threads(workplace),
+    const slack: Slack = {
+      ...shared,
+      api: new SlackApi(credentials, signal, () => lease.isHeld()),
+      wake: (name) => this.wake(name),
+      threads: new Threads(shared.workplace),
       bot: '',
       connectedAt: 0,
       alerted: new Set(),
       noticesPosted: async () => this.loops.notices.running && within(2 * SECOND, this.loops.notices.running),
     };
-    this.line = line;
-    this.intake = new Intake(line);
-    const loop = (name: LoopName, errands: (line: Line) => Errand[], rest: number = 0): Loop =>
-      new Loop({ errands: () => errands(line), rest, signal, report: (error) => this.report(name, error) });
+    this.slack = slack;
+    this.intake = new Intake(slack);
+    const loop = (name: LoopName, steps: (slack: Slack) => LoopStep[], rest: number = 0): Loop =>
+      new Loop({ steps: () => steps(slack), rest, signal, report: (error) => this.report(name, error) });
     this.loops = {
-      'catch-up': loop('catch-up', () => [{ key: 'all', run: () => catchUp(line, this.intake) }], SECOND),
-      reactions: loop('reactions', reactionErrands),
-      replies: loop('replies', replyErrands),
-      notices: loop('notices', noticeErrands),
-      reports: loop('reports', reportErrands),
-      progress: loop('progress', progressErrands, drains ? 0 : PROGRESS_REST_MS),
+      'catch-up': loop('catch-up', () => [{ key: 'all', run: () => catchUp(slack, this.intake) }], SECOND),
+      reactions: loop('reactions', reactionSteps),
+      replies: loop('replies', replySteps),
+      notices: loop('notices', noticeSteps),
+      reports: loop('reports', reportSteps),
+      progress: loop('progress', progressSteps, drains ? 0 : PROGRESS_REST_MS),
     };
   }
 
   /** Does not wait for Slack, which may be down. */
   async open(): Promise<void> {
-    await markFirstStart(this.line);
+    await markFirstStart(this.slack);
     if (this.closing.signal.aborted) return;
-    this.line.workplace.listeners.add(this.onEvent);
+    this.slack.workplace.listeners.add(this.onEvent);
     this.crossCheck = setInterval(() => {
       this.loops['catch-up'].tryRefusedAgain();
       this.wake('catch-up');
@@ -103,8 +89,8 @@ export class Link {
   }
 
   configure(settings: SlackSettings): void {
-    const hasMoved = settings.channel !== this.line.settings.channel;
-    this.line.settings = settings;
+    const hasMoved = settings.channel !== this.slack.settings.channel;
+    this.slack.settings = settings;
     if (!hasMoved) return;
     this.tryRefusedAgain();
     this.wake('catch-up');
@@ -121,12 +107,12 @@ export class Link {
    */
   async settled(): Promise<boolean> {
     for (; !this.closing.signal.aborted; await sleep(20)) {
-      const standings = [
-        standingSince(this.unansweredSince, PATIENCE_MS),
-        ...Object.values(this.loops).map((loop) => loop.standing(PATIENCE_MS)),
+      const states = [
+        loopStateAfter(this.unansweredSince, PATIENCE_MS),
+        ...Object.values(this.loops).map((loop) => loop.state(PATIENCE_MS)),
       ];
-      const isBusy = !this.hasTried || this.intake.working().length > 0 || standings.includes('busy');
-      if (!isBusy) return !standings.includes('stuck');
+      const isBusy = !this.hasTried || this.intake.working().length > 0 || states.includes('busy');
+      if (!isBusy) return !states.includes('stuck');
     }
     return true;
   }
@@ -135,29 +121,29 @@ export class Link {
   async flush(): Promise<void> {
     this.wake('notices', 'reports');
     const { replies, notices, reports } = this.loops;
-    await within(LAST_WORDS_MS, Promise.all([replies.running, notices.running, reports.running]));
+    await within(FLUSH_MS, Promise.all([replies.running, notices.running, reports.running]));
   }
 
   async close(): Promise<void> {
     this.closing.abort();
     clearInterval(this.crossCheck);
-    this.line.workplace.listeners.delete(this.onEvent);
+    this.slack.workplace.listeners.delete(this.onEvent);
     await within(15 * SECOND, Promise.allSettled([this.connecting, ...this.working()]));
   }
 
   private async stayConnected(): Promise<void> {
-    const { line, closing } = this;
+    const { slack, closing } = this;
     for (let failures = 0; !closing.signal.aborted; failures++) {
       try {
-        line.bot ||= (await line.api.call<{ user_id: string }>('auth.test')).user_id;
-        await runSocket(line.api, { onOpen: () => this.opened(), onEnvelope: (body) => this.receive(body) });
-        if (Date.now() - line.connectedAt > SECOND) failures = 0;
+        slack.bot ||= (await slack.api.call<{ user_id: string }>('auth.test')).user_id;
+        await runSocket(slack.api, { onOpen: () => this.opened(), onEnvelope: (body) => this.receive(body) });
+        if (Date.now() - slack.connectedAt > SECOND) failures = 0;
       } catch (error) {
         this.report('connection', error);
         // Without a socket there is still the history to read, and posting works.
         if (!this.hasTried || this.unansweredSince !== undefined) this.wakeAll();
         this.unansweredSince =
-          !line.bot && isUnanswered(error) ? (this.unansweredSince ?? performance.now()) : undefined;
+          !slack.bot && isUnanswered(error) ? (this.unansweredSince ?? performance.now()) : undefined;
       }
       this.hasTried = true;
       await sleep(failures === 0 ? 0 : backoff(failures), closing.signal);
@@ -165,8 +151,8 @@ export class Link {
   }
 
   private opened(): void {
-    if (this.line.connectedAt === 0) this.line.log.info('Connected to Slack.');
-    this.line.connectedAt = Date.now();
+    if (this.slack.connectedAt === 0) this.slack.log.info('Connected to Slack.');
+    this.slack.connectedAt = Date.now();
     this.report('connection', undefined);
     this.tryRefusedAgain();
     this.wakeAll();
@@ -177,13 +163,13 @@ export class Link {
   private async receive(body: unknown): Promise<boolean> {
     if (this.closing.signal.aborted || !this.options.lease.isHeld()) return false;
     const { event } = (body ?? {}) as Envelope;
-    const isOwnersWord = this.line.settings.allow.includes(event?.user ?? '');
-    if (isOwnersWord || OPENS_CHANNEL.test(event?.subtype ?? '')) this.tryRefusedAgain();
+    const isByAllowed = this.slack.settings.allow.includes(event?.user ?? '');
+    if (isByAllowed || OPENS_CHANNEL.test(event?.subtype ?? '')) this.tryRefusedAgain();
     try {
       await this.intake.envelope(body);
       return true;
     } catch (error) {
-      this.line.log.warn(`A message from Slack will be read again. ${this.problemOf(error).text}`);
+      this.slack.log.warn(`A message from Slack will be read again. ${this.problemOf(error).params.text}`);
       this.wake('catch-up');
       return false;
     }
@@ -203,7 +189,7 @@ export class Link {
   }
 
   private wake(...names: LoopName[]): void {
-    if (this.line.bot) for (const name of names) this.loops[name].wake();
+    if (this.slack.bot) for (const name of names) this.loops[name].wake();
   }
 
   private working(): Promise<unknown>[] {
@@ -214,11 +200,10 @@ export class Link {
     if (!this.closing.signal.aborted) this.options.health.set(source, error ? this.problemOf(error) : undefined);
   }
 
-  private problemOf(error: unknown): Trouble {
-    const { text, remedy } =
-      error instanceof SlackError
-        ? error.problem
-        : { text: `Talking to Slack failed: ${messageOf(error)}`, remedy: 'intray keeps trying; see: intray doctor' };
-    return { text: this.line.api.withoutTokens(text), remedy };
+  private problemOf(error: unknown): SlackProblem {
+    const failed = `Talking to Slack failed: ${messageOf(error)}`;
+    const { code, params } =
+      error instanceof SlackError ? error.problem : slackProblem('slack.failed', failed, KEEPS_TRYING);
+    return slackProblem(code, this.slack.api.withoutTokens(params.text), params.remedy);
   }
 }

@@ -1,6 +1,6 @@
-import type { Command } from '../../../ops/base/command.js';
-import { secretsFile } from '../../../sys/secrets/file.js';
-import { printJson, say } from '../../../sys/terminal.js';
+import type { Command } from '../../ops/base/command.js';
+import { secretsFile } from '../../sys/secrets/file.js';
+import { printJson, say } from '../../sys/terminal.js';
 
 /** The Slack app that intray needs, as "Create New App, From a manifest" takes it. */
 export function manifestFor(name: string): object {
