@@ -68,11 +68,7 @@ function SearchResults({ query }: { query: string }): JSX.Element {
   const { hits, more, isOver, error } = useSearch(query.trim());
   return (
     <main class="narrow">
-      <Section
-        title={query.trim() ? 'SearchResult' : 'Archive'}
-        count={hits.length}
-        aside={<a href="#/tasks">Live tasks</a>}
-      >
+      <Section title={query.trim() ? 'Found' : 'Archive'} count={hits.length} aside={<a href="#/tasks">Live tasks</a>}>
         {hits.length > 0 && (
           <ul class="panel rows">
             {hits.map((hit) => (
