@@ -12,21 +12,21 @@ import type { Perform } from '../run/job.js';
 import { SECOND } from '../sys/clock.js';
 import { DISK_TROUBLE, tolerating } from '../sys/errors.js';
 import { prepareShell } from '../sys/processes/shell.js';
-import { GONE } from '../sys/read.js';
+import { GONE, list } from '../sys/read.js';
 import { DirectoryWatch } from '../sys/watch.js';
-import { neverRecreate } from '../sys/write.js';
+import { neverRecreate, remove } from '../sys/write.js';
+import { DeskKeeper } from './desk-keeper.js';
 import { Inbox } from './inbox.js';
 import { ErrorLog } from './log.js';
-import { Presence } from './presence.js';
 import { type DutyMaker, DutyScheduler } from './scheduler.js';
 import { Sharing } from './sharing.js';
 import { Slots } from './slots.js';
 
-export type DaemonOptions = {
+type DaemonOptions = {
   workplace: Workplace;
   /** Whether this daemon runs the role's tasks. It is asked afresh, so that new and edited roles count. */
   serves(role: Role): boolean;
-  /** It also does the orchestrator's chores, such as talking to Slack. */
+  /** It also does the orchestrator's work, such as talking to Slack. */
   leads: boolean;
   perform: Perform;
   /** False when the work is done in this process, so that no shell need stand ready. */
@@ -38,8 +38,9 @@ export type DaemonOptions = {
 };
 
 const DEFAULT_TICK_MS = 30 * SECOND;
+/** The pulse is the daemon's own short beat, on which it renews its desk and starts the duties that are due. */
 const PULSE_MS = SECOND;
-/** Starting the spare shell waits this long, so as not to compete with the run that used the last one. */
+/** A shell is started ahead of the next run. That waits this long, so as not to compete with the run just started. */
 const SPARE_DELAY_MS = 5;
 
 export class Daemon {
@@ -48,21 +49,23 @@ export class Daemon {
   readonly leads: boolean;
   readonly inbox: Inbox;
   readonly slots: Slots;
-  readonly presence: Presence;
+  readonly deskKeeper: DeskKeeper;
   readonly sharing: Sharing;
   readonly errors: ErrorLog;
-  /** Resolves when the office has been moved away or deleted. The daemon is then stopping. */
-  readonly deserted: Promise<void>;
+  /** It has no duties until the start. */
+  scheduler: DutyScheduler = new DutyScheduler([], () => {});
+  /** Settles once the daemon has stopped: because it was told to, or because its office was moved away or deleted. */
+  readonly ended: Promise<void>;
+  isStopping = false;
+  stoppedForLostOffice = false;
+  private endWith = (_windingDown: Promise<void>): void => {};
   private allowRecreating = (): void => {};
-  private onDeserted = (): void => {};
   private readonly realPath: string | undefined;
   private readonly watches: DirectoryWatch[];
   private readonly answering = new Set<string>();
-  private rota: DutyScheduler | undefined;
   private pulseTimer: NodeJS.Timeout | undefined;
   private spareTimer: NodeJS.Timeout | undefined;
   private tick = DEFAULT_TICK_MS;
-  private stopping: Promise<void> | undefined;
 
   constructor(private readonly options: DaemonOptions) {
     const { workplace, log, leads, perform } = options;
@@ -70,8 +73,8 @@ export class Daemon {
     this.log = log;
     this.leads = leads;
     this.realPath = realPathOf(workplace.layout);
-    this.deserted = new Promise((resolve) => {
-      this.onDeserted = resolve;
+    this.ended = new Promise((resolve) => {
+      this.endWith = resolve;
     });
     this.errors = new ErrorLog(log);
     this.inbox = new Inbox(workplace, () => this.slots.fillSoon());
@@ -81,12 +84,12 @@ export class Daemon {
       onChange: () => this.keepShellReady(),
       onError: (error) => this.errors.report('run', error),
     });
-    this.sharing = new Sharing(this, (error) => this.errors.report('poll', error));
+    this.sharing = new Sharing(workplace, log, () => this.poll());
     const onLost = (): void => {
       this.slots.stopRuns();
       log.warn('This daemon lost its heartbeat or was taken for dead. Its runs are stopped, and it starts afresh.');
     };
-    this.presence = new Presence(workplace, () => this.sharing.isOn, onLost);
+    this.deskKeeper = new DeskKeeper(workplace, () => this.sharing.isOn, onLost);
     const onError = (error: unknown): void => this.errors.report('watch', error);
     this.watches = [
       new DirectoryWatch(workplace.layout.inbox, (file) => this.inbox.notice(file), onError),
@@ -101,34 +104,21 @@ export class Daemon {
     this.refreshRoles();
     await this.workplace.queue.desk();
     this.sharing.refresh();
-    await this.presence.renew();
+    await this.deskKeeper.renew();
     this.workplace.listeners.add(this.onEvent);
     const duties = await Promise.all(this.options.duties.map((make) => make(this)));
-    this.rota = new DutyScheduler(duties.flat(), (duty, error) => this.errors.report(duty, error));
+    this.scheduler = new DutyScheduler(duties.flat(), (duty, error) => this.errors.report(duty, error));
     await this.rearm();
     this.keepShellReady();
     this.schedulePulse();
-    await this.runDuties();
-  }
-
-  /** Runs every duty now, as a tick does. */
-  async runDuties(): Promise<void> {
-    await this.rota?.runAll();
+    await this.scheduler.runAll();
   }
 
   /** Takes no more work and lets the runs finish; with `now`, stops and requeues them. */
   stop(now: boolean): Promise<void> {
-    this.stopping ??= this.windDown();
+    if (!this.isStopping) this.endWith(this.windDown());
     if (now) this.slots.stopRuns();
-    return this.stopping;
-  }
-
-  appointments(): number[] {
-    return this.rota?.appointments() ?? [];
-  }
-
-  get isStopping(): boolean {
-    return this.stopping !== undefined;
+    return this.ended;
   }
 
   get mustRestart(): boolean {
@@ -154,12 +144,12 @@ export class Daemon {
   refreshRoles(): void {
     const roles = this.workplace.office.roles().filter(this.options.serves);
     this.tick = roles.length > 0 ? Math.min(...roles.map(({ tick }) => tick)) : DEFAULT_TICK_MS;
-    this.presence.announce(roles.map(({ name }) => name));
+    this.deskKeeper.announce(roles.map(({ name }) => name));
   }
 
   /** Watches again any directory that was deleted or replaced. */
   async rearm(): Promise<void> {
-    if (!this.stopping) await Promise.all(this.watches.map((watch) => watch.arm()));
+    if (!this.isStopping) await Promise.all(this.watches.map((watch) => watch.arm()));
   }
 
   /** Looks for the role's work at once. Whoever kicks has finished writing. */
@@ -173,7 +163,7 @@ export class Daemon {
       this.inbox.settling.release(0, isForRole);
       await this.inbox.rescan(false);
       this.inbox.settling.release(0, isForRole);
-      this.rota?.noteChange(layout.waiting);
+      this.scheduler.noteChange(layout.waiting);
       await runOnKick(this.workplace, role);
     };
     // One kick is several events.
@@ -186,42 +176,55 @@ export class Daemon {
 
   private heardKick(role: string): void {
     try {
-      if (this.sharing.isOn) this.sharing.answerKicks();
+      if (this.sharing.isOn) this.answerKickFiles();
       else this.kicked(role);
     } catch (error) {
       this.errors.report('kick', error);
     }
   }
 
+  /** In a shared office, this takes the place of file events. */
+  private async poll(): Promise<void> {
+    try {
+      await this.inbox.rescan(false);
+      this.answerKickFiles();
+    } catch (error) {
+      this.errors.report('poll', error);
+    }
+  }
+
+  /** Deletes a kick's file, so that its event and the poll answer it once between them. */
+  private answerKickFiles(): void {
+    const { kicks } = this.workplace.layout;
+    for (const role of list(kicks).filter((name) => this.served(name))) {
+      remove(path.join(kicks, role));
+      this.kicked(role);
+    }
+  }
+
   private readonly onEvent = (event: OfficeEvent): void => {
-    this.log.info(event, event.type);
-    if (event.state === 'waiting') this.rota?.noteChange(this.workplace.layout.waiting);
+    if (event.state === 'waiting') this.scheduler.noteChange(this.workplace.layout.waiting);
   };
 
   private schedulePulse(): void {
     const every = Math.min(this.tick, PULSE_MS);
     this.pulseTimer = setTimeout(() => {
-      if (this.hasLostOffice) return this.desert();
+      this.stoppedForLostOffice = this.hasLostOffice;
+      if (this.stoppedForLostOffice) return void this.stop(true);
       this.schedulePulse();
-      this.presence
+      this.deskKeeper
         .renew()
         .then(() => {
-          this.rota?.pulse(this.tick);
-          if (this.mustRestart) this.presence.announceRestart();
-          if (this.inbox.lanesWithWork().length > 0) this.slots.fillSoon();
+          this.scheduler.pulse(this.tick);
+          if (this.mustRestart) this.deskKeeper.announceRestart();
+          if (this.inbox.rolesWithWork().length > 0) this.slots.fillSoon();
         })
         .catch((error: unknown) => this.errors.report('pulse', error));
     }, every);
   }
 
-  private desert(): void {
-    // Whoever waits for the daemon's end meets any error in it.
-    this.stop(true).catch(() => {});
-    this.onDeserted();
-  }
-
   private keepShellReady(): void {
-    if (!this.options.startsProcesses || this.stopping) return;
+    if (!this.options.startsProcesses || this.isStopping) return;
     this.spareTimer ??= setTimeout(() => {
       this.spareTimer = undefined;
       void prepareShell();
@@ -229,15 +232,16 @@ export class Daemon {
   }
 
   private async windDown(): Promise<void> {
+    this.isStopping = true;
     await this.slots.close();
-    this.sharing.stop();
-    tolerating(DISK_TROUBLE, () => this.presence.show(false));
+    this.sharing.close();
+    tolerating(DISK_TROUBLE, () => this.deskKeeper.show(false));
     clearTimeout(this.pulseTimer);
     clearTimeout(this.spareTimer);
-    await Promise.all([this.rota?.stop(), ...this.watches.map((watch) => watch.close())]);
+    await Promise.all([this.scheduler.stop(), ...this.watches.map((watch) => watch.close())]);
     this.inbox.settling.stop();
     this.workplace.listeners.delete(this.onEvent);
-    await this.presence.end();
+    await this.deskKeeper.end();
     this.allowRecreating();
   }
 }

@@ -26,14 +26,14 @@ export async function untilDrained(daemon: Daemon): Promise<void> {
 }
 
 /** For a daemon with no work in hand. A fault of the disk proves nothing, so it is reported and the daemon looks again. */
-export async function outlookOf(daemon: Daemon): Promise<'work to come' | 'drained' | 'unsure'> {
+async function outlookOf(daemon: Daemon): Promise<'work to come' | 'drained' | 'unsure'> {
   try {
     if (hasWorkToCome(daemon)) return 'work to come';
     return (await isSurelyDrained(daemon)) ? 'drained' : 'unsure';
   } catch (error) {
     if (!hasCode(error, ...DISK_TROUBLE)) throw error;
     daemon.errors.report('drain', error);
-    tolerating(DISK_TROUBLE, () => daemon.presence.show(true));
+    tolerating(DISK_TROUBLE, () => daemon.deskKeeper.show(true));
     return 'unsure';
   }
 }
@@ -41,20 +41,20 @@ export async function outlookOf(daemon: Daemon): Promise<'work to come' | 'drain
 async function isSurelyDrained(daemon: Daemon): Promise<boolean> {
   const { layout } = daemon.workplace;
   // From here on a kick starts a new daemon, so work that this last look misses is not left lying.
-  daemon.presence.show(false);
+  daemon.deskKeeper.show(false);
   const before = scanStill(layout, () => undefined);
-  await daemon.runDuties();
+  await daemon.scheduler.runAll();
   const after = scanStill(layout, () => !hasWorkInHand(daemon) && !hasWorkToCome(daemon));
   if (before.still && after.still && after.found && before.mtime === after.mtime) return true;
-  daemon.presence.show(true);
+  daemon.deskKeeper.show(true);
   return false;
 }
 
-export function hasWorkInHand({ slots, inbox, mustRestart }: Daemon): boolean {
+function hasWorkInHand({ slots, inbox, mustRestart }: Daemon): boolean {
   // What is left is for the restarted daemon to find out.
   if (mustRestart) return true;
   if (slots.running > 0 || inbox.isReading || inbox.settling.size > 0) return true;
-  return inbox.lanesWithWork().some((lane) => lane === INTAKE || slots.runnable(lane));
+  return inbox.rolesWithWork().some((role) => role === INTAKE || slots.runnable(role));
 }
 
 /** A task that another desk has may yet come back. */
@@ -74,9 +74,7 @@ function isDueRetry({ workplace, slots }: Daemon, task: Task): boolean {
   return otherWaits === 0 && slots.runnable(task.assignee) !== undefined;
 }
 
-// For a machine that powers itself off when there is nothing to do.
-
-/** Resolves once the daemon has had nothing to do for `ms`. */
+/** Resolves once the daemon has had nothing to do for `ms`, for a machine that then powers itself off. */
 export async function untilIdle(daemon: Daemon, ms: number): Promise<void> {
   let busyAt = performance.now();
   const onEvent = (): void => {
@@ -95,7 +93,7 @@ export async function untilIdle(daemon: Daemon, ms: number): Promise<void> {
 
 /** The next schedule, start time or end of a pause that work is waiting for. */
 export function nextNeeded(daemon: Daemon): number | undefined {
-  const resumes = daemon.inbox.lanesWithWork().map((lane) => pauseOf(daemon.workplace, lane)?.until);
-  const next = Math.min(...[...daemon.appointments(), ...resumes].map((time) => time ?? Infinity));
+  const resumes = daemon.inbox.rolesWithWork().map((role) => pauseOf(daemon.workplace, role)?.until);
+  const next = Math.min(...[...daemon.scheduler.wakeTimes(), ...resumes].map((time) => time ?? Infinity));
   return next === Infinity ? undefined : next;
 }

@@ -1,38 +1,32 @@
 // The daemon's index of inbox/, so that taking the next task never rereads the backlog.
 import fs from 'node:fs';
 import path from 'node:path';
+import TinyQueue from 'tinyqueue';
 import type { Workplace } from '../engine/workplace.js';
 import { type Backlog, countReady } from '../org/patrol/survey.js';
 import { intakeOf, problemOf } from '../org/triage.js';
 import { type GoodEntry, isGood, readEntry } from '../queue/entry.js';
 import { isTaskFile } from '../queue/file-names.js';
 import { type Locator, locator, rememberName } from '../queue/locate.js';
-import type { Head } from '../queue/order.js';
+import { type Head, inRunOrder } from '../queue/order.js';
 import { hasStandardFileName, take, targetOf } from '../queue/take.js';
 import { breathe } from '../sys/clock.js';
 import { messageOf } from '../sys/errors.js';
 import { stat, versionOf } from '../sys/read.js';
 import { attemptsOf } from '../task/task.js';
 import { wasInterrupted } from '../task/transitions/moves.js';
-import { Lanes } from './lanes.js';
 import { Settling } from './settling.js';
 
-/** The lane of tasks that must be routed or parked. No role can have this name. */
+/** Takes the place of the role for tasks that must first be routed or parked. No role can have this name. */
 export const INTAKE = ':intake';
 
 /** `crashes` is the attempts spent by a task whose last run died with its daemon. */
-export type ReadyTask = Head & {
-  file: string;
-  version: string;
-  lane: string;
-  crashes: number;
-  hasWriter: boolean;
-};
+export type ReadyTask = Head & { file: string; version: string; role: string; crashes: number; hasWriter: boolean };
 type Known = ReadyTask | { version: string; problem: string; path: string };
 
 export class Inbox {
   private readonly known = new Map<string, Known>();
-  private readonly lanes = new Lanes<ReadyTask>((slip) => this.known.get(slip.file) === slip);
+  private readonly queues = new ReadyQueues((ready) => this.known.get(ready.file) === ready);
   readonly settling: Settling;
   private batches = 0;
   /** True from when a bad file is found until a look finds none. */
@@ -67,40 +61,37 @@ export class Inbox {
     const listed = new Set(files);
     const vanished = [...this.known.keys()].filter((file) => !listed.has(file));
     await this.noticeAll([...vanished, ...(thorough ? files : files.filter((file) => !this.known.has(file)))]);
-    if (thorough) this.lanes.compact();
+    if (thorough) this.queues.compact();
   }
 
   /** Reads again the files that are bad or stuck, since the fix may lie in the settings. */
-  async reconsider(lanes: string[] = []): Promise<void> {
-    const files = [...this.known].filter(([, known]) => !('lane' in known) || lanes.includes(known.lane));
+  async reconsider(roles: string[] = []): Promise<void> {
+    const stuck = [...this.known].filter(([, known]) => !('role' in known) || roles.includes(known.role));
+    const files = stuck.map(([file]) => file);
     this.hasBadFiles = false;
-    await this.noticeAll(
-      files.map(([file]) => file),
-      true,
-    );
+    await this.noticeAll(files, true);
   }
 
-  /** Takes the lane's next task off the index. */
-  next(lane: string, accepts: (slip: ReadyTask) => boolean = () => true): ReadyTask | undefined {
-    for (let slip = this.lanes.take(lane, accepts); slip; slip = this.lanes.take(lane, accepts)) {
-      const stats = stat(slip.path);
-      this.known.delete(slip.file);
-      if (stats && versionOf(stats) === slip.version) return slip;
-      this.notice(slip.file);
+  /** Takes the role's next task off the index. */
+  next(role: string, accepts: (ready: ReadyTask) => boolean): ReadyTask | undefined {
+    for (let ready = this.queues.take(role, accepts); ready; ready = this.queues.take(role, accepts)) {
+      const stats = stat(ready.path);
+      this.known.delete(ready.file);
+      if (stats && versionOf(stats) === ready.version) return ready;
+      this.notice(ready.file);
     }
     return undefined;
   }
 
-  /** Keeps a file that could not be handled out of the lanes until it is reconsidered. */
+  /** Keeps a file that could not be handled out of the queues until it is reconsidered. */
   setAside(file: string, error: unknown): void {
     const location = `${this.workplace.layout.inbox}/${file}`;
     const stats = fs.existsSync(location) ? stat(location) : undefined;
-    const problem = `It cannot be taken (${messageOf(error)}).`;
-    this.keepBad(file, stats ? versionOf(stats) : '', problem);
+    this.keepBad(file, stats ? versionOf(stats) : '', `It cannot be taken (${messageOf(error)}).`);
   }
 
-  lanesWithWork(): string[] {
-    return this.lanes.names();
+  rolesWithWork(): string[] {
+    return this.queues.names();
   }
 
   /** True while a batch of files is being read: the most urgent of them may not have been seen yet. */
@@ -111,8 +102,8 @@ export class Inbox {
   backlog(): Backlog {
     const backlog: Backlog = { ready: new Map(), bad: [] };
     for (const known of this.known.values()) {
-      if (!('lane' in known)) backlog.bad.push(known);
-      else if (known.lane !== INTAKE) countReady(backlog.ready, known.lane, known);
+      if (!('role' in known)) backlog.bad.push(known);
+      else if (known.role !== INTAKE) countReady(backlog.ready, known.role, known);
     }
     return backlog;
   }
@@ -147,33 +138,22 @@ export class Inbox {
 
   private enqueue(file: string, entry: GoodEntry, locate: Locator | undefined): void {
     const { workplace } = this;
-    const [location, version] = [entry.path, versionOf(entry.stats)];
     const { task, stats } = entry;
     const hasWriter = this.settling.hasWriter(stats.ino);
     // The task's own string may be a slice of its text, which the index would then keep in memory.
-    const role = workplace.office.findRole(task.assignee)?.name ?? task.assignee;
-    const lane = intakeOf(workplace, task, locate) ? INTAKE : role;
+    const assignee = workplace.office.findRole(task.assignee)?.name ?? task.assignee;
+    const role = intakeOf(workplace, task, locate) ? INTAKE : assignee;
     // Intake replaces the file, so a writer gets its few seconds first.
-    if (lane === INTAKE && this.settling.wasHurried(stats.ino)) {
+    if (role === INTAKE && this.settling.wasHurried(stats.ino)) {
       this.settling.holdBack(file, stats);
       return;
     }
     const crashes = wasInterrupted(task) ? attemptsOf(task) : 0;
-    const { id, priority } = task;
-    const slip = {
-      id,
-      priority,
-      path: location,
-      stats: { ctimeMs: stats.ctimeMs },
-      file,
-      version,
-      lane,
-      crashes,
-      hasWriter,
-    };
-    rememberName(workplace.queue, id, task.name);
-    this.known.set(file, slip);
-    this.lanes.add(lane, slip);
+    const head = { id: task.id, priority: task.priority, path: entry.path, stats: { ctimeMs: stats.ctimeMs } };
+    const ready = { ...head, file, version: versionOf(stats), role, crashes, hasWriter };
+    rememberName(workplace.queue, task.id, task.name);
+    this.known.set(file, ready);
+    this.queues.add(role, ready);
     this.onWork();
   }
 
@@ -182,5 +162,46 @@ export class Inbox {
     const { queue } = this.workplace;
     const named = queue.openDesk && take(queue, queue.openDesk, targetOf(entry), 'edit')?.putBack();
     if (named) this.notice(path.basename(named), locate);
+  }
+}
+
+/** A priority queue for each role. Adding and taking cost log n. */
+class ReadyQueues {
+  private readonly heaps = new Map<string, TinyQueue<ReadyTask>>();
+
+  /** A task that has gone is not searched for in its heap: it is skipped when it comes first. */
+  constructor(private readonly isCurrent: (ready: ReadyTask) => boolean) {}
+
+  add(role: string, ready: ReadyTask): void {
+    const heap = this.heaps.get(role) ?? new TinyQueue<ReadyTask>([], inRunOrder);
+    this.heaps.set(role, heap);
+    heap.push(ready);
+  }
+
+  /** The role's first that `accepts` takes. */
+  take(role: string, accepts: (ready: ReadyTask) => boolean): ReadyTask | undefined {
+    const heap = this.heaps.get(role);
+    const passed: ReadyTask[] = [];
+    let ready = heap?.pop();
+    for (; ready && !(this.isCurrent(ready) && accepts(ready)); ready = heap?.pop()) {
+      if (this.isCurrent(ready)) passed.push(ready);
+    }
+    for (const other of passed) heap?.push(other);
+    return ready;
+  }
+
+  /** The roles that have a task ready. */
+  names(): string[] {
+    for (const [role, heap] of this.heaps) {
+      for (let first = heap.peek(); first && !this.isCurrent(first); first = heap.peek()) heap.pop();
+      if (heap.length === 0) this.heaps.delete(role);
+    }
+    return [...this.heaps.keys()];
+  }
+
+  /** Frees what has gone from behind a task that stays. */
+  compact(): void {
+    for (const [role, heap] of this.heaps)
+      this.heaps.set(role, new TinyQueue(heap.data.filter(this.isCurrent), inRunOrder));
   }
 }

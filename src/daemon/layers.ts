@@ -1,8 +1,18 @@
+// The concerns that wrap every run.
+
 import { withAccounts } from '../org/accounts/layer.js';
 import { withBudget } from '../org/budget.js';
 import type { Ending, Layer, Perform } from '../run/job.js';
-import { withTimeout } from '../run/timeout.js';
 import { neverUnverified } from '../run/verify.js';
+import { withTimeLimit } from '../sys/clock.js';
+import { formatDuration } from '../sys/units.js';
+
+const withTimeout: Layer = (next) => async (job, signal) => {
+  const { value: ending, timedOut } = await withTimeLimit(job.role.timeout, signal, (limited) => next(job, limited));
+  if (ending.end !== 'stopped' || !timedOut) return ending;
+  // Its `outage` is kept: time that ran out while the provider was down is no fault of the task.
+  return { ...ending, end: 'failed', cause: `It timed out after ${formatDuration(job.role.timeout)}.` };
+};
 
 /** Outermost first. They wrap a role's runner and a library handler alike. */
 const layers: Layer[] = [withAccounts, withBudget, withTimeout, neverUnverified];

@@ -1,28 +1,25 @@
-// The daemon's own log: JSON lines in .run/logs/daemon/, and whatever the caller makes of them.
+// The daemon's own log: JSON lines in .run/logs/daemon/, and on the screen of `up`.
 import path from 'node:path';
-import { type Logger, pino } from 'pino';
-import type { OfficeEvent } from '../engine/events.js';
+import { type DestinationStream, type Logger, multistream, pino } from 'pino';
 import type { Layout } from '../queue/layout.js';
 import { MINUTE } from '../sys/clock.js';
 import { messageOf, Refusal } from '../sys/errors.js';
 import { append } from '../sys/write.js';
 
-export type LogLine = Partial<OfficeEvent> & { level: string; time: number; msg: string };
+export function loggerTo(destination: DestinationStream): Logger {
+  return pino({ base: { pid: process.pid }, formatters: { level: (level) => ({ level }) } }, destination);
+}
 
-export const isEventLine = (json: string): boolean => json.includes('"at":"');
-
-/** Events are in the event log already, so the file keeps only what the daemon says itself. */
-export function openLog(layout: Layout, show?: (line: string) => void): Logger {
+/** For what the daemon says itself. What happens to tasks is in the event log. */
+export function openLog(layout: Layout, ...screens: DestinationStream[]): Logger {
   const write = (line: string): void => {
     try {
-      show?.(line);
-      if (isEventLine(line)) return;
       append(path.join(layout.logs, 'daemon', `${new Date().toISOString().slice(0, 10)}.jsonl`), line);
     } catch {
       // There is nowhere left to say that the log cannot be written.
     }
   };
-  return pino({ base: { pid: process.pid }, formatters: { level: (level) => ({ level }) } }, { write });
+  return loggerTo(multistream([...screens, { write }]));
 }
 
 /** An error that repeats on every pulse is logged once a minute. */

@@ -1,6 +1,5 @@
 // A task file that some program may still have open for writing. Some never close theirs, so it is not waited for long.
 // What it writes once intray has replaced the file lands in a file with no name. That is saved, and a person is told.
-
 import fs from 'node:fs';
 import path from 'node:path';
 import { notify } from '../engine/notices.js';

@@ -1,28 +1,31 @@
 // One run, from the taken file to its recorded result.
 
+import { isDeepStrictEqual } from 'node:util';
 import { conclude } from '../engine/apply.js';
 import { recordAbout } from '../engine/events.js';
 import { gatherFacts } from '../engine/facts.js';
 import type { Workplace } from '../engine/workplace.js';
-import type { Role } from '../office/role.js';
+import { isManager, type Role } from '../office/role.js';
 import { problemOf, routingOf } from '../org/triage.js';
 import type { Held } from '../queue/held.js';
 import { messagesFor } from '../queue/mail.js';
 import { killEarlierRuns, markOf } from '../queue/marks.js';
 import { openRunLog } from '../queue/run-logs.js';
-import { hasRunRequests, heldTasks, runRequestOf } from '../queue/run-requests.js';
+import { heldTasks, runRequestOf } from '../queue/run-requests.js';
 import { taskCopyOf, withTaskCopy } from '../queue/task-copy.js';
 import { secretsOf } from '../run/environment.js';
 import type { Job, Perform } from '../run/job.js';
 import { SECOND, sleep } from '../sys/clock.js';
 import { DISK_TROUBLE, hasCode, MachineFault, messageOf, NO_ROOM, tolerating } from '../sys/errors.js';
 import { decide } from '../task/decide.js';
+import { withKeys } from '../task/edit.js';
+import type { Header } from '../task/header.js';
 import { attemptsOf, textOf } from '../task/task.js';
 import type { Finish, Result } from '../task/transitions/finish.js';
-import { attend, isCalledOff } from './attend.js';
+import type { TaskEvent } from '../task/transitions/table.js';
 import type { OpenFile } from './open-file.js';
 
-export type Assignment = {
+type Assignment = {
   workplace: Workplace;
   held: Held;
   role: Role;
@@ -35,9 +38,6 @@ const STOPPED: Result = { end: 'stopped' };
 const OUT_OF_RESOURCES = ['EAGAIN', 'ENOMEM', 'EMFILE', 'ENFILE'];
 const MOST_IO_ERRORS = 5;
 
-/** The kernel may give the run's shell this process's core, and it then waits for whatever is done here. */
-const LOG_START_AFTER_MS = 5;
-
 type Begun = Pick<Job, 'task' | 'text'>;
 
 export async function runTask(assignment: Assignment, signal: AbortSignal): Promise<void> {
@@ -45,22 +45,17 @@ export async function runTask(assignment: Assignment, signal: AbortSignal): Prom
   const begun = await begin(assignment);
   if (!begun) return;
   const job = jobFor(assignment, begun);
-  const { task } = job;
-  const started = { detail: `attempt ${attemptsOf(task) + 1}`, at: new Date().toISOString() };
-  const logStart = soonOrWhenCalled(LOG_START_AFTER_MS, () =>
-    recordAbout(workplace, task, 'started', role.name, started),
+  recordAbout(workplace, job.task, 'started', role.name, { detail: `attempt ${attemptsOf(job.task) + 1}` });
+  const watch = watchTask(job, held, signal);
+  const ending = await withTaskCopy(workplace.layout, held, job, () => perform(job, watch.signal)).catch(
+    (error: unknown) => (watch.signal.aborted ? STOPPED : endingOf(error)),
   );
-  const attendance = attend(job, held, signal);
-  const ending = await withTaskCopy(workplace.layout, held, job, () => perform(job, attendance.signal)).catch(
-    (error: unknown) => (attendance.signal.aborted ? STOPPED : endingOf(error)),
-  );
-  logStart();
-  await assignment.openFile?.awaitClose(attendance.signal);
-  await attendance.end();
+  await assignment.openFile?.awaitClose(watch.signal);
+  await watch.end();
   // Neither is worth the result.
   tolerating(DISK_TROUBLE, job.log.close);
   tolerating(DISK_TROUBLE, () => held.desk.forgetProcess(held.claim.take));
-  const result = ending.end === 'stopped' && attendance.signal.aborted ? STOPPED : resultOf(job, ending);
+  const result = ending.end === 'stopped' && watch.signal.aborted ? STOPPED : resultOf(job, ending);
   await recordResult(job, held, result, signal);
 }
 
@@ -81,7 +76,7 @@ function resultOf({ supervision: { secrets } }: Job, ending: Result): Result {
   return { end: 'stopped', setback: secrets.mask(ending.setback ?? 'The run was cut short. Its log may say why.') };
 }
 
-/** Gives the task as it starts, or puts it down if a second look shows that it should not. */
+/** Gives the task as it starts, or puts it down. The inbox's look is too old to go by: a budget may have run out since. */
 async function begin({ workplace, held, role }: Assignment): Promise<Begun | undefined> {
   const found = held.read()?.task;
   if (!found || found.assignee !== role.name || problemOf(workplace, found)) return void held.putBack();
@@ -122,7 +117,6 @@ function jobFor({ workplace, held, role }: Assignment, { task, text }: Begun): J
 function finishOf({ workplace, take, learned, log }: Job, result: Result): Finish {
   const { layout, queue } = workplace;
   if (result.end === 'stopped') return { result, learned };
-  if (!hasRunRequests(layout, take)) return { result, learned, log: log.path };
   const verdict = runRequestOf(layout, take, 'verdict');
   return {
     result: verdict ? { ...verdict, report: result.report, final: true } : result,
@@ -152,19 +146,61 @@ async function recordResult(job: Job, held: Held, result: Result, signal: AbortS
   }
 }
 
-/** Does `action` once. It only keeps a log, so it may fail. */
-function soonOrWhenCalled(ms: number, action: () => void): () => void {
-  let isDone = false;
-  const act = (): void => {
-    if (isDone) return;
-    isDone = true;
-    clearTimeout(timer);
-    try {
-      action();
-    } catch {
-      // The run goes on.
-    }
+const LOOK_EVERY_MS = 200;
+
+/** A run that ends sooner is never stamped `doing`, which saves it a sync. */
+const STAMP_AFTER_MS = SECOND;
+
+/** Keeps a running task's file current. Its signal aborts when someone wants the run stopped. */
+function watchTask(job: Job, held: Held, shutdown: AbortSignal): { signal: AbortSignal; end(): Promise<void> } {
+  const run = new AbortController();
+  const stop = (): void => run.abort();
+  const startedAt = performance.now();
+  let stamped: Header | undefined;
+  let looking: Promise<void> | undefined;
+
+  const look = async (): Promise<void> => {
+    await held.mend();
+    const condition = held.condition();
+    const messages = messagesFor(job.workplace.layout, job.task);
+    if (condition === 'gone' || messages.some(({ event }) => endsRun(event, job))) return stop();
+    // Usage changes with every turn, and is saved at the end.
+    const { usage: _, ...lasting } = job.learned;
+    const isYoung = performance.now() - startedAt < STAMP_AFTER_MS;
+    if (condition === 'changed' || isYoung || isDeepStrictEqual(stamped, lasting)) return;
+    await held.rewrite(withKeys(job.task, lasting));
+    stamped = lasting;
   };
-  const timer = setTimeout(act, ms);
-  return act;
+  const interval = setInterval(() => {
+    // A stamp that fails is tried again, and a lost desk is the daemon's to notice.
+    looking ??= look()
+      .catch(() => {})
+      .finally(() => {
+        looking = undefined;
+      });
+  }, LOOK_EVERY_MS);
+  shutdown.addEventListener('abort', stop);
+  if (shutdown.aborted) stop();
+
+  return {
+    signal: run.signal,
+    async end() {
+      clearInterval(interval);
+      shutdown.removeEventListener('abort', stop);
+      await looking;
+    },
+  };
+}
+
+function isCalledOff({ workplace, task }: Job): boolean {
+  return messagesFor(workplace.layout, task).some(({ event }) => callsOff(event));
+}
+
+function callsOff({ type }: TaskEvent): boolean {
+  return type === 'cancel' || type === 'reassign';
+}
+
+/** A manager finishes handing work out before it hears of an amendment; half a plan would be worse. */
+function endsRun(event: TaskEvent, { role }: Job): boolean {
+  return callsOff(event) || (event.type === 'amend' && !isManager(role));
 }

@@ -1,3 +1,4 @@
+// Decides when each duty runs.
 import { cachesMayLie, revalidate } from '../sys/caches.js';
 import { DAY } from '../sys/clock.js';
 import { stat } from '../sys/read.js';
@@ -22,12 +23,10 @@ export type Duty = {
 
 export type DutyMaker = (daemon: Daemon) => Duty[] | Promise<Duty[]>;
 
-// Decides when each duty runs.
-
-/** A duty that changes keep waking takes no more than a tenth of the time, however large its job has grown. */
+/** However often its directories change, a duty takes no more than a tenth of the time. */
 const REST_FACTOR = 10;
 
-type Turn = {
+type DutyState = {
   duty: Duty;
   lastStart: number;
   restUntil: number;
@@ -38,7 +37,7 @@ type Turn = {
 };
 
 export class DutyScheduler {
-  private readonly turns: Turn[];
+  private readonly states: DutyState[];
   private readonly seen = new Map<string, { mtime: number | undefined; changed: boolean }>();
   private stopped = false;
 
@@ -46,7 +45,7 @@ export class DutyScheduler {
     duties: Duty[],
     private readonly onError: (duty: string, error: unknown) => void,
   ) {
-    this.turns = duties.map((duty) => ({ duty, lastStart: 0, restUntil: 0, wanted: false }));
+    this.states = duties.map((duty) => ({ duty, lastStart: 0, restUntil: 0, wanted: false }));
     for (const directory of duties.flatMap(({ watches = [] }) => watches)) {
       this.seen.set(directory, { mtime: stat(directory)?.mtimeMs, changed: false });
     }
@@ -54,9 +53,9 @@ export class DutyScheduler {
 
   /** Runs every duty, in order, and waits for them. */
   async runAll(): Promise<void> {
-    for (const turn of this.turns) {
-      await turn.running;
-      await this.start(turn);
+    for (const state of this.states) {
+      await state.running;
+      await this.start(state);
     }
   }
 
@@ -64,34 +63,34 @@ export class DutyScheduler {
   pulse(tick: number): void {
     const changed = [...this.seen.keys()].filter((directory) => this.hasChanged(directory));
     const now = performance.now();
-    for (const turn of this.turns) {
-      const { duty } = turn;
-      turn.wanted ||= changed.length > 0 && !!duty.watches?.some((directory) => changed.includes(directory));
+    for (const state of this.states) {
+      const { duty } = state;
+      state.wanted ||= changed.length > 0 && !!duty.watches?.some((directory) => changed.includes(directory));
       // A pulse may come a little early.
-      const elapsed = (now - turn.lastStart) / 0.95;
+      const elapsed = (now - state.lastStart) / 0.95;
       const isDue = elapsed >= tick || (elapsed >= (duty.every ?? tick) && isAwake(duty));
-      if (isDue || (turn.wanted && now >= turn.restUntil)) void this.start(turn);
+      if (isDue || (state.wanted && now >= state.restUntil)) void this.start(state);
     }
   }
 
   /** For a change that this process made itself, which need not wait for the pulse. */
   noteChange(directory: string): void {
-    for (const turn of this.turns.filter(({ duty }) => duty.watches?.includes(directory))) {
-      turn.wanted = true;
-      if (performance.now() >= turn.restUntil) setImmediate(() => turn.wanted && void this.start(turn));
+    for (const state of this.states.filter(({ duty }) => duty.watches?.includes(directory))) {
+      state.wanted = true;
+      if (performance.now() >= state.restUntil) setImmediate(() => state.wanted && void this.start(state));
     }
   }
 
   /** The times for which duties have said that the machine must be on. */
-  appointments(): number[] {
-    return this.turns.flatMap(({ duty, next }) => (duty.needsMachine && next) || []);
+  wakeTimes(): number[] {
+    return this.states.flatMap(({ duty, next }) => (duty.needsMachine && next) || []);
   }
 
   async stop(): Promise<void> {
     this.stopped = true;
-    for (const turn of this.turns) clearTimeout(turn.timer);
-    await Promise.all(this.turns.map(({ duty }) => duty.stop?.().catch((error) => this.onError(duty.name, error))));
-    await Promise.all(this.turns.map(({ running }) => running));
+    for (const state of this.states) clearTimeout(state.timer);
+    await Promise.all(this.states.map(({ duty }) => duty.stop?.().catch((error) => this.onError(duty.name, error))));
+    await Promise.all(this.states.map(({ running }) => running));
   }
 
   /** A change also counts at the next look, since a second one in the same clock step leaves the same time. */
@@ -104,25 +103,25 @@ export class DutyScheduler {
     return changed || !!before?.changed;
   }
 
-  private start(turn: Turn): Promise<void> | undefined {
-    if (this.stopped || turn.running) return turn.running;
-    Object.assign(turn, { wanted: false, lastStart: performance.now() });
-    turn.running = this.run(turn).finally(() => {
+  private start(state: DutyState): Promise<void> | undefined {
+    if (this.stopped || state.running) return state.running;
+    Object.assign(state, { wanted: false, lastStart: performance.now() });
+    state.running = this.run(state).finally(() => {
       const now = performance.now();
-      Object.assign(turn, { running: undefined, restUntil: now + (now - turn.lastStart) * REST_FACTOR });
+      Object.assign(state, { running: undefined, restUntil: now + (now - state.lastStart) * REST_FACTOR });
     });
-    return turn.running;
+    return state.running;
   }
 
-  private async run(turn: Turn): Promise<void> {
+  private async run(state: DutyState): Promise<void> {
     try {
-      const next = await turn.duty.run(Date.now());
-      clearTimeout(turn.timer);
-      turn.next = typeof next === 'number' ? next : undefined;
+      const next = await state.duty.run(Date.now());
+      clearTimeout(state.timer);
+      state.next = typeof next === 'number' ? next : undefined;
       if (typeof next !== 'number' || this.stopped) return;
-      turn.timer = setTimeout(() => void this.start(turn), Math.min(DAY, Math.max(1, next - Date.now() + 1)));
+      state.timer = setTimeout(() => void this.start(state), Math.min(DAY, Math.max(1, next - Date.now() + 1)));
     } catch (error) {
-      this.onError(turn.duty.name, error);
+      this.onError(state.duty.name, error);
     }
   }
 }

@@ -9,7 +9,7 @@ import { versionOf } from '../sys/read.js';
 /** Older than this, a file is taken as finished on first sight, unless it is still open. */
 const LONG_AGO_MS = 10 * SECOND;
 
-/** Each is a trip to the server, and a long run of them would hold up the heartbeat. */
+/** On a network filesystem each is a trip to the server, and a long run of them would hold up the heartbeat. */
 const REMOTE_LOOKS_AT_ONCE = 100;
 
 type Sighting = { version: string; inode: number; since: number };
@@ -68,7 +68,7 @@ export class Settling {
     this.stop();
     const now = performance.now();
     const due = [...this.unsettled].filter(([file, { since }]) => now - since >= stillFor && only(file));
-    // The look takes milliseconds. A file or two that are kicked for go as if open, and are looked at when their runs end.
+    // Looking for writers reads every process's open files. A kick for a file or two leaves that until their runs end.
     const isHurried = stillFor === 0 && due.length <= 2;
     if (isHurried) for (const [, { inode }] of due) this.hurried.add(inode);
     else if (due.length > 0) this.lookForWriters();

@@ -1,5 +1,4 @@
 // Fills each role's run slots from the inbox.
-
 import { apply } from '../engine/apply.js';
 import { pauseOf } from '../engine/pauses.js';
 import type { Workplace } from '../engine/workplace.js';
@@ -14,7 +13,7 @@ import { runTask } from './run-task.js';
 
 const INTAKE_AT_ONCE = 16;
 
-export type SlotOptions = {
+type SlotOptions = {
   /** The role's settings, if this daemon serves it. */
   served(role: string): Role | undefined;
   perform: Perform;
@@ -23,10 +22,11 @@ export type SlotOptions = {
   onError(error: unknown): void;
 };
 
-type Occupant = { lane: string; suspect: boolean; stop: AbortController; done: Promise<void> };
+/** `suspect`: the task may have killed a daemon, and is on its last attempt. */
+type BusySlot = { role: string; suspect: boolean; stop: AbortController; done: Promise<void> };
 
 export class Slots {
-  private readonly occupants = new Set<Occupant>();
+  private readonly busy = new Set<BusySlot>();
   private open = true;
   private scheduled = false;
 
@@ -37,7 +37,7 @@ export class Slots {
   ) {}
 
   get running(): number {
-    return this.occupants.size;
+    return this.busy.size;
   }
 
   /** Waits for the events that have already arrived, so that the most urgent of them goes first. */
@@ -55,76 +55,76 @@ export class Slots {
   }
 
   /** The role's settings, if its tasks may start here now. */
-  runnable(lane: string): Role | undefined {
-    const role = this.options.served(lane);
-    return role && !pauseOf(this.workplace, lane) ? role : undefined;
+  runnable(name: string): Role | undefined {
+    const role = this.options.served(name);
+    return role && !pauseOf(this.workplace, name) ? role : undefined;
   }
 
   stopRuns(): void {
-    for (const { stop } of this.occupants) stop.abort();
+    for (const { stop } of this.busy) stop.abort();
   }
 
   /** Takes nothing more, and waits for what is running. */
   async close(): Promise<void> {
     this.open = false;
-    await Promise.all([...this.occupants].map(({ done }) => done));
+    await Promise.all([...this.busy].map(({ done }) => done));
   }
 
   private fill(): void {
-    const lanes = this.open && !this.inbox.isReading ? this.inbox.lanesWithWork() : [];
-    if (lanes.length === 0 || !this.workplace.queue.openDesk?.isOpen) return;
-    for (const lane of lanes) {
-      const role = lane === INTAKE ? undefined : this.runnable(lane);
-      const capacity = lane === INTAKE ? INTAKE_AT_ONCE : (role?.concurrency ?? 0);
-      const occupied = [...this.occupants].filter((other) => other.lane === lane).length;
-      for (let free = capacity - occupied; free > 0; free--) {
-        const slip = this.inbox.next(lane, (candidate) => this.mayStart(candidate, role));
-        if (!slip) break;
-        this.occupy(slip, isSuspect(slip, role), (signal) => this.handle(slip, role, signal));
+    const names = this.open && !this.inbox.isReading ? this.inbox.rolesWithWork() : [];
+    if (names.length === 0 || !this.workplace.queue.openDesk?.isOpen) return;
+    for (const name of names) {
+      const role = name === INTAKE ? undefined : this.runnable(name);
+      const capacity = name === INTAKE ? INTAKE_AT_ONCE : (role?.concurrency ?? 0);
+      const used = [...this.busy].filter((slot) => slot.role === name).length;
+      for (let free = capacity - used; free > 0; free--) {
+        const ready = this.inbox.next(name, (candidate) => this.mayStart(candidate, role));
+        if (!ready) break;
+        this.start(ready, role);
       }
     }
   }
 
   /** A task that kills its daemon takes its neighbours with it, so those on their last attempt go one at a time. */
-  private mayStart(slip: ReadyTask, role: Role | undefined): boolean {
-    return !isSuspect(slip, role) || ![...this.occupants].some(({ suspect }) => suspect);
+  private mayStart(ready: ReadyTask, role: Role | undefined): boolean {
+    return !isSuspect(ready, role) || ![...this.busy].some(({ suspect }) => suspect);
   }
 
-  private occupy(slip: ReadyTask, suspect: boolean, work: (signal: AbortSignal) => Promise<void>): void {
+  private start(ready: ReadyTask, role: Role | undefined): void {
     const stop = new AbortController();
-    const done = work(stop.signal)
+    const done = this.handle(ready, role, stop.signal)
       .catch((error: unknown) => {
-        this.inbox.setAside(slip.file, error);
+        this.inbox.setAside(ready.file, error);
         this.options.onError(error);
       })
       .finally(() => {
-        this.occupants.delete(occupant);
-        this.inbox.notice(slip.file);
+        this.busy.delete(slot);
+        this.inbox.notice(ready.file);
         this.fillSoon();
         this.options.onChange();
       });
-    const occupant = { lane: slip.lane, suspect, stop, done };
-    this.occupants.add(occupant);
+    const slot = { role: ready.role, suspect: isSuspect(ready, role), stop, done };
+    this.busy.add(slot);
     this.options.onChange();
   }
 
-  private async handle(slip: ReadyTask, role: Role | undefined, signal: AbortSignal): Promise<void> {
-    const openFile = slip.hasWriter ? OpenFile.at(this.workplace, slip.path) : undefined;
+  private async handle(ready: ReadyTask, role: Role | undefined, signal: AbortSignal): Promise<void> {
+    const openFile = ready.hasWriter ? OpenFile.at(this.workplace, ready.path) : undefined;
     if (!role) openFile?.giveUp();
-    await (role ? this.run(slip, role, openFile, signal) : this.takeIn(slip)).finally(() => openFile?.release());
+    await (role ? this.run(ready, role, openFile, signal) : this.takeIn(ready)).finally(() => openFile?.release());
   }
 
-  private async run(slip: ReadyTask, role: Role, openFile: OpenFile | undefined, signal: AbortSignal): Promise<void> {
+  private async run(ready: ReadyTask, role: Role, openFile: OpenFile | undefined, signal: AbortSignal): Promise<void> {
     const { queue } = this.workplace;
-    const target = { state: 'inbox', path: slip.path, name: slip.file.slice(0, -'.md'.length) } as const;
+    const target = { state: 'inbox', path: ready.path, name: ready.file.slice(0, -'.md'.length) } as const;
     const held = queue.openDesk && take(queue, queue.openDesk, target, 'run');
     if (!held) return;
     const run = { workplace: this.workplace, held, role, perform: this.options.perform, openFile };
     await runTask(run, signal).finally(() => held.release());
   }
 
-  private async takeIn(slip: ReadyTask): Promise<void> {
-    const entry = readEntry(this.workplace.queue, { state: 'inbox', path: slip.path });
+  private async takeIn(ready: ReadyTask): Promise<void> {
+    const entry = readEntry(this.workplace.queue, { state: 'inbox', path: ready.path });
     const event = entry?.task && intakeOf(this.workplace, entry.task);
     if (entry && isGood(entry) && event) await apply(this.workplace, entry, event, 'intray');
   }

@@ -1,10 +1,9 @@
 // Notices that intray's own files are being replaced, and finds the moment to restart on the new ones.
-
 import { execFile } from 'node:child_process';
 import path from 'node:path';
 import { notify } from '../engine/notices.js';
-import { runRequestOf } from '../queue/run-requests.js';
-import type { Job, Perform } from '../run/job.js';
+import type { Perform } from '../run/job.js';
+import { hasSaidWhyUnfinished } from '../run/verify.js';
 import { MINUTE, SECOND, sleep } from '../sys/clock.js';
 import { packageRoot } from '../sys/package.js';
 import { exactVersionOf, stat } from '../sys/read.js';
@@ -58,25 +57,21 @@ function versionOrAbsence(file: string): string {
 }
 
 /** This daemon starts nothing more, so the task cannot go round. */
-const SPARED = { end: 'stopped', isPlanned: true } as const;
+const NO_ATTEMPT_SPENT = { end: 'stopped', isPlanned: true } as const;
 
 /** A run calls `intray` from the package, so one that fails during an upgrade may not be at fault. */
 export function sparingAttempts(installation: Installation, perform: Perform): Perform {
   return async (job, signal) => {
     try {
       const result = await perform(job, signal);
-      const isSpared = result.end === 'failed' && !result.final && installation.hasChanged() && !hasSaidWhy(job);
-      return isSpared ? SPARED : result;
+      const isSuspect = result.end === 'failed' && !result.final && installation.hasChanged();
+      // A second run would drop the reason that this one gave, and do its work twice.
+      return isSuspect && !hasSaidWhyUnfinished(job) ? NO_ATTEMPT_SPENT : result;
     } catch (error) {
-      if (installation.hasChanged()) return SPARED;
+      if (installation.hasChanged()) return NO_ATTEMPT_SPENT;
       throw error;
     }
   };
-}
-
-/** It has called `fail` or `ask`, or met a limit. Running it again would drop that, and do its work twice. */
-function hasSaidWhy({ workplace, take }: Job): boolean {
-  return (['verdict', 'question', 'limitReached'] as const).some((kind) => runRequestOf(workplace.layout, take, kind));
 }
 
 const cannotStart = defineProblem<{ cause: string }>('upgrade', {

@@ -4,10 +4,10 @@ import type { Readable } from 'node:stream';
 import { SECOND, within } from '../sys/clock.js';
 import { Refusal } from '../sys/errors.js';
 import { send } from '../sys/processes/marks.js';
-import { OFFICE_TOKENS } from '../sys/secrets/variables.js';
+import { type Environment, OFFICE_TOKENS } from '../sys/secrets/variables.js';
 import { oneLine } from '../sys/text.js';
 
-export type GitOptions = { env?: Record<string, string | undefined>; signal?: AbortSignal };
+export type GitOptions = { env?: Environment; signal?: AbortSignal };
 
 /** Runs git in `directory` and gives its output without the last line end. A failure is a Refusal in git's words. */
 export function git(directory: string, args: readonly string[], { env, signal }: GitOptions = {}): Promise<string> {

@@ -1,44 +1,39 @@
-// What `up` prints.
-
-import { isEventLine, type LogLine } from '../daemon/log.js';
+// What `up` prints: the office's events and the daemon's own log, for a person or as JSON lines.
+import type { DestinationStream } from 'pino';
+import { loggerTo } from '../daemon/log.js';
 import type { OfficeEvent } from '../engine/events.js';
-import type { Workplace } from '../engine/workplace.js';
+import type { Office } from '../office/office.js';
 import { eventRow } from '../ops/base/task-rows.js';
 import { Page, write } from '../sys/terminal.js';
 
-/** Each write wakes the reader, so events that come this close together share one. */
-const GATHER_MS = 20;
+/** The daemon's log writes to it. */
+type Screen = DestinationStream & { show(event: OfficeEvent): void };
 
-export type Screen = { show(json: string): void; flush(): void };
+const PINO_WARN = 40;
 
-export function openScreen(workplace: Workplace, asJson: boolean): Screen {
-  const waiting: string[] = [];
-  const flush = (): void => {
-    const lines = waiting.splice(0);
-    try {
-      if (asJson) write(1, lines.join(''));
-      else write(2, pageOf(workplace, lines));
-    } catch {
-      // A terminal, pipe or socket that has gone must not take the daemon with it.
-    }
-  };
-  process.on('exit', flush);
-  return {
-    show(json) {
-      waiting.push(json);
-      if (!isEventLine(json)) flush();
-      else if (waiting.length === 1) setTimeout(flush, GATHER_MS).unref();
-    },
-    flush,
-  };
+export function jsonScreen(): Screen {
+  const stdout = { write: (line: string) => print(1, () => line) };
+  const events = loggerTo(stdout);
+  return { ...stdout, show: (event) => events.info(event, event.type) };
 }
 
-function pageOf({ office }: Workplace, lines: string[]): string {
-  const zone = office.companyFile.read().value?.timezone;
-  const page = new Page();
-  for (const line of lines.map((json) => JSON.parse(json) as LogLine)) {
-    if (line.at) page.table([eventRow(line as OfficeEvent, zone)]);
-    else page.line(line.msg, line.level === 'info' ? undefined : 'yellow');
+export function terminalScreen(office: Office): Screen {
+  const zone = (): string | undefined => office.companyFile.read().value?.timezone;
+  const screen = {
+    // Asks pino to set the next two before each write.
+    [Symbol.for('pino.metadata')]: true,
+    lastMsg: '',
+    lastLevel: 0,
+    write: () => print(2, () => new Page().line(screen.lastMsg, screen.lastLevel < PINO_WARN ? undefined : 'yellow')),
+    show: (event: OfficeEvent) => print(2, () => new Page().table([eventRow(event, zone())])),
+  };
+  return screen;
+}
+
+function print(fd: 1 | 2, make: () => Page | string): void {
+  try {
+    write(fd, make().toString());
+  } catch {
+    // A terminal, pipe or socket that has gone must not take the daemon with it.
   }
-  return page.toString();
 }

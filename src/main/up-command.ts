@@ -2,7 +2,6 @@ import { Option } from 'commander';
 import type { Daemon } from '../daemon/daemon.js';
 import { nextNeeded, untilDrained, untilIdle } from '../daemon/drain.js';
 import { openLog } from '../daemon/log.js';
-import { passKicksOn } from '../daemon/relay.js';
 import { Installation, untilUpgraded } from '../daemon/upgrade.js';
 import type { Command } from '../ops/base/command.js';
 import { answerKick } from '../org/kick.js';
@@ -14,8 +13,8 @@ import { formatTime } from '../sys/zone.js';
 import { duration, validate } from '../task/format/values.js';
 import { features } from './manifests.js';
 import { prepareRestart } from './restart.js';
-import { openScreen } from './screen.js';
-import { createDaemon } from './up.js';
+import { jsonScreen, terminalScreen } from './screen.js';
+import { createDaemon, passKicksOn } from './up.js';
 
 export const command: Command = {
   summary: 'Run the daemons: every role, or those named. Ctrl-C lets runs finish; a second one stops and requeues them',
@@ -40,31 +39,25 @@ export const command: Command = {
     const restart = prepareRestart(installation.entry);
     const idleFor = values.exit_when_idle === undefined ? undefined : validate(duration, values.exit_when_idle);
     const roles = (values.roles as string[]).map((name) => workplace.office.role(name));
-    const screen = openScreen(workplace, values.json === true);
-    const log = openLog(workplace.layout, screen.show);
+    const screen = values.json ? jsonScreen() : terminalScreen(workplace.office);
+    const log = openLog(workplace.layout, screen);
     const drains = values.drain || (roles.length > 0 && roles.every(({ resident }) => !resident));
-    const names = roles.map(({ name }) => name);
-    const daemon = await createDaemon(workplace, {
-      roles: names,
-      log,
-      installation,
-      values: { ...values, drain: drains },
-    });
+    const options = { roles: values.roles as string[], log, installation, values: { ...values, drain: drains } };
+    const daemon = await createDaemon(workplace, options);
     const kicked = values.kicked ? roles[0]?.name : undefined;
     if (kicked && !(await answerKick(workplace, kicked))) return 0;
     const signals = stopOnSignals(daemon);
     const passedOn = kicked ? passKicksOn(daemon) : undefined;
+    workplace.listeners.add(screen.show);
     await daemon.start();
     if (kicked) daemon.kicked(kicked);
     announce(daemon);
     await Promise.race([
-      signals.stopped,
-      daemon.deserted,
+      daemon.ended,
       untilUpgraded(daemon, installation),
       ...(drains ? [untilDrained(daemon)] : []),
       ...(idleFor ? [untilIdle(daemon, idleFor)] : []),
     ]);
-    screen.flush();
     const isUpgraded = !daemon.isStopping && daemon.mustRestart;
     if (idleFor && !daemon.isStopping && !isUpgraded) printNextNeeded(daemon, values.json === true);
     await daemon.stop(false);
@@ -95,32 +88,21 @@ function announce(daemon: Daemon): void {
 /** npm and some terminals pass one Ctrl-C on twice. */
 const SAME_KEYPRESS_MS = 50;
 
-function stopOnSignals(daemon: Daemon): { stopped: Promise<void>; readonly received: boolean } {
-  let received = false;
-  const stopped = new Promise<void>((resolve) => {
-    let interruptedAt: number | undefined;
-    const stop = (now: boolean): void => {
-      received = true;
-      const running = plural(daemon.slots.running, 'run');
-      if (daemon.slots.running > 0)
-        daemon.log.info(
-          now
-            ? `Stopping and requeuing ${running}.`
-            : `Letting ${running} finish. Press Ctrl-C again to stop and requeue.`,
-        );
-      resolve(daemon.stop(now));
-    };
-    process.on('SIGTERM', () => stop(true)).on('SIGHUP', () => stop(true));
-    process.on('SIGINT', () => {
-      const isSecond = interruptedAt !== undefined && performance.now() - interruptedAt > SAME_KEYPRESS_MS;
-      interruptedAt ??= performance.now();
-      stop(isSecond);
-    });
-  });
-  return {
-    stopped,
-    get received() {
-      return received;
-    },
+function stopOnSignals(daemon: Daemon): { received: boolean } {
+  const signals = { received: false };
+  let interruptedAt: number | undefined;
+  const stop = (now: boolean): void => {
+    signals.received = true;
+    const runs = plural(daemon.slots.running, 'run');
+    const letting = `Letting ${runs} finish. Press Ctrl-C again to stop and requeue.`;
+    if (daemon.slots.running > 0) daemon.log.info(now ? `Stopping and requeuing ${runs}.` : letting);
+    void daemon.stop(now);
   };
+  process.on('SIGTERM', () => stop(true)).on('SIGHUP', () => stop(true));
+  process.on('SIGINT', () => {
+    const now = performance.now();
+    interruptedAt ??= now;
+    stop(now - interruptedAt > SAME_KEYPRESS_MS);
+  });
+  return signals;
 }

@@ -1,20 +1,20 @@
 // Wires a daemon to its roles' runners and to the duties.
-
 import type { Logger } from 'pino';
 import { Daemon } from '../daemon/daemon.js';
+import { organisationDuties, queueDuties } from '../daemon/duties.js';
 import { layered } from '../daemon/layers.js';
+import type { DutyMaker } from '../daemon/scheduler.js';
 import { type Installation, sparingAttempts } from '../daemon/upgrade.js';
 import type { Workplace } from '../engine/workplace.js';
 import type { Role } from '../office/role.js';
 import { promptNotesOf, type Values } from '../ops/base/feature.js';
-import { leaveLauncher } from '../org/kick.js';
-import { roleRunner } from '../run/role-runner.js';
-import { UsageError } from '../sys/errors.js';
+import { isServed, kick, leaveLauncher } from '../org/kick.js';
+import { roleRunner } from '../run/agent.js';
+import { messageOf, UsageError } from '../sys/errors.js';
 import { ORCHESTRATOR } from '../task/task.js';
-import { dutiesFor } from './duties.js';
 import { features } from './manifests.js';
 
-export type UpOptions = {
+type UpOptions = {
   /** All roles if empty. */
   roles: string[];
   log: Logger;
@@ -62,4 +62,32 @@ export async function createDaemon(
     duties: dutiesFor(values),
     log,
   });
+}
+
+/** What a daemon does besides running tasks, in this order. `up` has the options typed there. */
+export function dutiesFor(up?: Values): DutyMaker[] {
+  const ofFeatures = features.map(
+    (feature): DutyMaker =>
+      async (daemon) =>
+        feature.duties?.(daemon, { up, features }) ?? [],
+  );
+  return [queueDuties, organisationDuties, ...ofFeatures];
+}
+
+/**
+ * In an office that runs on kicks alone, work that this daemon routes, delegates or wakes needs a kick too.
+ * The function that it gives waits for the kicks under way.
+ */
+export function passKicksOn(daemon: Daemon): () => Promise<unknown> {
+  const { workplace, log } = daemon;
+  const underWay = new Map<string, Promise<unknown>>();
+  workplace.listeners.add(({ state, role: name = '' }) => {
+    const role = state === 'inbox' && !underWay.has(name) ? workplace.office.findRole(name) : undefined;
+    if (!role || daemon.served(name) || isServed(workplace, name)) return;
+    const kicked = kick(workplace, role)
+      .catch((error: unknown) => log.error(messageOf(error)))
+      .finally(() => underWay.delete(name));
+    underWay.set(name, kicked);
+  });
+  return () => Promise.all(underWay.values());
 }

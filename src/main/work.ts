@@ -12,8 +12,8 @@ import { requestOf } from '../task/format/body.js';
 import type { Data } from '../task/format/yaml-read.js';
 import { attemptsOf, bodyOf } from '../task/task.js';
 import { type Client, clientFor } from './client.js';
-import { dutiesFor } from './duties.js';
 import { features } from './manifests.js';
+import { dutiesFor } from './up.js';
 
 export type HandledTask = TaskSummary & {
   /** The whole file, and its body from the Request heading down to the report. */
@@ -38,7 +38,8 @@ export type HandlerContext = {
 // biome-ignore lint/suspicious/noConfusingVoidType: a handler with nothing to report need not return
 export type Handler = (task: HandledTask, context: HandlerContext) => string | void | Promise<string | void>;
 
-export type WorkOptions = { office?: string /** End once nothing runs, can run or is due a retry. */; drain?: boolean };
+/** With `drain`, it ends once nothing runs, can run or is due a retry. */
+export type WorkOptions = { office?: string; drain?: boolean };
 
 export type Worker = {
   /** Settles when the worker has ended. It rejects if the office was moved away or deleted. */
@@ -62,23 +63,15 @@ export async function work(role: string, handler: Handler, options: WorkOptions 
     log: openLog(workplace.layout),
   });
   await daemon.start();
-  let isDeserted = false;
-  let stop: Worker['stop'] = async () => {};
-  const done = new Promise<void>((resolve) => {
-    stop = ({ now = false } = {}) => {
-      const ended = daemon.stop(now).finally(() => workplace.close());
-      resolve(
-        ended.then(() => {
-          if (isDeserted) throw new OfficeGone(workplace.layout);
-        }),
-      );
-      return done;
-    };
-  });
-  void daemon.deserted.then(() => {
-    isDeserted = true;
-    void stop();
-  });
+  const done = daemon.ended
+    .finally(() => workplace.close())
+    .then(() => {
+      if (daemon.stoppedForLostOffice) throw new OfficeGone(workplace.layout);
+    });
+  const stop: Worker['stop'] = ({ now = false } = {}) => {
+    void daemon.stop(now);
+    return done;
+  };
   if (options.drain) void untilDrained(daemon).finally(() => stop());
   return { done, stop };
 }

@@ -6,9 +6,10 @@ import { takenFileOf } from '../queue/task-copy.js';
 import { Refusal } from '../sys/errors.js';
 import { exists } from '../sys/read.js';
 
-export type Run = { kind: 'run'; role: string /** The run's copy of its task. */; file: string };
+/** `file` is the run's copy of its task. */
+export type Run = { kind: 'run'; role: string; file: string };
 
-/** Who is acting. `via` is the front door, with the person's name there if it knows one. */
+/** Who is acting. `via` is the way in (the command line, Slack and so on), with the person's name there if it knows one. */
 export type Actor = { kind: 'person'; via: string } | Run | { kind: 'system' };
 
 export const SYSTEM: Actor = { kind: 'system' };
@@ -30,8 +31,8 @@ export function actorFromEnvironment(root: string | undefined, via: string): Act
 export function ownTask({ queue, layout }: Workplace, run: Run): { entry: GoodEntry; take: string } {
   const taken = takenFileOf(run.file);
   const { claim } = parseFileName(taken);
-  const standing = claim && exists(path.join(layout.desks, claim.desk, 'tmp'));
-  const entry = standing ? readEntry(queue, { state: 'doing', path: path.join(layout.doing, taken) }) : undefined;
+  const hasLiveDesk = claim && exists(path.join(layout.desks, claim.desk, 'tmp'));
+  const entry = hasLiveDesk ? readEntry(queue, { state: 'doing', path: path.join(layout.doing, taken) }) : undefined;
   if (!claim || !entry || !isGood(entry)) throw new Refusal('This run no longer holds its task. Stop working on it.');
   return { entry, take: claim.take };
 }

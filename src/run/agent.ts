@@ -1,18 +1,44 @@
 import path from 'node:path';
 import { resolveFrom } from '../office/paths.js';
-import type { Role } from '../office/role.js';
+import { isAgent, type Role } from '../office/role.js';
+import { commandRunner } from '../runners/commands.js';
 import type { AgentOptions, Runner, RunSpec } from '../runners/runner.js';
 import { type AgentName, agentEnvironment, runners } from '../runners/table.js';
 import { intrayCommand } from '../sys/package.js';
 import { withKeys } from '../task/edit.js';
-import { runEnvironment } from './environment.js';
+import { inheritedEnvironment, runEnvironment } from './environment.js';
 import { instructionsFor } from './instructions.js';
-import type { Job, PromptNotes } from './job.js';
+import { type Ending, type Job, type Perform, type PromptNotes, recordEvent } from './job.js';
+import { inRepository, repoOf, workdirOf } from './place.js';
 import { promptsFor } from './prompt.js';
-import { claimsToBeDone } from './verify.js';
+import { claimsToBeDone, withVerify } from './verify.js';
 
-/** The role's agent, inside `wrap`. It is briefed only as it starts, when its branch is known. */
-export function agentFor(job: Job, notes: PromptNotes, wrap: (agent: Runner) => Runner): Runner {
+// Turns a role's settings and a task into a call of a runner.
+
+/** Hands the task to the role's runner: in its worktree if it has a repository, and checked by its verify commands. */
+export const roleRunner =
+  (notes: PromptNotes): Perform<Ending> =>
+  async (job, signal) => {
+    const { workplace, role, task, learned } = job;
+    const repo = repoOf(workplace.office, task);
+    const runner = isAgent(role) ? agentFor(job, notes) : withVerify(job, commandRunner);
+    const placed = repo ? inRepository(job, repo, runner, (place) => Object.assign(learned, place)) : runner;
+    const ending = await placed.run(
+      {
+        ...job.supervision,
+        command: role.command,
+        prompt: job.text,
+        cwd: repo?.path ?? workdirOf(workplace.office, role),
+        env: { ...inheritedEnvironment(), ...runEnvironment(job) },
+        emit: (event) => recordEvent(job, event),
+      },
+      signal,
+    );
+    return { ...ending, verified: true };
+  };
+
+/** The role's agent, with its verify. It is briefed only as it starts, when its branch is known. */
+function agentFor(job: Job, notes: PromptNotes): Runner {
   const { workplace, role, task, learned, maxUsd } = job;
   const agent: Runner = {
     async run(spec, signal) {
@@ -23,35 +49,28 @@ export function agentFor(job: Job, notes: PromptNotes, wrap: (agent: Runner) => 
     },
   };
   return {
-    run: (spec, signal) =>
-      wrap(agent).run(
-        {
-          ...spec,
-          ...optionsOf(workplace.office.root, role),
-          ...promptsFor(
-            workplace.office,
-            role,
-            withKeys(task, { branch: learned.branch ?? task.header.branch }),
-            notes,
-          ),
-          instructions: instructionsFor(workplace.office, role),
-          mcp: { name: 'intray', argv: [...intrayCommand, 'mcp'] },
-          env: environmentOf(job, spec.cwd),
-          maxUsd,
-        },
-        signal,
-      ),
+    run(spec, signal) {
+      const { office } = workplace;
+      const onBranch = withKeys(task, { branch: learned.branch ?? task.header.branch });
+      const briefed: RunSpec = {
+        ...spec,
+        ...optionsOf(office.root, role),
+        ...promptsFor(office, role, onBranch, notes),
+        instructions: instructionsFor(office, role),
+        mcp: { name: 'intray', argv: [...intrayCommand, 'mcp'] },
+        env: environmentOf(job, spec.cwd),
+        maxUsd,
+      };
+      return withVerify(job, agent).run(briefed, signal);
+    },
   };
 }
 
 export function environmentOf(job: Job, cwd: string): RunSpec['env'] {
   const { workplace, role } = job;
+  const choices = { cwd, model: role.model, args: role.args };
   return {
-    ...agentEnvironment(role.runner as AgentName, variablesOf(role), process.env, {
-      cwd,
-      model: role.model,
-      args: role.args,
-    }),
+    ...agentEnvironment(role.runner as AgentName, variablesOf(role), process.env, choices),
     ...runEnvironment(job),
     // A `git reset` in work/<role> must not find the office's own repository.
     GIT_CEILING_DIRECTORIES: path.join(workplace.office.root, 'work'),

@@ -4,11 +4,9 @@ import type { Role } from '../office/role.js';
 import { binDirectory } from '../sys/package.js';
 import { MARK_VARIABLE } from '../sys/processes/marks.js';
 import { Secrets } from '../sys/secrets/mask.js';
-import { OFFICE_TOKENS } from '../sys/secrets/variables.js';
+import { type Environment, OFFICE_TOKENS } from '../sys/secrets/variables.js';
 import { attemptsOf } from '../task/task.js';
 import type { Job } from './job.js';
-
-type Environment = Record<string, string | undefined>;
 
 const OF_A_RUN = new RegExp(`^(INTRAY_(ROLE|TASK|TASK_FILE|ATTEMPT|ROUND)|${MARK_VARIABLE})$`);
 
@@ -27,9 +25,8 @@ export function inheritedEnvironment(): Environment {
 
 export function roleEnvironment({ layout }: Workplace, role: Role): Environment {
   // `intray` is a script that needs some `node` on the PATH; the user's own comes first.
-  const PATH = [binDirectory, process.env.PATH ?? '/usr/local/bin:/usr/bin:/bin', path.dirname(process.execPath)].join(
-    ':',
-  );
+  const own = process.env.PATH ?? '/usr/local/bin:/usr/bin:/bin';
+  const PATH = [binDirectory, own, path.dirname(process.execPath)].join(':');
   return { PATH, INTRAY_OFFICE: layout.root, INTRAY_ROLE: role.name };
 }
 

@@ -2,9 +2,10 @@ import type { Workplace } from '../engine/workplace.js';
 import type { Office } from '../office/office.js';
 import type { Role } from '../office/role.js';
 import type { RunLog } from '../queue/run-logs.js';
-import type { RunEnd, Usage } from '../runners/runner.js';
+import { logTextOf, type RunEnd, type RunEvent, type Usage } from '../runners/runner.js';
 import type { Supervision } from '../sys/processes/supervise.js';
 import type { Secrets } from '../sys/secrets/mask.js';
+import { seenMark } from '../task/fingerprints.js';
 import type { Header } from '../task/header.js';
 import type { Task } from '../task/task.js';
 import type { Result } from '../task/transitions/finish.js';
@@ -41,3 +42,20 @@ export type Perform<End = Result> = (job: Job, signal: AbortSignal) => Promise<E
 
 /** Wraps the work with one concern, such as a timeout. */
 export type Layer = (next: Perform<Ending>) => Perform<Ending>;
+
+/** Keeps what a runner tells: in the log, and for the task's frontmatter. */
+export function recordEvent({ task, log, learned, onUsage }: Job, event: RunEvent): void {
+  const text = logTextOf(event);
+  if (text !== undefined) log.write(text);
+  if (event.type === 'conversation') Object.assign(learned, { conversation: event.id, text_seen: seenMark(task) });
+  if (event.type !== 'usage') return;
+  learned.usage = added(learned.usage ?? task.header.usage ?? {}, event.usage);
+  onUsage?.(event.usage);
+}
+
+/** A figure that no run has reported stays absent. */
+function added(total: Usage, more: Usage): Usage {
+  const sum = (key: keyof Usage): Usage =>
+    more[key] === undefined ? {} : { [key]: Number(((total[key] ?? 0) + more[key]).toFixed(6)) };
+  return { ...total, ...sum('tokens'), ...sum('usd') };
+}

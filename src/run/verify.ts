@@ -2,14 +2,14 @@ import { tasksWithId } from '../engine/find.js';
 import type { Workplace } from '../engine/workplace.js';
 import type { Office } from '../office/office.js';
 import { isManager, type Role } from '../office/role.js';
-import { hasRunRequests, heldTasks, runRequestOf } from '../queue/run-requests.js';
+import { heldTasks, runRequestOf } from '../queue/run-requests.js';
 import { type CommandFailure, runCommands } from '../runners/commands.js';
 import type { Runner, RunSpec } from '../runners/runner.js';
 import { verified } from '../runners/verify.js';
 import { Refusal } from '../sys/errors.js';
 import { openSubtasksOf, type Task } from '../task/task.js';
 import { inheritedEnvironment, runEnvironment } from './environment.js';
-import type { Job, Layer } from './job.js';
+import { type Job, type Layer, recordEvent } from './job.js';
 import { inRepository, placeOfHandiwork, repoOf } from './place.js';
 
 /** The repository's, the role's and the task's. */
@@ -31,7 +31,7 @@ export function withVerify(job: Job, runner: Runner): Runner {
 
 /** For a library handler, which is no runner, and works wherever it likes. */
 export const neverUnverified: Layer = (next) => async (job, signal) => {
-  const { workplace, role, task, log, supervision } = job;
+  const { workplace, role, task, supervision } = job;
   const ending = await next(job, signal);
   if (ending.end !== 'succeeded' || ending.verified) return ending;
   const commands = verifyCommandsOf(workplace.office, role, task);
@@ -41,7 +41,7 @@ export const neverUnverified: Layer = (next) => async (job, signal) => {
     prompt: '',
     cwd: await placeOfHandiwork(workplace.office, role, task),
     env: { ...inheritedEnvironment(), ...runEnvironment(job) },
-    emit: (event) => event.type === 'log' && log.write(event.text),
+    emit: (event) => recordEvent(job, event),
   };
   return verified({ run: async () => ending }, { commands, fixes: 0 }).run(spec, signal);
 };
@@ -51,10 +51,13 @@ export function claimsToBeDone(job: Job): boolean {
 }
 
 /** Whether the run has asked, delegated or called `fail`. */
-export function hasMadeRequests({ workplace: { layout, queue }, take }: Job): boolean {
-  if (!hasRunRequests(layout, take)) return false;
-  const wishes = (['question', 'verdict', 'limitReached'] as const).filter((kind) => runRequestOf(layout, take, kind));
-  return wishes.length + heldTasks(queue, take).length > 0;
+export function hasMadeRequests(job: Job): boolean {
+  return hasSaidWhyUnfinished(job) || heldTasks(job.workplace.queue, job.take).length > 0;
+}
+
+/** Whether the run has called `fail` or `ask`, or met a limit. */
+export function hasSaidWhyUnfinished({ workplace, take }: Job): boolean {
+  return (['verdict', 'question', 'limitReached'] as const).some((kind) => runRequestOf(workplace.layout, take, kind));
 }
 
 /** A manager's work is on the branch of the last subtask that made any. */

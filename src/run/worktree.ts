@@ -1,6 +1,11 @@
-import { type Closed, closeWorktree } from '../git/worktree/close.js';
-import { fetchOwed } from '../git/worktree/fetch.js';
-import { openWorktree, type Worktree, type WorktreePlan } from '../git/worktree/open.js';
+import {
+  type Closed,
+  closeWorktree,
+  fetchOwed,
+  openWorktree,
+  type Worktree,
+  type WorktreePlan,
+} from '../git/worktree.js';
 import { describeFailure, runCommands } from '../runners/commands.js';
 import { type RunEnd, type Runner, type RunSpec, withNote } from '../runners/runner.js';
 import { SECOND } from '../sys/clock.js';
@@ -26,7 +31,7 @@ export function inWorktree(runner: Runner, options: WorktreeOptions): Runner {
   const { ifUnchanged = 'The repository was not changed.' } = options;
   return {
     async run(spec, signal) {
-      const log = (line: string): void => spec.emit({ type: 'log', text: `${line}\n` });
+      const log = (text: string): void => spec.emit({ type: 'note', text });
       let worktree: Worktree;
       try {
         const fetchOrigin = fetchOwed(options, log, signal);

@@ -2,7 +2,8 @@
 // total to the record that it keeps.
 import path from 'node:path';
 import { list, readBytes, stat } from '../sys/read.js';
-import { type CliStart, type Environment, parseLine } from './agent/cli.js';
+import type { Environment } from '../sys/secrets/variables.js';
+import { type CliStart, parseLine } from './agent/cli.js';
 import { claudeDirectory } from './logins/claude.js';
 
 const COST_LINE = '\n{"type":"cost-state"';

@@ -1,7 +1,8 @@
 // Claude Code: `claude -p`, with JSON lines both ways.
-import { type AgentCli, type CliEnd, type CliStart, type Environment, type Invocation, may, sum } from './agent/cli.js';
+import type { Environment } from '../sys/secrets/variables.js';
+import { type AgentCli, type CliEnd, type CliStart, type Invocation, may, sum } from './agent/cli.js';
 import { tooOld } from './agent/program.js';
-import { endOf, usageLimit } from './agent/refusals.js';
+import { endOf, isBadInput, usageLimit } from './agent/refusals.js';
 import { THROTTLE_PATIENCE_MS, type Watch } from './agent/watch.js';
 import { costReader } from './claude-transcript.js';
 import { CLOUDS, claudeLogin } from './logins/claude.js';
@@ -44,26 +45,26 @@ export const claude: AgentCli = {
   // Earlier ones do not report the cost of a run.
   leastVersion: '2.1.311',
   ...claudeLogin,
-  prepare: (turn, watch) => ({ args: argsFor(turn), env: envFor(turn), input: inputFor(turn), ...reader(turn, watch) }),
+  prepare: (spec, watch) => ({ args: argsFor(spec), env: envFor(spec), input: inputFor(spec), ...reader(spec, watch) }),
 };
 
-function argsFor(turn: CliStart): string[] {
-  const { session, model, maxUsd, instructionsFile, mcp, trusted } = turn;
+function argsFor(spec: CliStart): string[] {
+  const { session, model, maxUsd, instructionsFile, mcp, trusted } = spec;
   const [command, ...args] = mcp?.argv ?? [];
   // Without `alwaysLoad` the tools would be hidden behind a search.
   const servers = mcp && JSON.stringify({ mcpServers: { [mcp.name]: { command, args, alwaysLoad: true } } });
-  const allowed = [...(trusted?.allowedTools ?? allowedTools(turn)), ...(mcp ? [`mcp__${mcp.name}`] : [])];
+  const allowed = [...(trusted?.allowedTools ?? allowedTools(spec)), ...(mcp ? [`mcp__${mcp.name}`] : [])];
   // An `ask` rule beats the user's own `allow` rules and, unlike `deny`, leaves the call to be reported as denied.
-  const withheld = [...(may(turn, 'edit') ? [] : EDIT_TOOLS), ...(may(turn, 'web') ? [] : WEB_TOOLS)];
+  const withheld = [...(may(spec, 'edit') ? [] : EDIT_TOOLS), ...(may(spec, 'web') ? [] : WEB_TOOLS)];
   return [
     ['-p', '--input-format', 'stream-json', '--output-format', 'stream-json', '--verbose'],
     // Partial messages carry the token counts, and show that a long answer is not silence.
     ['--include-partial-messages'],
     ['--disallowedTools', [...TOOLS_FOR_LATER, ...(trusted ? [] : TOOLS_FOR_ELSEWHERE)].join(',')],
-    ['--permission-mode', may(turn, 'edit') ? 'acceptEdits' : 'dontAsk', '--permission-prompts', 'none'],
+    ['--permission-mode', may(spec, 'edit') ? 'acceptEdits' : 'dontAsk', '--permission-prompts', 'none'],
     allowed.length > 0 ? ['--allowedTools', allowed.join(',')] : [],
     withheld.length > 0 ? ['--settings', JSON.stringify({ permissions: { ask: withheld } })] : [],
-    (turn.writable ?? []).flatMap((directory) => ['--add-dir', directory]),
+    (spec.writable ?? []).flatMap((directory) => ['--add-dir', directory]),
     trusted ? [] : ['--strict-mcp-config'],
     servers ? ['--mcp-config', servers] : [],
     // A snapshot would make a resumed conversation ignore changed instructions.
@@ -71,13 +72,13 @@ function argsFor(turn: CliStart): string[] {
     session ? ['--resume', session] : [],
     model ? ['--model', model] : [],
     maxUsd === undefined ? [] : ['--max-budget-usd', String(Math.max(maxUsd, 0.0001))],
-    turn.args ?? [],
+    spec.args ?? [],
   ].flat();
 }
 
 /** Reading within the working directory needs no rule, and `acceptEdits` keeps edits there. */
-function allowedTools(turn: CliStart): string[] {
-  return [...(may(turn, 'shell') ? ['Bash', 'Read'] : []), ...(may(turn, 'web') ? WEB_TOOLS : [])];
+function allowedTools(spec: CliStart): string[] {
+  return [...(may(spec, 'shell') ? ['Bash', 'Read'] : []), ...(may(spec, 'web') ? WEB_TOOLS : [])];
 }
 
 function envFor({ env, server, trusted }: CliStart): Environment {
@@ -139,8 +140,8 @@ type Event = {
   model_usage_since_last_result?: Record<string, ModelUsage>;
 };
 
-function reader(turn: CliStart, watch: Watch): Pick<Invocation, 'onEvent' | 'onExit' | 'awaitsModel' | 'verdict'> {
-  const meter = meterFor(turn, watch);
+function reader(spec: CliStart, watch: Watch): Pick<Invocation, 'onEvent' | 'onExit' | 'awaitsModel' | 'ending'> {
+  const meter = meterFor(spec, watch);
   const calls = new Map<unknown, Block>();
   const openCalls = new Set<unknown>();
   // What was said before a tool call is no answer.
@@ -154,7 +155,7 @@ function reader(turn: CliStart, watch: Watch): Pick<Invocation, 'onEvent' | 'onE
       // The result lists denials too, but a run that is stopped has no result.
       const denied = event.subtype === 'permission_denied' && calls.get(event.tool_use_id);
       if (denied) watch.deny(denied.name ?? '', denied.input);
-      else onSystemEvent(event, turn, watch);
+      else onSystemEvent(event, spec, watch);
     },
     stream_event(event) {
       watch.progressed(event.session_id);
@@ -195,7 +196,7 @@ function reader(turn: CliStart, watch: Watch): Pick<Invocation, 'onEvent' | 'onE
     onEvent: (event: Event) => handlers[event.type]?.(event),
     onExit: meter.onExit,
     awaitsModel: () => !result && openCalls.size === 0,
-    verdict: () => result && verdictOf(result, turn, errorKind, resetsAt),
+    ending: () => result && endingOf(result, spec, errorKind, resetsAt),
   };
 }
 
@@ -203,10 +204,10 @@ function blocksOf(holder: { content?: string | Block[] } | undefined): Block[] {
   return typeof holder?.content === 'string' ? [{ type: 'text', text: holder.content }] : (holder?.content ?? []);
 }
 
-function onSystemEvent(event: Event, turn: CliStart, watch: Watch): void {
+function onSystemEvent(event: Event, spec: CliStart, watch: Watch): void {
   const outdated = tooOld(claude, event.claude_code_version);
   if (outdated) watch.interrupt({ end: 'outdated', cause: outdated });
-  const server = event.mcp_servers?.find(({ name }) => name === turn.mcp?.name);
+  const server = event.mcp_servers?.find(({ name }) => name === spec.mcp?.name);
   if (server?.status === 'failed') watch.lostServer(server.name);
   if (event.subtype !== 'api_retry') return;
   const { attempt = 0, retry_delay_ms: delay = 0, error_status: status } = event;
@@ -220,18 +221,15 @@ function onSystemEvent(event: Event, turn: CliStart, watch: Watch): void {
 }
 
 /** An API failure has `subtype: "success"`; only `is_error` tells. */
-function verdictOf(result: Event, turn: CliStart, errorKind: string | undefined, until: number | undefined): CliEnd {
+function endingOf(result: Event, spec: CliStart, errorKind: string | undefined, until: number | undefined): CliEnd {
   if (!result.is_error) return { end: 'succeeded', report: result.result ?? '' };
   const message = result.result ?? result.errors?.join(' ') ?? result.subtype ?? '';
   // Older versions give no reason, only the words.
   const isGone = result.startup_failure_reason || message.includes('No conversation found');
-  if (turn.session && isGone) return { end: 'forgotten' };
+  if (spec.session && isGone) return { end: 'forgotten' };
   if (result.subtype !== 'success') {
-    return {
-      end: 'failed',
-      cause: `${TITLE} stopped: ${message}`,
-      overBudget: result.subtype === 'error_max_budget_usd',
-    };
+    const overBudget = result.subtype === 'error_max_budget_usd';
+    return { end: 'failed', cause: `${TITLE} stopped: ${message}`, overBudget, badInput: isBadInput(message) };
   }
   if (until || errorKind === 'billing_error' || result.api_error === 'usage_limit_reached') {
     return usageLimit({ message, until });
@@ -244,13 +242,13 @@ function verdictOf(result: Event, turn: CliStart, errorKind: string | undefined,
 
 /** Tokens are counted as they stream. The result adds the cost, and the tokens of side requests. */
 function meterFor(
-  turn: CliStart,
+  spec: CliStart,
   watch: Watch,
 ): Record<'onStream' | 'onResult', (event: Event) => void> & { onExit(): void } {
   const messages = new Map<unknown, Partial<Counts>>();
   const total = (counts: Partial<Counts>): number =>
     sum(counts.input_tokens, counts.output_tokens, counts.cache_read_input_tokens, counts.cache_creation_input_tokens);
-  const costOfStart = costReader(turn);
+  const costOfStart = costReader(spec);
   let [streamed, reportedUsd] = [0, 0];
   return {
     onStream({ event, parent_tool_use_id: thread }) {
@@ -270,12 +268,12 @@ function meterFor(
       const tokens = sum(
         ...models.flatMap((m) => [m.inputTokens, m.outputTokens, m.cacheReadInputTokens, m.cacheCreationInputTokens]),
       );
-      const usd = turn.server ? 0 : sum(...models.map(({ costUSD }) => costUSD));
+      const usd = spec.server ? 0 : sum(...models.map(({ costUSD }) => costUSD));
       watch.spent({ ...(tokens > streamed && { tokens: tokens - streamed }), ...(usd > 0 && { usd }) });
       [streamed, reportedUsd] = [0, reportedUsd + usd];
     },
     onExit() {
-      if (streamed === 0 || turn.server || !watch.session) return;
+      if (streamed === 0 || spec.server || !watch.session) return;
       const usd = costOfStart(watch.session) - reportedUsd;
       if (usd > 0) watch.spent({ usd });
     },

@@ -47,11 +47,11 @@ export class Rollout {
   private readonly lines: LineReader = lineReader((line) => this.read(parseLine(line) ?? {}));
 
   constructor(
-    private readonly turn: CliStart,
+    private readonly spec: CliStart,
     private readonly watch: Watch,
   ) {
-    this.follow(turn.session);
-    if (!turn.session || this.file) this.counted ??= 0;
+    this.follow(spec.session);
+    if (!spec.session || this.file) this.counted ??= 0;
     this.isLive = true;
   }
 
@@ -59,7 +59,7 @@ export class Rollout {
   follow(thread: string | undefined): void {
     this.thread ??= thread;
     // A file that turns up only after a resume has begun holds earlier runs, which must not be counted again.
-    if (this.thread && !(this.isLive && this.turn.session)) this.file ??= findRollout(this.turn, this.thread);
+    if (this.thread && !(this.isLive && this.spec.session)) this.file ??= findRollout(this.spec, this.thread);
     const { file } = this;
     const fd = file === undefined ? undefined : tolerating(GONE, () => fs.openSync(file, 'r'));
     if (fd === undefined) return;

@@ -3,7 +3,7 @@ import { tryGit } from '../git/git.js';
 import { MARK_VARIABLE } from '../sys/processes/marks.js';
 import { digest } from '../sys/random.js';
 import { type AgentCli, type CliEnd, type CliStart, type Invocation, may } from './agent/cli.js';
-import { endOf, usageLimit } from './agent/refusals.js';
+import { type ApiError, endOf, usageLimit } from './agent/refusals.js';
 import type { Watch } from './agent/watch.js';
 import { instructionsBlock, Rollout } from './codex-rollout.js';
 import { codexLogin } from './logins/codex.js';
@@ -18,35 +18,35 @@ export const codex: AgentCli = {
   // The oldest on which the runner's tests were seen to pass. 0.128.0 cannot withhold `request_user_input`.
   leastVersion: '0.140.0',
   ...codexLogin,
-  async prepare(turn, watch) {
-    const rollout = new Rollout(turn, watch);
-    return { args: await argsFor(turn), input: inputFor(turn, rollout), ...reader(turn, watch, rollout) };
+  async prepare(spec, watch) {
+    const rollout = new Rollout(spec, watch);
+    return { args: await argsFor(spec), input: inputFor(spec, rollout), ...reader(spec, watch, rollout) };
   },
 };
 
-async function argsFor(turn: CliStart): Promise<string[]> {
-  const writable = may(turn, 'edit') ? [...(turn.writable ?? []), ...(await gitDirectories(turn.cwd))] : [];
+async function argsFor(spec: CliStart): Promise<string[]> {
+  const writable = may(spec, 'edit') ? [...(spec.writable ?? []), ...(await gitDirectories(spec.cwd))] : [];
   return [
     ['exec', '--json', '--skip-git-repo-check'],
-    Object.entries(settingsFor(turn)).flatMap(([key, value]) => ['-c', `${key}=${JSON.stringify(value)}`]),
+    Object.entries(settingsFor(spec)).flatMap(([key, value]) => ['-c', `${key}=${JSON.stringify(value)}`]),
     writable.flatMap((directory) => ['--add-dir', directory]),
-    turn.model ? ['--model', turn.model] : [],
-    turn.args ?? [],
-    turn.session ? ['resume', turn.session] : [],
+    spec.model ? ['--model', spec.model] : [],
+    spec.args ?? [],
+    spec.session ? ['resume', spec.session] : [],
     ['-'],
   ].flat();
 }
 
 /** Strings, lists and flags are the same in TOML as in JSON. */
-function settingsFor(turn: CliStart): Record<string, unknown> {
-  const { mcp, server } = turn;
+function settingsFor(spec: CliStart): Record<string, unknown> {
+  const { mcp, server } = spec;
   const under = (table: string, entries: object): object =>
     Object.fromEntries(Object.entries(entries).map(([key, value]) => [`${table}.${key}`, value]));
-  const variables = Object.keys(turn.env).filter((name) => turn.env[name] !== undefined);
+  const variables = Object.keys(spec.env).filter((name) => spec.env[name] !== undefined);
   return {
     approval_policy: 'never',
-    sandbox_mode: may(turn, 'edit') ? 'workspace-write' : 'read-only',
-    'sandbox_workspace_write.network_access': may(turn, 'web'),
+    sandbox_mode: may(spec, 'edit') ? 'workspace-write' : 'read-only',
+    'sandbox_workspace_write.network_access': may(spec, 'web'),
     project_doc_fallback_filenames: ['CLAUDE.md'],
     // Otherwise it tries an unreachable server for ever.
     'features.unbounded_connection_retries': false,
@@ -55,8 +55,8 @@ function settingsFor(turn: CliStart): Record<string, unknown> {
     // Nobody is there to answer, and a goal would need turns after the run's one.
     'tools.experimental_request_user_input.enabled': false,
     'features.goals': false,
-    ...(!may(turn, 'web') && { web_search: 'disabled' }),
-    ...(!may(turn, 'shell') && { 'features.shell_tool': false }),
+    ...(!may(spec, 'web') && { web_search: 'disabled' }),
+    ...(!may(spec, 'shell') && { 'features.shell_tool': false }),
     ...(mcp &&
       under(`mcp_servers.${mcp.name}`, {
         command: mcp.argv[0],
@@ -112,13 +112,13 @@ type Event = {
   usage?: { input_tokens?: number; output_tokens?: number };
 };
 
-function reader(turn: CliStart, watch: Watch, rollout: Rollout): Omit<Invocation, 'args' | 'input'> {
+function reader(spec: CliStart, watch: Watch, rollout: Rollout): Omit<Invocation, 'args' | 'input'> {
   let thread: string | undefined;
-  let verdict: CliEnd | undefined;
+  let ending: CliEnd | undefined;
   // What was said before a tool call is no answer.
   let answer = '';
   const openCalls = new Set<unknown>();
-  const apiError = (message: string): { message: string; status?: number } => {
+  const apiError = (message: string): ApiError => {
     const status = /status:? (\d{3})\b/.exec(message)?.[1];
     return { message, status: status ? Number(status) : undefined };
   };
@@ -135,7 +135,7 @@ function reader(turn: CliStart, watch: Watch, rollout: Rollout): Omit<Invocation
     },
     'item.completed'({ item }) {
       // Error items are warnings; they occur in good runs too.
-      if (item?.type === 'error') return watch.log(`! ${item.message}`);
+      if (item?.type === 'error') return watch.warn(`${item.message}`);
       watch.progressed(thread);
       if (item?.type === 'agent_message') watch.said(item.text);
       if (item?.type === 'agent_message') answer = item.text ?? '';
@@ -155,17 +155,17 @@ function reader(turn: CliStart, watch: Watch, rollout: Rollout): Omit<Invocation
     'turn.completed'({ usage }) {
       rollout.follow(thread);
       rollout.count(usage);
-      verdict = { end: 'succeeded', report: rollout.endsInCall ? '' : answer };
+      ending = { end: 'succeeded', report: rollout.endsInCall ? '' : answer };
     },
     'turn.failed'({ error }) {
-      verdict = endOf(TITLE, apiError(error?.message ?? ''), turn.env.TZ);
+      ending = endOf(TITLE, apiError(error?.message ?? ''), spec.env.TZ);
     },
   };
   return {
     onEvent: (event: Event) => handlers[event.type]?.(event),
     poll: () => rollout.follow(thread),
     onExit: () => rollout.follow(thread),
-    awaitsModel: () => !verdict && openCalls.size === 0,
-    verdict: (stderr) => (turn.session && /no rollout found/.test(stderr) && !thread ? { end: 'forgotten' } : verdict),
+    awaitsModel: () => !ending && openCalls.size === 0,
+    ending: (stderr) => (spec.session && /no rollout found/.test(stderr) && !thread ? { end: 'forgotten' } : ending),
   };
 }

@@ -1,5 +1,4 @@
-// Runs a list of shell commands: a verify, a repository's set-up, a preflight.
-
+// Runs shell commands: a role's own, or a list such as a verify, a repository's set-up or a preflight.
 import type { Exit } from '../sys/processes/shell.js';
 import { describeExit, type ProcessSpec, supervise } from '../sys/processes/supervise.js';
 import { Secrets } from '../sys/secrets/mask.js';
@@ -21,13 +20,13 @@ export const commandRunner: Runner = {
         argv: ['/bin/sh', '-c', spec.command ?? ''],
         input: spec.prompt,
         onStdout(chunk) {
-          spec.emit({ type: 'log', text: chunk });
+          spec.emit({ type: 'output', text: chunk });
           // What no task could hold stays in the log alone.
           if (stdoutBytes <= MAX_TASK_BYTES) stdout.push(chunk);
           stdoutBytes += chunk.length;
         },
         onStderr(chunk) {
-          spec.emit({ type: 'log', text: chunk });
+          spec.emit({ type: 'output', text: chunk });
           stderrTail = Buffer.concat([stderrTail, chunk.subarray(-STDERR_TAIL_BYTES)]).subarray(-STDERR_TAIL_BYTES);
         },
       },
@@ -36,10 +35,14 @@ export const commandRunner: Runner = {
     const report = Buffer.concat(stdout).toString();
     if (signal.aborted) return { end: 'stopped', report };
     if (exit.code === 0) return { end: 'succeeded', report };
-    const lastWords = oneLine(stderrTail.toString().trim().split('\n').slice(-3).join(' / '), 400);
+    const lastWords = lastLinesOf(stderrTail.toString());
     return { end: 'failed', cause: `The command ${describeExit(exit)}${lastWords ? `: ${lastWords}` : '.'}`, report };
   },
 };
+
+export function lastLinesOf(stderr: string): string {
+  return oneLine(stderr.trim().split('\n').slice(-3).join(' / '), 400);
+}
 
 /** Test runners put their summary last. */
 const OUTPUT_TAIL_BYTES = 16 * 1024;
@@ -56,10 +59,10 @@ export async function runCommands(
   for (const command of commands) {
     let tail: Buffer = Buffer.alloc(0);
     const keep = (chunk: Buffer): void => {
-      spec.emit({ type: 'log', text: chunk });
+      spec.emit({ type: 'output', text: chunk });
       tail = Buffer.concat([tail, chunk]).subarray(-OUTPUT_TAIL_BYTES);
     };
-    spec.emit({ type: 'log', text: `$ ${command}\n` });
+    spec.emit({ type: 'note', text: `$ ${command}` });
     // With -e, a command of several lines fails when any line does.
     const argv = ['/bin/sh', '-ec', command];
     const exit = await superviseMasked({ ...spec, argv, input: '', onStdout: keep, onStderr: keep }, signal);
@@ -77,7 +80,7 @@ export function describeFailure({ command, how, output }: CommandFailure): strin
 }
 
 /** Like `supervise`, for a program whose output is kept. It is masked before anything can cut a secret in two. */
-export async function superviseMasked(spec: ProcessSpec, signal: AbortSignal): Promise<Exit> {
+async function superviseMasked(spec: ProcessSpec, signal: AbortSignal): Promise<Exit> {
   const { secrets = new Secrets() } = spec;
   const [stdout, stderr] = [secrets.stream(spec.onStdout), secrets.stream(spec.onStderr)];
   const exit = await supervise({ ...spec, onStdout: stdout.write, onStderr: stderr.write }, signal);

@@ -1,7 +1,7 @@
 // opencode: `opencode run`, set up through OPENCODE_CONFIG_CONTENT, which it merges over the user's own settings.
 import { SECOND } from '../sys/clock.js';
 import { type AgentCli, type CliEnd, type CliStart, type Invocation, may, parseLine, sum } from './agent/cli.js';
-import { endOf, isThrottled, isUsedUp, usageLimit } from './agent/refusals.js';
+import { type ApiError, endOf, isThrottled, isUsedUp, usageLimit } from './agent/refusals.js';
 import type { Watch } from './agent/watch.js';
 import { opencodeLogin } from './logins/opencode.js';
 
@@ -16,11 +16,11 @@ export const opencode: AgentCli = {
   // Earlier ones do not give up on a failing server.
   leastVersion: '1.18.17',
   ...opencodeLogin,
-  prepare: (turn, watch) => ({
-    args: argsFor(turn),
-    env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(configFor(turn)) },
-    input: turn.prompt,
-    ...reader(turn, watch),
+  prepare: (spec, watch) => ({
+    args: argsFor(spec),
+    env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(configFor(spec)) },
+    input: spec.prompt,
+    ...reader(spec, watch),
   }),
 };
 
@@ -35,14 +35,14 @@ function argsFor({ cwd, session, model, server, args = [] }: CliStart): string[]
   ].flat();
 }
 
-function configFor(turn: CliStart): object {
-  const { mcp, instructionsFile } = turn;
-  const given = (parseLine(turn.env.OPENCODE_CONFIG_CONTENT?.trim() ?? '') ?? {}) as Record<string, object>;
+function configFor(spec: CliStart): object {
+  const { mcp, instructionsFile } = spec;
+  const given = (parseLine(spec.env.OPENCODE_CONFIG_CONTENT?.trim() ?? '') ?? {}) as Record<string, object>;
   const extend = (key: string, more: object | undefined): object => ({ [key]: { ...given[key], ...more } });
   return {
     ...given,
-    ...extend('provider', providerFor(turn)),
-    ...extend('permission', permissionsFor(turn)),
+    ...extend('provider', providerFor(spec)),
+    ...extend('permission', permissionsFor(spec)),
     ...extend('mcp', mcp && { [mcp.name]: { type: 'local', command: mcp.argv, timeout: 60 * SECOND } }),
     // Otherwise a permission that it would have asked for ends the run, with exit 0.
     ...extend('experimental', { continue_loop_on_deny: true }),
@@ -51,16 +51,16 @@ function configFor(turn: CliStart): object {
 }
 
 /** Only denials are set for its own tools, so that the user's finer rules stay in force. */
-function permissionsFor(turn: CliStart): object {
-  const writable = Object.fromEntries((turn.writable ?? []).map((directory) => [`${directory}/*`, 'allow']));
+function permissionsFor(spec: CliStart): object {
+  const writable = Object.fromEntries((spec.writable ?? []).map((directory) => [`${directory}/*`, 'allow']));
   return {
-    ...(!may(turn, 'edit') && { edit: 'deny' }),
-    ...(!may(turn, 'shell') && { bash: 'deny' }),
-    ...(!may(turn, 'web') && { webfetch: 'deny', websearch: 'deny' }),
+    ...(!may(spec, 'edit') && { edit: 'deny' }),
+    ...(!may(spec, 'shell') && { bash: 'deny' }),
+    ...(!may(spec, 'web') && { webfetch: 'deny', websearch: 'deny' }),
     // It prints neither the progress nor the spend of subagents.
     task: 'deny',
-    external_directory: { '*': may(turn, 'shell') ? 'allow' : 'deny', ...writable },
-    ...(turn.mcp && { [`${turn.mcp.name}_*`]: 'allow' }),
+    external_directory: { '*': may(spec, 'shell') ? 'allow' : 'deny', ...writable },
+    ...(spec.mcp && { [`${spec.mcp.name}_*`]: 'allow' }),
   };
 }
 
@@ -88,7 +88,7 @@ type Part = {
 type Failure = { name?: string; data?: { message?: string; statusCode?: number } };
 type Event = { type: string; sessionID?: string; part?: Part; error?: Failure };
 
-function reader(turn: CliStart, watch: Watch): Pick<Invocation, 'onEvent' | 'onStderr' | 'awaitsModel' | 'verdict'> {
+function reader(spec: CliStart, watch: Watch): Pick<Invocation, 'onEvent' | 'onStderr' | 'awaitsModel' | 'ending'> {
   let [texts, started] = [[] as string[], false];
   let lastReason: string | undefined;
   let failure: Failure | undefined;
@@ -123,7 +123,7 @@ function reader(turn: CliStart, watch: Watch): Pick<Invocation, 'onEvent' | 'onS
     onStderr(line) {
       if (/^(\S+ )?level=WARN /.test(line)) {
         const server = /message="server unavailable" key=(\S+)/.exec(line)?.[1];
-        if (server && server === turn.mcp?.name) watch.lostServer(server);
+        if (server && server === spec.mcp?.name) watch.lostServer(server);
         return !server;
       }
       const message = /\berror(?:\.error)?="(?:\w+Error: )?((?:[^"\\]|\\.)*)"/.exec(line)?.[1];
@@ -137,8 +137,8 @@ function reader(turn: CliStart, watch: Watch): Pick<Invocation, 'onEvent' | 'onS
     },
     // A step begins with the model's first word, and ends after its tools.
     awaitsModel: () => lastReason === 'tool-calls',
-    verdict(stderr): CliEnd | undefined {
-      if (!started && turn.session && /Session not found/.test(stderr)) return { end: 'forgotten' };
+    ending(stderr): CliEnd | undefined {
+      if (!started && spec.session && /Session not found/.test(stderr)) return { end: 'forgotten' };
       // Copies that start together for the first time race to create one database.
       if (!started && /database is locked|Failed query|SQLite/i.test(stderr)) return { end: 'collided' };
       if (failure) return endOf(TITLE, apiErrorOf(failure, loggedError));
@@ -160,7 +160,7 @@ function onToolUse({ tool = '', state = {} }: Part, watch: Watch): void {
   }
 }
 
-function apiErrorOf({ name, data }: Failure, logged: string | undefined): { message: string; status?: number } {
+function apiErrorOf({ name, data }: Failure, logged: string | undefined): ApiError {
   const message = (name === 'UnknownError' ? logged : undefined) ?? data?.message ?? name ?? '';
   return { message, status: name === 'ProviderAuthError' ? 401 : data?.statusCode };
 }

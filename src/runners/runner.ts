@@ -1,5 +1,7 @@
 // A runner does one piece of work and says how it ended. It knows no office.
 import type { Supervision } from '../sys/processes/supervise.js';
+import type { Environment } from '../sys/secrets/variables.js';
+import { oneLine } from '../sys/text.js';
 
 export type Runner = {
   /** Ends as `stopped` once `signal` aborts, with no process left. */
@@ -12,7 +14,7 @@ export type RunSpec = Supervision &
     prompt: string;
     cwd: string;
     /** The whole environment. */
-    env: Record<string, string | undefined>;
+    env: Environment;
     /** For the command runner; run by sh. */
     command?: string;
     emit(event: RunEvent): void;
@@ -52,11 +54,18 @@ export type AgentOptions = {
 };
 
 export type RunEvent =
-  | { type: 'log'; text: string | Uint8Array }
+  /** What the agent says. */
+  | { type: 'words'; text: string }
+  | { type: 'tool call'; tool: string; input: unknown }
+  | { type: 'tool result'; text: string }
   /** Spend since the previous usage event of this run. */
   | { type: 'usage'; usage: Usage }
   /** The model has seen the prompt. The id is for `resume`, with the same runner and `cwd`. */
-  | { type: 'conversation'; id: string };
+  | { type: 'conversation'; id: string }
+  /** What a program printed, as it came. */
+  | { type: 'output'; text: string | Uint8Array }
+  /** A line of intray's own. */
+  | { type: 'note'; text: string };
 
 /** An absent figure is unknown, which is not zero. */
 export type Usage = { tokens?: number; usd?: number };
@@ -67,6 +76,7 @@ export type RunEnd =
    * Another try would not help a `final` failure. `overBudget`: the CLI stopped itself at `maxUsd`.
    * `outage`: the model server was down or out of reach. `falseStart`: the CLI failed before the model's first answer.
    * `noAnswer`: nothing went wrong, but the agent's last reply was empty, or it did not end after it.
+   * `badInput`: the model refused what it was sent, as too long or malformed.
    */
   | {
       end: 'failed';
@@ -77,6 +87,7 @@ export type RunEnd =
       outage?: boolean;
       falseStart?: boolean;
       noAnswer?: boolean;
+      badInput?: boolean;
     }
   /** The provider refuses the account: until a time if it named one, or until a person logs in again. */
   | { end: 'limited'; limit: 'usage' | 'login'; cause: string; until?: number }
@@ -87,4 +98,27 @@ export type RunEnd =
 export function withNote<End extends { end: string; report?: string }>(end: End, note: string | undefined): End {
   if (!note || end.end === 'limited') return end;
   return { ...end, report: `${[end.report?.trimEnd(), note].filter(Boolean).join('\n\n')}\n` };
+}
+
+const RESULT_LINES = 12;
+
+/** How an event reads in a run's log. Undefined if it has no place there. */
+export function logTextOf(event: RunEvent): string | Uint8Array | undefined {
+  if (event.type === 'output') return event.text;
+  if (event.type === 'note') return `${event.text}\n`;
+  if (event.type === 'words') return `${event.text.trimEnd()}\n`;
+  if (event.type === 'tool call') return `> ${describeCall(event.tool, event.input)}\n`;
+  if (event.type !== 'tool result' || !event.text.trim()) return undefined;
+  const lines = event.text.trimEnd().split('\n');
+  const shown = lines.slice(0, RESULT_LINES).map((line) => line.slice(0, 300));
+  if (lines.length > shown.length) shown.push(`… ${lines.length - shown.length} more lines`);
+  return shown.map((line) => `  ${line}\n`).join('');
+}
+
+export function describeCall(tool: string, input: unknown): string {
+  const fields = (typeof input === 'object' && input) || {};
+  const { command, cmd, file_path, filePath, url } = fields as Record<string, unknown>;
+  const subject = [input, command, cmd, file_path, filePath, url].find((value) => typeof value === 'string');
+  const detail = subject ?? (Object.keys(fields).length > 0 ? JSON.stringify(fields) : '');
+  return oneLine(`${tool} ${detail}`, 300);
 }

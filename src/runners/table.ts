@@ -1,5 +1,5 @@
-import { OFFICE_TOKENS } from '../sys/secrets/variables.js';
-import type { AgentCli, Environment } from './agent/cli.js';
+import { type Environment, OFFICE_TOKENS } from '../sys/secrets/variables.js';
+import type { AgentCli } from './agent/cli.js';
 import { agentRunner } from './agent/drive.js';
 import { claude } from './claude.js';
 import { codex } from './codex.js';

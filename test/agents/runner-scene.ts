@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { TestContext } from 'vitest';
-import type { RunSpec, Usage } from '../../src/runners/runner.js';
+import { logTextOf, type RunSpec, type Usage } from '../../src/runners/runner.js';
 import { runners } from '../../src/runners/table.js';
 import { randomToken } from '../../src/sys/random.js';
 import { type Agent, programs, stage } from './harness.js';
@@ -17,7 +17,7 @@ export async function setUp(context: TestContext, agent: Agent, script?: Script)
     const stopper = new AbortController();
     context.onTestFinished(() => stopper.abort());
     const emit: RunSpec['emit'] = (event) => {
-      if (event.type === 'log') seen.log += event.text;
+      seen.log += logTextOf(event) ?? '';
       if (event.type === 'conversation') seen.conversation = event.id;
       if (event.type !== 'usage') return;
       seen.usages.push(event.usage);

@@ -34,8 +34,28 @@ test('a daemon works on when the socket that it prints to is reset', async () =>
 test('a duty that cannot tell whether it may rest runs, and holds up no other', async () => {
   const ran = [];
   const duty = (name, more) => ({ name, every: 0, run: async () => void ran.push(name), ...more });
-  const rota = new DutyScheduler([duty('unsure', { while: () => fs.statSync('/dev/null/x') }), duty('next')], () => {});
-  rota.pulse(Infinity);
-  await rota.stop();
+  const scheduler = new DutyScheduler(
+    [duty('unsure', { while: () => fs.statSync('/dev/null/x') }), duty('next')],
+    () => {},
+  );
+  scheduler.pulse(Infinity);
+  await scheduler.stop();
   expect(ran).toEqual(['unsure', 'next']);
+});
+
+test("up prints events and the daemon's own lines, and the daemon's log keeps only the latter", async () => {
+  const office = new TestOffice({ worker: 'true' });
+  await office.add('worker', 'one');
+  const parse = (text) => text.match(/.+/g).map((line) => JSON.parse(line));
+  const printed = parse((await office.try('up', '--drain', '--json')).stdout);
+  const common = { level: 'info', time: expect.any(Number), pid: expect.any(Number) };
+  const own = { ...common, msg: expect.stringMatching(/^Up in/) };
+  expect(printed).toContainEqual(own);
+  expect(printed.find(({ type }) => type === 'started')).toMatchObject({ ...common, msg: 'started', title: 'one' });
+  const logs = office.path('_shared/.run/logs/daemon');
+  expect(fs.readdirSync(logs).flatMap((day) => parse(fs.readFileSync(`${logs}/${day}`, 'utf8')))).toEqual([own]);
+  await office.add('worker', 'two');
+  const { stderr } = await office.try('up', '--drain');
+  expect(stderr).toMatch(/^Up in .*, serving worker\.$/m);
+  expect(stderr).toMatch(/started.*attempt 1/);
 });

@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { lineReader } from '../../src/runners/agent/lines.js';
 import { endOf, resetTime } from '../../src/runners/agent/refusals.js';
+import { logTextOf } from '../../src/runners/runner.js';
 import { agentEnvironment, runners } from '../../src/runners/table.js';
 import { folder, never, specFor } from './scene.js';
 
@@ -129,3 +130,19 @@ test.each(['claude', 'opencode', 'codex'] as const)(
     });
   },
 );
+
+test('each kind of event has its form in the log', () => {
+  expect(logTextOf({ type: 'words', text: '完了しました\n\n' })).toBe('完了しました\n');
+  expect(logTextOf({ type: 'tool call', tool: 'Bash', input: { command: 'ls\npwd' } })).toBe('> Bash ls pwd\n');
+  expect(logTextOf({ type: 'tool result', text: 'a\n'.repeat(14) })).toBe(`${'  a\n'.repeat(12)}  … 2 more lines\n`);
+  expect(logTextOf({ type: 'tool result', text: '\n' })).toBeUndefined();
+  expect(logTextOf({ type: 'note', text: '$ make' })).toBe('$ make\n');
+  expect(logTextOf({ type: 'output', text: 'half a li' })).toBe('half a li');
+  expect(logTextOf({ type: 'usage', usage: { tokens: 1 } })).toBeUndefined();
+});
+
+test('a refusal of what was sent is told from other failures', () => {
+  expect(endOf('Codex', { message: 'No.', status: 413 })).toMatchObject({ badInput: true });
+  expect(endOf('Codex', { message: 'Your input exceeds the context window' })).toMatchObject({ badInput: true });
+  expect(endOf('Codex', { message: 'No such model', status: 404 })).toMatchObject({ end: 'failed', badInput: false });
+});

@@ -1,9 +1,8 @@
 // What is particular to one agent CLI. drive.ts does the rest.
+import type { Environment } from '../../sys/secrets/variables.js';
 import type { Login } from '../logins/login.js';
 import { type RunEnd, type RunSpec, TOOLS, type Tool } from '../runner.js';
-import type { Watch } from './watch.js';
-
-export type Environment = RunSpec['env'];
+import type { Outdated, Watch } from './watch.js';
 
 export type AgentCli = Login & {
   /** As its makers write it. */
@@ -14,7 +13,7 @@ export type AgentCli = Login & {
   login: string;
   /** The oldest that takes every option given to it, and reports what is read from it. */
   leastVersion: string;
-  prepare(turn: CliStart, watch: Watch): Invocation | Promise<Invocation>;
+  prepare(spec: CliStart, watch: Watch): Invocation | Promise<Invocation>;
 };
 
 /** One start of the CLI. `prompt` is the one that fits `session`. */
@@ -37,15 +36,14 @@ export type Invocation = {
   poll?(): void;
   /** Called once it has ended, however that came about. */
   onExit?(): void;
-  /** Whether it is the model server's turn, rather than a tool's. */
+  /** Whether it is waiting for the model server, rather than for a tool. */
   awaitsModel(): boolean;
   /** How it ended, by its own account, with the last reply as the report; undefined if it gave no account. */
-  verdict(stderr: string): CliEnd | undefined;
+  ending(stderr: string): CliEnd | undefined;
 };
 
 /** `forgotten`: the conversation is gone. `collided`: it tripped over another copy of itself while starting. */
 export type CliEnd = RunEnd | { end: 'forgotten' } | { end: 'collided' } | Outdated;
-export type Outdated = { end: 'outdated'; cause: string };
 
 export function may(spec: RunSpec, tool: Tool): boolean {
   return (spec.tools ?? TOOLS).includes(tool);

@@ -1,21 +1,23 @@
+// Runs any agent CLI: starts it, reads its events, resumes its conversation, and says how it ended.
 import os from 'node:os';
 import path from 'node:path';
 import { SECOND, sleep } from '../../sys/clock.js';
 import { MachineFault, messageOf } from '../../sys/errors.js';
+import type { Exit } from '../../sys/processes/shell.js';
 import { describeExit, supervise } from '../../sys/processes/supervise.js';
 import { digest, randomToken } from '../../sys/random.js';
 import { exists } from '../../sys/read.js';
 import { Secrets } from '../../sys/secrets/mask.js';
-import { oneLine, printable } from '../../sys/text.js';
+import { printable } from '../../sys/text.js';
 import { remove, writeVolatile } from '../../sys/write.js';
+import { lastLinesOf } from '../commands.js';
 import type { Payer } from '../logins/login.js';
 import { type RunEnd, type Runner, type RunSpec, withNote } from '../runner.js';
-import { type AgentCli, type CliEnd, type CliStart, type Outdated, parseLine } from './cli.js';
+import { type AgentCli, type CliEnd, type CliStart, parseLine } from './cli.js';
 import { lineReader } from './lines.js';
 import { findProgram, notInstalled, outputOf, tooOld } from './program.js';
-import { Watch } from './watch.js';
-
-type Exit = Awaited<ReturnType<typeof supervise>>;
+import { isBadInput } from './refusals.js';
+import { type Outdated, Watch } from './watch.js';
 
 const POLL_MS = 250;
 const MAX_STARTS = 5;
@@ -32,7 +34,7 @@ export function agentRunner(cli: AgentCli): Runner {
       const instructionsFile = spec.instructions && path.join(os.tmpdir(), `intray-${randomToken()}.md`);
       try {
         if (instructionsFile) writeInstructions(instructionsFile, spec.instructions ?? '');
-        return await converse(cli, { ...spec, env, program, instructionsFile }, signal);
+        return await resumeOrStart(cli, { ...spec, env, program, instructionsFile }, signal);
       } finally {
         if (instructionsFile && exists(instructionsFile)) remove(instructionsFile);
       }
@@ -64,60 +66,62 @@ export async function payerOf(
   );
 }
 
-async function converse(cli: AgentCli, fresh: CliStart, signal: AbortSignal): Promise<RunEnd> {
-  const [session, place] = fresh.resume?.conversation.split('@') ?? [];
-  const resumable = fresh.resume && place === placeOf(cli, fresh) && /^\w[\w-]*$/.test(session ?? '');
-  let turn = resumable ? { ...fresh, session, prompt: fresh.resume?.prompt ?? '' } : fresh;
+async function resumeOrStart(cli: AgentCli, fresh: CliStart, signal: AbortSignal): Promise<RunEnd> {
+  const [session, directoryKey] = fresh.resume?.conversation.split('@') ?? [];
+  const resumable = fresh.resume && directoryKey === directoryKeyOf(cli, fresh) && /^\w[\w-]*$/.test(session ?? '');
+  let spec = resumable ? { ...fresh, session, prompt: fresh.resume?.prompt ?? '' } : fresh;
   for (let starts = 1; starts <= MAX_STARTS; starts++) {
-    if (fresh.resume && !turn.session)
-      fresh.emit({ type: 'log', text: '! The conversation is gone. Starting afresh.\n' });
-    const verdict = await start(cli, turn, signal);
-    if (verdict.end === 'forgotten') turn = fresh;
-    else if (verdict.end === 'collided') await sleep(Math.random() * starts * SECOND, signal);
-    else return verdict;
+    if (fresh.resume && !spec.session)
+      fresh.emit({ type: 'note', text: '! The conversation is gone. Starting afresh.' });
+    const ending = await startOnce(cli, spec, signal);
+    if (ending.end === 'forgotten') spec = fresh;
+    else if (ending.end === 'collided') await sleep(Math.random() * starts * SECOND, signal);
+    else return ending;
   }
   return { end: 'failed', cause: `${cli.title} could not start in ${MAX_STARTS} tries. The log has its errors.` };
 }
 
 /** Resumed from another directory, opencode hangs and Codex works in the old one. So an id says where it belongs. */
-function placeOf(cli: AgentCli, spec: RunSpec): string {
+function directoryKeyOf(cli: AgentCli, spec: RunSpec): string {
   return `${cli.program}-${digest(spec.cwd, 6)}`;
 }
 
-async function start(cli: AgentCli, turn: CliStart, signal: AbortSignal): Promise<Exclude<CliEnd, Outdated>> {
-  const watch = new Watch(turn, cli.title, (session) =>
-    turn.emit({ type: 'conversation', id: `${session}@${placeOf(cli, turn)}` }),
+async function startOnce(cli: AgentCli, spec: CliStart, signal: AbortSignal): Promise<Exclude<CliEnd, Outdated>> {
+  const watch = new Watch(spec, cli.title, (session) =>
+    spec.emit({ type: 'conversation', id: `${session}@${directoryKeyOf(cli, spec)}` }),
   );
   try {
-    const verdict = await follow(cli, turn, watch, signal);
-    if (turn.session && !watch.session && isUnusable(verdict)) return { end: 'forgotten' };
-    if (verdict.end === 'limited') return { ...verdict, cause: limitCause(cli, verdict) };
-    if (verdict.end === 'outdated') return { end: 'limited', limit: 'login', cause: verdict.cause };
-    if (verdict.end === 'forgotten' || verdict.end === 'collided') return verdict;
-    const falseStart = verdict.end === 'failed' && !watch.session && { falseStart: true };
-    return withNote({ ...verdict, ...falseStart, report: verdict.report ?? watch.lastWords }, denials(watch));
+    const ending = await follow(cli, spec, watch, signal);
+    // A conversation that has outgrown the model, or that the provider no longer accepts, would fail every retry.
+    if (spec.session && !watch.session && ending.end === 'failed' && ending.badInput) return { end: 'forgotten' };
+    if (ending.end === 'limited') return { ...ending, cause: limitCause(cli, ending) };
+    if (ending.end === 'outdated') return { end: 'limited', limit: 'login', cause: ending.cause };
+    if (ending.end === 'forgotten' || ending.end === 'collided') return ending;
+    const falseStart = ending.end === 'failed' && !watch.session && { falseStart: true };
+    return withNote({ ...ending, ...falseStart, report: ending.report ?? watch.lastWords }, denials(watch));
   } finally {
     watch.close();
   }
 }
 
-async function follow(cli: AgentCli, turn: CliStart, watch: Watch, signal: AbortSignal): Promise<CliEnd> {
-  const call = await cli.prepare(turn, watch);
+async function follow(cli: AgentCli, spec: CliStart, watch: Watch, signal: AbortSignal): Promise<CliEnd> {
+  const call = await cli.prepare(spec, watch);
   watch.awaitsModel = call.awaitsModel;
-  const program = turn.program ?? cli.program;
-  const { secrets = new Secrets() } = turn;
+  const program = spec.program ?? cli.program;
+  const { secrets = new Secrets() } = spec;
   let [stderrTail, hasEvents] = ['', false];
+  const print = (line: string): void => spec.emit({ type: 'output', text: `${line}\n` });
   const stdout = lineReader((line) => {
     const event = parseLine(line);
     hasEvents ||= event !== undefined;
     // Masked once it is parsed, so that neither JSON's escapes nor a later cut can hide a secret.
     if (event) call.onEvent(secrets.maskStrings(event) as never);
-    else watch.log(secrets.mask(line));
+    else print(secrets.mask(line));
   });
   const stderr = lineReader((printed) => {
     const line = secrets.mask(printed);
     stderrTail = `${stderrTail}\n${printable(line.slice(0, STDERR_TAIL_LENGTH))}`.slice(-STDERR_TAIL_LENGTH);
-    if (!call.onStderr?.(line)) watch.log(line);
+    if (!call.onStderr?.(line)) print(line);
   });
   const poller = setInterval(() => {
     try {
@@ -128,9 +132,9 @@ async function follow(cli: AgentCli, turn: CliStart, watch: Watch, signal: Abort
   }, POLL_MS);
   const exit = await supervise(
     {
-      ...turn,
+      ...spec,
       argv: [program, ...call.args],
-      env: { ...turn.env, ...call.env },
+      env: { ...spec.env, ...call.env },
       input: call.input,
       onStdout: stdout.write,
       onStderr: stderr.write,
@@ -142,33 +146,26 @@ async function follow(cli: AgentCli, turn: CliStart, watch: Watch, signal: Abort
   call.onExit?.();
 
   if (signal.aborted) return { end: 'stopped', ...(watch.lacksModel && { outage: true }) };
-  const verdict = call.verdict(stderrTail);
-  if (verdict?.end === 'succeeded' && (watch.wentSilent || !watch.interruption)) {
-    const lack = lackOf(verdict.report, watch.wentSilent, exit);
-    return lack ? { end: 'failed', cause: `${cli.title} ${lack}.`, noAnswer: true } : verdict;
+  const ending = call.ending(stderrTail);
+  if (ending?.end === 'succeeded' && (watch.wentSilent || !watch.interruption)) {
+    const why = whyNoAnswer(ending.report, watch.wentSilent, exit);
+    return why ? { end: 'failed', cause: `${cli.title} ${why}.`, noAnswer: true } : ending;
   }
   if (watch.interruption) return watch.interruption;
-  if (verdict) return verdict;
+  if (ending) return ending;
   // An old CLI refuses an option that it does not know, before its first event.
-  const outdated = !hasEvents && tooOld(cli, await outputOf(turn, [program, '--version'], signal));
+  const outdated = !hasEvents && tooOld(cli, await outputOf(spec, [program, '--version'], signal));
   if (outdated) return { end: 'outdated', cause: outdated };
-  const lastLines = oneLine(stderrTail.trim().split('\n').slice(-3).join(' / '), 400);
+  const lastLines = lastLinesOf(stderrTail);
   const cause = `${cli.title} ${describeExit(exit)} before it had finished${lastLines ? `: ${lastLines}` : '.'}`;
-  return { end: 'failed', cause };
+  return { end: 'failed', cause, badInput: isBadInput(lastLines) };
 }
 
-/** Words such as "I will check later" are an answer only if the CLI then ends by itself. */
-function lackOf(reply: string, wentSilent: boolean, exit: Exit): string | undefined {
+/** Undefined if the reply is an answer. Words such as "I will check later" are one only if the CLI then ends by itself. */
+function whyNoAnswer(reply: string, wentSilent: boolean, exit: Exit): string | undefined {
   if (wentSilent) return 'replied, but went on waiting for something until it was stopped';
   if (exit.code !== 0) return `replied, but then ${describeExit(exit)}`;
   return reply.trim() ? undefined : 'ended without an answer: its last reply was empty';
-}
-
-/** A conversation that has outgrown the model, or that the provider no longer accepts, would fail every retry. */
-function isUnusable(verdict: CliEnd): boolean {
-  return (
-    verdict.end === 'failed' && /HTTP 4(00|13)|invalid_request|too long|context.(length|window)/i.test(verdict.cause)
-  );
 }
 
 function limitCause(cli: AgentCli, { limit, cause }: Extract<RunEnd, { end: 'limited' }>): string {

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { SECOND } from '../../sys/clock.js';
+import { SECOND, withTimeLimit } from '../../sys/clock.js';
 import { tolerating } from '../../sys/errors.js';
 import { type Supervision, supervise } from '../../sys/processes/supervise.js';
 import { stat } from '../../sys/read.js';
@@ -43,9 +43,7 @@ export async function outputOf(
   const onStdout = (chunk: Buffer): void => {
     output += chunk;
   };
-  const exit = await supervise(
-    { ...spec, argv, input: '', onStdout, onStderr() {} },
-    AbortSignal.any([signal, AbortSignal.timeout(BRIEF_CALL_MS)]),
-  );
+  const call = { ...spec, argv, input: '', onStdout, onStderr() {} };
+  const { value: exit } = await withTimeLimit(BRIEF_CALL_MS, signal, (limited) => supervise(call, limited));
   return exit.code === 0 ? output : undefined;
 }

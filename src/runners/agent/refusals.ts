@@ -5,7 +5,6 @@ import { parseDuration } from '../../sys/units.js';
 import { formatDay, parseTime } from '../../sys/zone.js';
 import type { RunEnd } from '../runner.js';
 
-export type Limited = Extract<RunEnd, { end: 'limited' }>;
 export type ApiError = { message: string; status?: number; until?: number };
 
 const USED_UP =
@@ -17,6 +16,7 @@ const UNREACHABLE =
 const LOGGED_OUT = /not logged in|(log|sign) in again|token.{0,40}(expired|revoked)|api key is missing/i;
 const SHUT_OUT =
   /plan has ended|payment is past due|(organization|account|workspace|allocation) (has been|is|was) (disabled|deactivated|suspended)|disabled organization|upgrade to (plus|pro)\b/i;
+const BAD_INPUT = /HTTP 4(00|13)|invalid_request|too long|context.(length|window)/i;
 
 /** `zone` is the CLI's, in which it writes times of day. */
 export function endOf(title: string, error: ApiError, zone?: string): RunEnd {
@@ -26,10 +26,11 @@ export function endOf(title: string, error: ApiError, zone?: string): RunEnd {
   if (status === 401 || LOGGED_OUT.test(message) || SHUT_OUT.test(message))
     return { end: 'limited', limit: 'login', cause };
   const outage = status ? status >= 500 || status === 408 : UNREACHABLE.test(message);
-  return { end: 'failed', cause: `${title} got an API error${status ? ` (HTTP ${status})` : ''}: ${cause}`, outage };
+  const what = `${title} got an API error${status ? ` (HTTP ${status})` : ''}`;
+  return { end: 'failed', cause: `${what}: ${cause}`, outage, badInput: isBadInput(cause, status) };
 }
 
-export function usageLimit({ message, until }: ApiError, zone?: string): Limited {
+export function usageLimit({ message, until }: ApiError, zone?: string): RunEnd {
   return { end: 'limited', limit: 'usage', cause: oneLine(message, 400), until: until ?? resetTime(message, zone) };
 }
 
@@ -40,6 +41,11 @@ export function isUsedUp(message: string): boolean {
 
 export function isThrottled(message: string): boolean {
   return THROTTLED.test(message);
+}
+
+/** `message` is the provider's or the CLI's own. */
+export function isBadInput(message: string, status?: number): boolean {
+  return status === 400 || status === 413 || BAD_INPUT.test(message);
 }
 
 const MONTHS = 'jan feb mar apr may jun jul aug sep oct nov dec'.split(' ');

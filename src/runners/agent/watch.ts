@@ -1,15 +1,17 @@
-// Follows one start of an agent: writes its log, and notices when it has stopped getting anywhere.
+// Follows one start of an agent: passes on what it does, and notices when it has stopped getting anywhere.
 import { type AwakeTimer, awakeTimer, MINUTE, SECOND } from '../../sys/clock.js';
 import { oneLine } from '../../sys/text.js';
 import { formatDuration } from '../../sys/units.js';
-import type { RunEnd, RunSpec, Usage } from '../runner.js';
-import type { Invocation, Outdated } from './cli.js';
+import { describeCall, type RunEnd, type RunSpec, type Usage } from '../runner.js';
+import { isBadInput } from './refusals.js';
 
 /** Above the ten minutes that Claude Code gives one command. */
-export const DEFAULT_SILENCE_MS = 15 * MINUTE;
+const DEFAULT_SILENCE_MS = 15 * MINUTE;
 /** A refusal that lasts longer than a per-minute rate limit is a usage limit, however it is worded. */
 export const THROTTLE_PATIENCE_MS = 75 * SECOND;
-const OUTPUT_LINES = 12;
+
+/** The CLI is older than the least version that works. */
+export type Outdated = { end: 'outdated'; cause: string };
 
 export class Watch {
   readonly denied = new Set<string>();
@@ -19,7 +21,7 @@ export class Watch {
   interruption: RunEnd | Outdated | undefined;
   wentSilent = false;
   /** Only the reader of the CLI's events can tell. */
-  awaitsModel: Invocation['awaitsModel'] = () => false;
+  awaitsModel: () => boolean = () => false;
   /** Set once the model has answered. */
   session: string | undefined;
   private readonly stopper = new AbortController();
@@ -59,23 +61,20 @@ export class Watch {
   said(text: string | undefined): void {
     if (!text?.trim()) return;
     this.lastWords = text;
-    this.log(text.trimEnd());
+    this.spec.emit({ type: 'words', text });
   }
 
   called(tool: string, input: unknown): void {
-    this.log(`> ${describeCall(tool, input)}`);
+    this.spec.emit({ type: 'tool call', tool, input });
   }
 
-  got(output: string | undefined): void {
-    const lines = output?.trim() ? output.trimEnd().split('\n') : [];
-    const shown = lines.slice(0, OUTPUT_LINES).map((line) => line.slice(0, 300));
-    if (lines.length > shown.length) shown.push(`… ${lines.length - shown.length} more lines`);
-    if (shown.length > 0) this.log(shown.map((line) => `  ${line}`).join('\n'));
+  got(text: string | undefined): void {
+    if (text !== undefined) this.spec.emit({ type: 'tool result', text });
   }
 
   deny(tool: string, input: unknown): void {
     const call = describeCall(tool, input);
-    if (!this.denied.has(call)) this.log(`! Denied: ${call}`);
+    if (!this.denied.has(call)) this.warn(`Denied: ${call}`);
     this.denied.add(call);
   }
 
@@ -86,7 +85,7 @@ export class Watch {
   /** A request failed, and the CLI means to try again. */
   troubled(problem: string): void {
     this.trouble = oneLine(problem, 400);
-    this.log(`! ${this.trouble}`);
+    this.warn(this.trouble);
   }
 
   /** As `troubled`, for a rate limit. A CLI would wait it out in silence, for days if it is told to. */
@@ -104,8 +103,8 @@ export class Watch {
     this.stopper.abort();
   }
 
-  log(line: string): void {
-    this.spec.emit({ type: 'log', text: `${line}\n` });
+  warn(text: string): void {
+    this.spec.emit({ type: 'note', text: `! ${text}` });
   }
 
   close(): void {
@@ -119,14 +118,7 @@ export class Watch {
     const why = this.trouble ? `Its last error: ${this.trouble}` : likely;
     this.wentSilent = true;
     const cause = `${this.title} was silent for ${formatDuration(this.silenceMs)}. ${why}`;
-    this.interrupt({ end: 'failed', cause, outage: this.lacksModel || this.awaitsModel() });
+    const outage = this.lacksModel || this.awaitsModel();
+    this.interrupt({ end: 'failed', cause, outage, badInput: isBadInput(this.trouble ?? '') });
   }
-}
-
-function describeCall(tool: string, input: unknown): string {
-  const fields = (typeof input === 'object' && input) || {};
-  const { command, cmd, file_path, filePath, url } = fields as Record<string, unknown>;
-  const subject = [input, command, cmd, file_path, filePath, url].find((value) => typeof value === 'string');
-  const detail = subject ?? (Object.keys(fields).length > 0 ? JSON.stringify(fields) : '');
-  return oneLine(`${tool} ${detail}`, 300);
 }

@@ -2,7 +2,7 @@
 import os from 'node:os';
 import { tolerating } from '../../sys/errors.js';
 import { readText } from '../../sys/read.js';
-import type { Environment } from '../agent/cli.js';
+import type { Environment } from '../../sys/secrets/variables.js';
 import type { RunSpec } from '../runner.js';
 
 /** What, besides the environment and the user's own settings, can choose a provider. */

@@ -3,9 +3,9 @@ import path from 'node:path';
 import { parseLine } from '../../../runners/agent/cli.js';
 import { lineReader } from '../../../runners/agent/lines.js';
 import { findProgram, notInstalled } from '../../../runners/agent/program.js';
-import type { RunEnd, RunSpec } from '../../../runners/runner.js';
+import { logTextOf, type RunEnd, type RunSpec } from '../../../runners/runner.js';
 import { agentClis, agentEnvironment, runners } from '../../../runners/table.js';
-import { awakeTimer, MINUTE } from '../../../sys/clock.js';
+import { MINUTE, withTimeLimit } from '../../../sys/clock.js';
 import { UsageError } from '../../../sys/errors.js';
 import { supervise } from '../../../sys/processes/supervise.js';
 import { digest } from '../../../sys/random.js';
@@ -39,7 +39,7 @@ export async function runForge(
   const log = openAppender(logOf(places, issue));
   const waiting = new WaitingWatch(findWorkspace);
   const spec: RunSpec = {
-    ...surroundingsOf(batch),
+    ...processSettingsOf(batch),
     prompt,
     model: settings.model,
     keyVariable: settings.env.find((name) => /^ANTHROPIC_(API_KEY|AUTH_TOKEN)$/.test(name)),
@@ -48,21 +48,19 @@ export async function runForge(
     args: ['--disallowedTools', `${FORGE_SERVER}__abandon`],
     trusted: { allowedTools: [...FORGE_TOOLS, ...settings.allow] },
     emit(event) {
-      if (event.type === 'log') {
-        log.append(event.text);
-        waiting.heard(Buffer.from(event.text).toString());
-      }
+      const text = logTextOf(event);
+      if (text !== undefined) log.append(text);
+      waiting.heard(event);
       if (event.type === 'conversation') answered = true;
       if (event.type !== 'usage') return;
       spent.tokens += event.usage.tokens ?? 0;
       spent.usd += event.usage.usd ?? 0;
     },
   };
-  const deadline = new AbortController();
-  const timer = awakeTimer(settings.timeout, () => deadline.abort());
   try {
     log.append(`--- ${new Date().toISOString()} ${prompt}\n`);
-    const end = await runners.claude.run(spec, AbortSignal.any([signal, deadline.signal, waiting.signal]));
+    const stop = AbortSignal.any([signal, waiting.signal]);
+    const { value: end } = await withTimeLimit(settings.timeout, stop, (limited) => runners.claude.run(spec, limited));
     const { question } = waiting;
     if (end.end !== 'stopped' || signal.aborted) return { ...end, answered, question };
     const cause = waiting.signal.aborted
@@ -70,7 +68,6 @@ export async function runForge(
       : `It timed out after ${formatDuration(settings.timeout)}.`;
     return { end: 'failed', cause, final: true, answered, question };
   } finally {
-    timer.cancel();
     waiting.close();
     log.close();
   }
@@ -109,11 +106,10 @@ export async function requireForge(batch: Batch): Promise<void> {
     told.abort();
   });
   const args = ['-p', '/context', '--output-format', 'stream-json', '--verbose', '--no-session-persistence'];
-  const timer = awakeTimer(START_PATIENCE_MS, () => told.abort());
-  await supervise(
-    { ...surroundingsOf(batch), argv: [requireClaude(), ...args], input: '', onStdout: stdout.write, onStderr() {} },
-    AbortSignal.any([batch.signal, told.signal]),
-  ).finally(timer.cancel);
+  const argv = [requireClaude(), ...args];
+  const call = { ...processSettingsOf(batch), argv, input: '', onStdout: stdout.write, onStderr() {} };
+  const stop = AbortSignal.any([batch.signal, told.signal]);
+  await withTimeLimit(START_PATIENCE_MS, stop, (limited) => supervise(call, limited));
   if (init?.slash_commands?.some((name) => /(^|:)forge$/.test(name)) === false)
     throw new UsageError(
       'Claude Code has no /forge command. Install the claude-forge plugin, then run the batch again.',
@@ -122,7 +118,7 @@ export async function requireForge(batch: Batch): Promise<void> {
     throw new UsageError(`Forge's MCP server does not start. See "claude mcp list", then run the batch again.`);
 }
 
-function surroundingsOf({ places, checkout, settings }: Batch): Pick<RunSpec, 'cwd' | 'env' | 'mark'> {
+function processSettingsOf({ places, checkout, settings }: Batch): Pick<RunSpec, 'cwd' | 'env' | 'mark'> {
   const named = [...Object.keys(process.env).filter((name) => FORGE_VARIABLES.test(name)), ...settings.env];
   const cwd = path.dirname(places.specs);
   return { cwd, env: agentEnvironment('claude', named, process.env, { cwd }), mark: markOf(checkout) };

@@ -1,6 +1,8 @@
 // Notices that a run cannot go on without a person. Left alone, it would poll, or argue with forge's stop hook, for hours.
+import type { RunEvent } from '../../../runners/runner.js';
 import { MINUTE, SECOND } from '../../../sys/clock.js';
 import { DISK_TROUBLE, tolerating } from '../../../sys/errors.js';
+import { oneLine } from '../../../sys/text.js';
 import { isAtAnsweredCheckpoint } from '../forge/unattended.js';
 import type { Workspace } from '../forge/workspace.js';
 
@@ -10,8 +12,6 @@ const LOOK_MS = SECOND / 4;
  * poll, which forge holds for 50 seconds.
  */
 const PATIENCE = { openCallMs: 10 * SECOND, silenceMs: MINUTE, calls: 6 };
-/** How a run's log shows a tool call. */
-const CALL = /^> (\S+) ?(.*)\n$/;
 
 export class WaitingWatch {
   /** What the agent last tried to ask, through the tool that headless runs lack. */
@@ -38,19 +38,20 @@ export class WaitingWatch {
   }
 
   /** Looks at once, since at a human gate the agent's next call would mark the person's task as done. */
-  heard(line: string): void {
-    const [, tool, input = ''] = CALL.exec(line) ?? [];
-    this.isInCall = tool !== undefined;
+  heard(event: RunEvent): void {
+    if (event.type === 'usage' || event.type === 'conversation') return;
+    this.isInCall = event.type === 'tool call';
     if (this.checkpoint) {
       this.checkpoint.quietMs = 0;
-      if (tool) this.checkpoint.calls++;
+      if (this.isInCall) this.checkpoint.calls++;
     }
     const workspace = this.look();
-    if (tool !== 'AskUserQuestion') return;
+    if (event.type !== 'tool call' || event.tool !== 'AskUserQuestion') return;
     // Once refused, the agent can still take the effort, or a checkpoint's answer, from its instructions.
     const hasAnswer = !workspace || isAtAnsweredCheckpoint(workspace.state);
     if (!hasAnswer || this.question !== undefined) this.stopper.abort();
-    this.question = /"question":"((?:[^"\\]|\\.)*)/.exec(input)?.[1] ?? input;
+    const asked = (event.input as { questions?: { question?: unknown }[] } | undefined)?.questions?.[0]?.question;
+    this.question = oneLine(typeof asked === 'string' ? asked : JSON.stringify(event.input ?? {}), 300);
   }
 
   close(): void {

@@ -8,7 +8,7 @@ import { Watchdog } from '../sys/processes/watchdog.js';
 /** A longer gap between pulses means that the machine slept or the process was stopped. */
 const LONGEST_PULSE_MS = 5 * SECOND;
 
-export class Presence {
+export class DeskKeeper {
   private desk: Desk | undefined;
   private restarting: Desk | undefined;
   private stopHeartbeat: (() => Promise<void>) | undefined;

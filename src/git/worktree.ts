@@ -1,12 +1,13 @@
+// Opens and closes the git worktree in which a task works.
 import fs from 'node:fs';
 import path from 'node:path';
-import { Refusal } from '../../sys/errors.js';
-import { digest } from '../../sys/random.js';
-import { exists } from '../../sys/read.js';
-import { cutToBytes } from '../../sys/text.js';
-import { makeDirectory } from '../../sys/write.js';
-import { commitOf, defaultBranch, git, isAncestor, listWorktrees, tryGit } from '../git.js';
-import { isAllCommitted } from './close.js';
+import { SECOND, withTimeLimit } from '../sys/clock.js';
+import { Refusal } from '../sys/errors.js';
+import { digest, randomToken } from '../sys/random.js';
+import { exists, readText } from '../sys/read.js';
+import { cutToBytes } from '../sys/text.js';
+import { makeDirectory, writeVolatile } from '../sys/write.js';
+import { commitOf, currentBranch, defaultBranch, git, isAncestor, listWorktrees, looseFiles, tryGit } from './git.js';
 
 export type WorktreePlan = {
   /** A git repository, or a folder within one. */
@@ -102,4 +103,70 @@ async function startOf(repo: string, given: string | undefined): Promise<string>
   const commit = (await newestOf(repo, base)) ?? (await commitOf(repo, base));
   if (commit) return commit;
   throw new Refusal(given ? `${repo} has no branch "${given}".` : `${repo} has no commit yet. Make a first one.`);
+}
+
+/** Ignored folders that a tool makes again. Any other ignored file may be someone's work. */
+const CACHE = /(^|\/)(node_modules|\.venv|__pycache__|\.(pytest|mypy|ruff)_cache|\.gradle|\.turbo|\.next)\/$/;
+
+export type Closed = {
+  /** Undefined when the run changed nothing, and the branch made for it is gone again. */
+  branch?: string;
+  commit?: string;
+  /** Why the directory is still there. */
+  kept?: 'uncommitted changes' | 'files that git ignores' | 'git would not remove it';
+};
+
+/** Removes the worktree if nothing in it would be lost. Branches that hold work always stay. */
+export async function closeWorktree(worktree: Worktree): Promise<Closed> {
+  const { repo, directory } = worktree;
+  // The agent may have moved to a branch of its own.
+  const branch = (await currentBranch(directory)) ?? worktree.branch;
+  const commit = await commitOf(repo, `refs/heads/${branch}`);
+  if (!(await isAllCommitted(directory))) return { branch, commit, kept: 'uncommitted changes' };
+  const holdsMore = (await looseFiles(directory)).ignored.some((file) => !CACHE.test(file));
+  const removed = !holdsMore && (await tryGit(repo, ['worktree', 'remove', directory])) !== undefined;
+  if (!removed) {
+    // Frees the branch for a person to check out.
+    await tryGit(directory, ['switch', '--quiet', '--detach']);
+    return { branch, commit, kept: holdsMore ? 'files that git ignores' : 'git would not remove it' };
+  }
+  // With its old value given, git deletes the branch only if it has not moved.
+  const unused = worktree.madeAt && ['update-ref', '-d', `refs/heads/${worktree.branch}`, worktree.madeAt];
+  const dropped = unused && (await tryGit(repo, unused)) !== undefined;
+  return dropped && branch === worktree.branch ? {} : { branch, commit };
+}
+
+/** No changed or untracked file, and no commit that only a detached HEAD holds. */
+async function isAllCommitted(directory: string): Promise<boolean> {
+  if ((await looseFiles(directory)).changed.length > 0) return false;
+  return (await git(directory, ['rev-list', '--max-count=1', 'HEAD', '--not', '--branches', '--remotes'])) === '';
+}
+
+// Nobody pulls in an unattended checkout, so without a fetch new work would start from ever older code.
+
+const FETCH_TIMEOUT_MS = 30 * SECOND;
+const ENDED = ' ended';
+
+/**
+ * Call before waiting for the turn, and call the result in it. A fetch that began and ended in between serves this run too,
+ * so however many runs queue at a slow origin, none waits for more than two.
+ */
+export function fetchOwed(
+  { repo, home }: WorktreePlan,
+  log: (line: string) => void,
+  signal: AbortSignal,
+): () => Promise<void> {
+  const note = path.join(home, '.last-fetch');
+  const onArrival = readText(note)?.replace(ENDED, '');
+  return async () => {
+    const last = readText(note);
+    if (last?.endsWith(ENDED) && last !== `${onArrival}${ENDED}`) return;
+    if ((await tryGit(repo, ['remote', 'get-url', 'origin'])) === undefined) return;
+    const token = randomToken();
+    writeVolatile(note, token);
+    await withTimeLimit(FETCH_TIMEOUT_MS, signal, (limited) =>
+      git(repo, ['fetch', '--quiet', 'origin'], { signal: limited }),
+    ).catch((error: Error) => log(`! Going on with what was fetched before. ${error.message}`));
+    if (!signal.aborted) writeVolatile(note, `${token}${ENDED}`);
+  };
 }
