@@ -1,3 +1,4 @@
+// Turns a role's settings and a task into a call of a runner.
 import path from 'node:path';
 import { resolveFrom } from '../office/paths.js';
 import { isAgent, type Role } from '../office/role.js';
@@ -12,8 +13,6 @@ import { type Ending, type Job, type Perform, type PromptNotes, recordEvent } fr
 import { inRepository, repoOf, workdirOf } from './place.js';
 import { promptsFor } from './prompt.js';
 import { claimsToBeDone, withVerify } from './verify.js';
-
-// Turns a role's settings and a task into a call of a runner.
 
 /** Hands the task to the role's runner: in its worktree if it has a repository, and checked by its verify commands. */
 export const roleRunner =

@@ -1,4 +1,3 @@
-// What every run of a role is told. The CLIs' own ways of finding such files differ, and none works in every workdir.
 import path from 'node:path';
 import type { Office } from '../office/office.js';
 import { isManager, type Role } from '../office/role.js';
@@ -10,6 +9,7 @@ import { decodeText } from '../task/format/document.js';
 
 export const MAX_DOCS_BYTES = 32 * 1024;
 
+/** What every run of a role is told. The CLIs' own ways of finding such files differ, and none works in every workdir. */
 export function instructionsFor(office: Office, role: Role): string {
   const docs = path.join(role.directory, 'DOCS.md');
   const files: [string, string][] = [
