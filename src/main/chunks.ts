@@ -1,60 +1,53 @@
-// Loads the commands' code, which is split into chunks. An upgrade deletes them, so a process that lasts keeps them all.
+// Loads the bundled code, which is split into chunks. An upgrade deletes them, so a process that lasts keeps them all.
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { Script } from 'node:vm';
+
+/** Each chunk's file name and its length in bytes. Set by the build. */
+declare const CHUNK_SIZES: Record<string, number>;
+
+type Compile = (source: string, filename: string) => Script;
 
 export class Chunks {
   private readonly modules = new Map<string, { exports: unknown }>();
   private readonly kept = new Map<string, Buffer>();
   private readonly requireOther: NodeJS.Require;
 
-  /** `sizes` has each chunk's file name and its length in bytes. */
-  constructor(
-    private readonly directory: string,
-    private readonly sizes: Record<string, number>,
-  ) {
+  constructor(private readonly directory: string) {
     this.requireOther = createRequire(`${directory}/`);
   }
 
   /** Throws if any is missing or cut short, as it is while an installer is at work. */
   keepAll(): void {
-    for (const [name, size] of Object.entries(this.sizes).filter(([other]) => !this.modules.has(other))) {
-      const bytes = this.read(name);
-      if (bytes.length < size) throw new Error(`${join(this.directory, name)} is cut short. Install intray again.`);
+    for (const [name, size] of Object.entries(CHUNK_SIZES).filter(([other]) => !this.modules.has(other))) {
+      const file = join(this.directory, name);
+      const bytes = readFileSync(file);
+      if (bytes.length < size) throw new Error(`${file} is cut short. Install intray again.`);
       this.kept.set(name, bytes);
     }
   }
 
-  compile(name: string, cachedData?: Buffer): Script {
-    const source = (this.kept.get(name) ?? this.read(name)).toString('latin1');
-    this.kept.delete(name);
-    return new Script(`(function (exports, require, module, __filename, __dirname) {${source}\n})`, {
-      filename: join(this.directory, name),
-      cachedData,
-    });
-  }
-
-  /** Gives the chunk's exports. */
-  run(name: string, script: Script): unknown {
+  /** Runs the chunk unless it has run already, and gives its exports. */
+  load(name: string, compile: Compile = (source, filename) => new Script(source, { filename })): unknown {
+    const loaded = this.modules.get(name);
+    if (loaded) return loaded.exports;
+    const file = join(this.directory, name);
+    // The build leaves only ASCII in them.
+    const source = (this.kept.get(name) ?? readFileSync(file)).toString('latin1');
+    const script = compile(`(function (exports, require, module, __filename, __dirname) {${source}\n})`, file);
     const module = { exports: {} };
     this.modules.set(name, module);
     try {
-      script.runInThisContext()(module.exports, this.require, module, join(this.directory, name), this.directory);
+      script.runInThisContext()(module.exports, this.require, module, file, this.directory);
     } catch (error) {
       this.modules.delete(name);
       throw error;
     }
+    this.kept.delete(name);
     return module.exports;
   }
 
-  private readonly require = (specifier: string): unknown => {
-    if (!specifier.startsWith('./')) return this.requireOther(specifier);
-    const name = specifier.slice('./'.length);
-    return this.modules.get(name)?.exports ?? this.run(name, this.compile(name));
-  };
-
-  private read(name: string): Buffer {
-    return readFileSync(join(this.directory, name));
-  }
+  private readonly require = (specifier: string): unknown =>
+    specifier.startsWith('./') ? this.load(specifier.slice('./'.length)) : this.requireOther(specifier);
 }

@@ -7,4 +7,5 @@ export function run(argv: string[]): Promise<number> {
   return runProgram(argv, commands, features);
 }
 
-export { saveCompiled } from './compiled.js';
+/** Has the bundler make the library a chunk that shares the commands' code, and leave this chunk in one piece. */
+export const library = (): Promise<unknown> => import('./library.js');

@@ -67,6 +67,11 @@ test('npm start works on a fresh clone, and the package that it packs works outs
   expect(await sh(clone, 'git status --short')).toBe('');
 
   const home = await installAndUse(path.join(clone, (await sh(clone, 'npm pack --silent')).trim()));
+  // What the files hold. `du` also counts the unused part of each one's last block, which differs by filesystem.
+  const installed = fs.readdirSync(`${home}/node_modules`, { recursive: true, encoding: 'utf8' });
+  const sizes = installed.map((file) => fs.lstatSync(`${home}/node_modules/${file}`)).filter((one) => one.isFile());
+  expect(sizes.reduce((sum, { size }) => sum + size, 0) / 2 ** 20).toBeLessThan(22);
+
   const program = `import { openOffice, work } from 'intray';
     const office = openOffice('office');
     const { id } = await office.add({ role: 'legal', title: 'Read this' });
@@ -80,7 +85,7 @@ test('npm start works on a fresh clone, and the package that it packs works outs
   expect(await sh(home, 'node use.js')).toBe('Read: Read this\n');
   await sh(
     home,
-    `${clone}/node_modules/.bin/tsc --noEmit --strict --module nodenext --skipLibCheck --types node --typeRoots ${clone}/node_modules/@types use.ts`,
+    `${clone}/node_modules/.bin/tsc --noEmit --strict --module nodenext --types node --typeRoots ${clone}/node_modules/@types use.ts`,
   );
 });
 
