@@ -5,6 +5,8 @@ import type { Started, StartOptions } from './harness/processes.js';
 export type Case = (bench: Bench) => Promise<void>;
 
 export type Bench = {
+  /** `--targets`: leave out the peers that no target names. */
+  targetsOnly: boolean;
   /** `--quick`: small sizes, for tuning. */
   quick: boolean;
   /** False with `--no-peers`. */
@@ -29,9 +31,9 @@ export type Row = {
   work: string;
   /** More is better for a unit that ends in `/s`, less for any other. */
   unit: string;
-  /** intray's figure; for a floor, leave it out and give only `beside`. */
+  /** No value means that it could not be measured. */
   intray?: number;
-  /** A peer, a floor, or intray on a smaller input. No value means that it could not be measured. */
+  /** A peer, a floor, or intray on a smaller input. */
   beside?: { name: string; value: number | undefined };
   target?: Target;
 };

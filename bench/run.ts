@@ -1,4 +1,4 @@
-// npm run bench -- [--quick] [--no-peers] [NAME...]
+// npm run bench -- [--targets] [--quick] [--no-peers] [NAME...]
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -10,13 +10,16 @@ import { type Finding, type Mode, progressOf, reportOf } from './harness/report.
 
 const caseTimeoutMs = 20 * 60_000;
 /** The table's order, by importance to users. Other cases follow. */
-const first = ['cli', 'idle', 'scale', 'pickup', 'kick', 'organisation', 'throughput', 'drain'];
+const first = ['cli', 'idle', 'scale', 'pickup', 'kick', 'organisation', 'throughput'];
+/** The cases with the targets that every release must meet. */
+const mainTargets = ['cli', 'idle', 'pickup', 'throughput'];
 const found = fs
   .readdirSync(path.join(benchRoot, 'cases'))
   .filter((file) => file.endsWith('.ts'))
   .map((file) => path.basename(file, '.ts'));
 const known = [...new Set([...first, ...found])];
-const usage = `Usage: npm run bench -- [--quick] [--no-peers] [NAME...]
+const usage = `Usage: npm run bench -- [--targets] [--quick] [--no-peers] [NAME...]
+  --targets   only the main targets: beside Backlog.md and Paperclip, and idle memory
   --quick     small sizes and few repeats, for tuning
   --no-peers  measure only intray and the floors
   NAME        ${known.join(', ')} (default: all)`;
@@ -61,7 +64,7 @@ function readArguments(): { names: string[]; mode: Mode } {
   try {
     const flag = { type: 'boolean', default: false } as const;
     const { values, positionals } = parseArgs({
-      options: { quick: flag, 'no-peers': flag, help: flag },
+      options: { targets: flag, quick: flag, 'no-peers': flag, help: flag },
       allowPositionals: true,
     });
     if (values.help) {
@@ -71,8 +74,8 @@ function readArguments(): { names: string[]; mode: Mode } {
     const unknown = positionals.find((name) => !known.includes(name));
     if (unknown) throw new Error(`There is no case named "${unknown}".`);
     return {
-      names: positionals.length ? positionals : known,
-      mode: { quick: values.quick, peers: !values['no-peers'] },
+      names: positionals.length ? positionals : values.targets ? mainTargets : known,
+      mode: { targetsOnly: values.targets, quick: values.quick, peers: !values['no-peers'] },
     };
   } catch (error) {
     console.error(`${(error as Error).message}\n${usage}`);

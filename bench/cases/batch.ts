@@ -1,4 +1,4 @@
-// The batch lane's five tools through MCP, and `batch status`, on a short queue.yaml and a long one.
+// The batch's five tools through MCP, and `batch status`, on a short queue.yaml and a long one.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';

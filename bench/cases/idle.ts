@@ -21,13 +21,6 @@ export default async function idle(bench: Bench): Promise<void> {
     assert.equal(roles.filter(({ liveness }) => liveness === 'up').length, ROLES);
     return idling;
   });
-  const theirs = await bench.part('Paperclip', async () => {
-    const { company, restart } = await startPaperclip(bench, ROLES, 'true');
-    const server = await restart();
-    const idling = await watch(bench, server.pid);
-    assert.equal((await server.api<unknown[]>('GET', `/companies/${company}/agents`)).length, ROLES);
-    return idling;
-  });
   const node = bench.start([process.execPath, '-e', 'console.log("up"); process.stdin.resume()']);
   await node.prints(/up/);
 
@@ -39,6 +32,15 @@ export default async function idle(bench: Bench): Promise<void> {
     intray: ours?.rssMiB,
     beside: bare,
     target: { under: 70 },
+  });
+  if (bench.targetsOnly) return;
+
+  const theirs = await bench.part('Paperclip', async () => {
+    const { company, restart } = await startPaperclip(bench, ROLES, 'true');
+    const server = await restart();
+    const idling = await watch(bench, server.pid);
+    assert.equal((await server.api<unknown[]>('GET', `/companies/${company}/agents`)).length, ROLES);
+    return idling;
   });
   bench.record({
     work: `${work}: memory`,

@@ -17,7 +17,7 @@ export default async function kick(bench: Bench): Promise<void> {
   const work = { concurrency: 1, command: stamps.timed };
   const office = officeFor(bench, work);
   fs.copyFileSync(path.join(projectRoot, '_shared/kick.sh'), office.path('_shared/kick.sh'));
-  const queue = await queueIn(bench, office, work);
+  const queue = await queueIn(office);
   await office.up();
 
   /** Gives the time at which a shell was about to start the program. */

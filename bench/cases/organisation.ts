@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict';
 import type { Bench } from '../case.js';
 import { timeChecked } from '../harness/commands.js';
-import { bareNode } from '../harness/floors.js';
 import { inTurns, median, time } from '../harness/measure.js';
+import { run } from '../harness/processes.js';
 
 const WORKERS = ['backend', 'designer', 'frontend'];
 
@@ -28,7 +28,7 @@ export default async function organisation(bench: Bench): Promise<void> {
     // One for `add`, and one for each `delegate`.
     nodes: () =>
       time(async () => {
-        for (let started = 0; started <= WORKERS.length; started++) await bareNode();
+        for (let started = 0; started <= WORKERS.length; started++) await run([process.execPath, '-e', '0']);
       }),
   });
   bench.record({

@@ -54,7 +54,7 @@ async function pickUpBesideArchive(bench: Bench, archived: number): Promise<void
     const work = { concurrency: 4, command: stamps.timed };
     const office = officeFor(bench, work);
     if (tasks) lendArchive(bench, office, tasks);
-    return pickUps(await queueIn(bench, office, work), stamps);
+    return pickUps(await queueIn(office), stamps);
   };
   const [full, empty] = [await open(archived), await open(0)];
   const work = `added -> command started, ${count(archived)} archived`;

@@ -1,7 +1,7 @@
 import os from 'node:os';
 import type { Row, Target } from '../case.js';
 
-export type Mode = { quick: boolean; peers: boolean };
+export type Mode = { targetsOnly: boolean; quick: boolean; peers: boolean };
 export type Finding = { kind: 'row'; row: Row } | { kind: 'skipped' | 'failed'; what: string; why: string };
 type Verdict = 'yes' | '**no**' | 'not measured';
 
@@ -60,7 +60,7 @@ function verdictOf(row: Row): Verdict | undefined {
 function wordsFor(target: Target, unit: string): string {
   if ('under' in target) return `under ${figure(target.under, unit)}`;
   if ('within' in target) return `within ${target.within}x`;
-  return target.better === 1 ? 'as good' : `${target.better}x better`;
+  return `${target.better}x better`;
 }
 
 function figure(value: number, unit = ''): string {

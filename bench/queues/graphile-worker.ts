@@ -10,51 +10,39 @@ import { payloadFor, type System, startWorker } from './queue.js';
 
 const DEBIAN_POSTGRES = '/usr/lib/postgresql';
 
-export const graphileWorker = system('graphile-worker', {});
-
-/** As on https://worker.graphile.org/docs/performance. A crash can then rerun jobs that had finished. */
-export const batchedGraphileWorker = system('graphile-worker, batched', {
-  localQueue: { size: 500 },
-  completeJobBatchDelay: 0,
-  failJobBatchDelay: 0,
-});
-
-function system(name: string, batching: object): System {
-  return {
-    name,
-    async open(bench, work) {
-      const program = path.join(peerFolder(bench, 'graphile-worker'), 'worker.mjs');
-      const connectionString = await startPostgres(bench);
-      const utils = await createRequire(program)('graphile-worker').makeWorkerUtils({ connectionString });
-      bench.defer(() => utils.release());
-      await utils.migrate();
-      let added = 0;
-      return {
-        async add(number) {
-          added++;
-          return (await utils.addJob('bench', payloadFor(number))).id;
-        },
-        async addMany(tasks) {
-          added += tasks;
-          const jobs = Array.from({ length: tasks }, (_, index) => ({
-            identifier: 'bench',
-            payload: payloadFor(index + 1),
-          }));
-          return (await utils.addJobs(jobs)).map((job: { id: string }) => job.id);
-        },
-        worker: () =>
-          startWorker(bench, program, { ...work, connectionString, batching }, { env: { NO_LOG_SUCCESS: '1' } }),
-        // A job is deleted when it succeeds, and only then.
-        async finished() {
-          const { rows } = await utils.withPgClient((client: { query(sql: string): unknown }) =>
-            client.query('select count(*) from graphile_worker.jobs'),
-          );
-          return added - Number(rows[0].count);
-        },
-      };
-    },
-  };
-}
+export const graphileWorker: System = {
+  name: 'graphile-worker',
+  async open(bench, work) {
+    const program = path.join(peerFolder(bench, 'graphile-worker'), 'worker.mjs');
+    const connectionString = await startPostgres(bench);
+    const utils = await createRequire(program)('graphile-worker').makeWorkerUtils({ connectionString });
+    bench.defer(() => utils.release());
+    await utils.migrate();
+    let added = 0;
+    return {
+      async add(number) {
+        added++;
+        return (await utils.addJob('bench', payloadFor(number))).id;
+      },
+      async addMany(tasks) {
+        added += tasks;
+        const jobs = Array.from({ length: tasks }, (_, index) => ({
+          identifier: 'bench',
+          payload: payloadFor(index + 1),
+        }));
+        return (await utils.addJobs(jobs)).map((job: { id: string }) => job.id);
+      },
+      worker: () => startWorker(bench, program, { ...work, connectionString }, { env: { NO_LOG_SUCCESS: '1' } }),
+      // A job is deleted when it succeeds, and only then.
+      async finished() {
+        const { rows } = await utils.withPgClient((client: { query(sql: string): unknown }) =>
+          client.query('select count(*) from graphile_worker.jobs'),
+        );
+        return added - Number(rows[0].count);
+      },
+    };
+  },
+};
 
 async function startPostgres(bench: Bench): Promise<string> {
   const versions = fs.existsSync(DEBIAN_POSTGRES) ? fs.readdirSync(DEBIAN_POSTGRES) : [];

@@ -1,27 +1,22 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import path from 'node:path';
 import type { Bench } from '../case.js';
 import { addTasks } from '../harness/fixtures.js';
 import type { BenchOffice } from '../harness/office.js';
-import { benchRoot } from '../harness/paths.js';
-import { payloadFor, type Queue, type System, startWorker, type Work } from './queue.js';
+import { payloadFor, type Queue, type System, type Work } from './queue.js';
 
-export const intray: System = { name: 'intray', open: (bench, work) => queueIn(bench, officeFor(bench, work), work) };
+export const intray: System = { name: 'intray', open: (bench, work) => queueIn(officeFor(bench, work)) };
 
 export function officeFor(bench: Bench, { concurrency, command }: Work): BenchOffice {
-  return bench.office({ worker: { concurrency, ...(command && { command }) } });
+  return bench.office({ worker: { concurrency, command } });
 }
 
-export async function queueIn(bench: Bench, office: BenchOffice, work: Work): Promise<Queue> {
+export async function queueIn(office: BenchOffice): Promise<Queue> {
   const client = await office.open();
   return {
     add: async (number) => (await client.add({ role: 'worker', ...payloadFor(number) })).id,
     addMany: (tasks) => addTasks(office, 'worker', tasks),
-    async worker() {
-      if (work.command) return { go: () => office.up() };
-      return startWorker(bench, path.join(benchRoot, 'programs/intray-worker.mjs'), { ...work, office: office.root });
-    },
+    worker: async () => ({ go: () => office.up() }),
     finished: async () => fs.readdirSync(office.dir('done')).length,
     async verify() {
       const outcomes = (await client.ls({ state: 'done' })).map((task) => task.outcome);

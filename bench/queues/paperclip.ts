@@ -3,7 +3,7 @@ import { payloadFor, type System } from './queue.js';
 
 export const paperclip: System = {
   name: 'Paperclip',
-  async open(bench, { concurrency, command = '' }) {
+  async open(bench, { concurrency, command }) {
     const { server, company, agents } = await startPaperclip(bench, concurrency, scriptAround(command));
     const issues = `/companies/${company}/issues`;
     async function add(number: number): Promise<string> {

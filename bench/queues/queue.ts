@@ -7,10 +7,8 @@ import type { StartOptions } from '../harness/processes.js';
 
 export type Work = {
   concurrency: number;
-  /** Run by sh with the task's id in INTRAY_TASK. Without it, the worker calls a handler that does nothing. */
-  command?: string;
-  /** How many tasks that handler will get. */
-  expected?: number;
+  /** Run by sh with the task's id in INTRAY_TASK. */
+  command: string;
 };
 
 export type System = { name: string; open(bench: Bench, work: Work): Promise<Queue> };
@@ -27,7 +25,7 @@ export type Queue = {
   verify?(): Promise<void>;
 };
 
-export type Worker = { go(): Promise<unknown>; handledAll?(): Promise<unknown> };
+export type Worker = { go(): Promise<unknown> };
 
 /** Starts a program that calls `serve` of programs/worker.mjs. */
 export async function startWorker(
@@ -43,7 +41,6 @@ export async function startWorker(
       worker.child.stdin.write('go\n');
       return worker.prints(/^serving$/m);
     },
-    handledAll: () => worker.prints(/^handled all$/m),
   };
 }
 

@@ -8,7 +8,7 @@ import type { System } from './queue.js';
 
 export const taskSpooler: System = {
   name: 'task-spooler (not durable)',
-  async open(bench, { concurrency, command = '' }) {
+  async open(bench, { concurrency, command }) {
     needPeers(bench);
     const program = debianProgram('tsp', 'task-spooler');
     const env = { TS_SOCKET: path.join(socketFolder(bench), 'tsp'), TS_MAXFINISHED: '1000000' };

@@ -1,10 +1,10 @@
 import { run } from 'graphile-worker';
 import { serve } from '../../programs/worker.mjs';
 
-await serve(({ connectionString, concurrency, batching }, handle) =>
+await serve(({ connectionString, concurrency }, handle) =>
   run({
     taskList: { bench: (_payload, { job }) => handle(job.id) },
     crontab: '',
-    preset: { worker: { connectionString, concurrentJobs: concurrency, maxPoolSize: concurrency + 2, ...batching } },
+    preset: { worker: { connectionString, concurrentJobs: concurrency, maxPoolSize: concurrency + 2 } },
   }),
 );

@@ -1,2 +1,0 @@
-export function writeSynced(file: string, text: string): Promise<void>;
-export function moveSynced(source: string, target: string): Promise<void>;
