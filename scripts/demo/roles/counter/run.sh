@@ -1,4 +1,4 @@
-for file in $(sed -n 's/^Files: //p' | head -n 1); do [ -f "$file" ] && echo "$file"; done | xargs awk '
+find src -maxdepth "$(sed -n 's/^Depth: //p' | head -n 1)" -name '*.ts' | xargs awk '
   FNR == 1 { split(FILENAME, parts, "/"); folder = parts[2]; files[folder]++ }
   { lines[folder]++ }
   END {

@@ -2,7 +2,7 @@ set -e
 task=$(cat)
 
 count_and_review() {
-  count=$(intray delegate counter "$1" --body "Files: $2")
+  count=$(intray delegate counter "$1" --body "Depth: $2")
   intray delegate reviewer "Check the count" --after "$count" >/dev/null
 }
 
@@ -16,10 +16,10 @@ report_of() {
 
 if [ "$INTRAY_ROUND" = 1 ]; then
   intray delegate linker "Check the links in the docs" >/dev/null
-  # This pattern misses nested folders, which gives the reviewer something real to find.
-  count_and_review "Count the source" 'src/*/*.ts'
+  # This depth misses nested folders, which gives the reviewer something real to find.
+  count_and_review "Count the source" 2
 elif report_of reviewer | grep -q Rejected; then
-  count_and_review "Count again, nested folders too" 'src/*/*.ts src/*/*/*.ts src/*/*/*/*.ts'
+  count_and_review "Count again, nested folders too" 99
 else
   report_of counter
   report_of reviewer
