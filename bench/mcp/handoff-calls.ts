@@ -4,6 +4,7 @@ import { run } from '../harness/processes.js';
 import type { Call, Prepare } from './calls.js';
 import type { Scene } from './scene.js';
 
+const CLOSED_AT_MOST = 8;
 const stocked = new WeakSet<Scene>();
 
 const calls: Record<string, Prepare> = {
@@ -44,6 +45,9 @@ async function stock(scene: Scene): Promise<void> {
   await run(['git', 'init', '--quiet', 'repo'], { cwd: office.root });
   const author = ['-c', 'user.name=bench', '-c', 'user.email=bench@example.com'];
   await run(['git', ...author, 'commit', '--allow-empty', '-m', 'Start'], { cwd: office.path('repo') });
+  // `handoff_done` closes a request only if the release that it names is there.
+  for (let index = 0; index < CLOSED_AT_MOST; index++)
+    await run(['git', 'tag', `1.${index}`], { cwd: office.path('repo') });
   office.write('repos.yaml', 'repos:\n  up: {path: repo}\n  down: {path: repo, depends_on: [up], apply: "true"}\n');
   for (let index = 0; index < tasks / 4; index++) {
     const text = `---\nfrom: up\ntrigger: {kind: release, ref: 1.${index}}\n---\n# 再実行 ${index}\n`;
