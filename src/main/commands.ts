@@ -5,7 +5,7 @@ import * as ls from '../ops/ls.js';
 import * as show from '../ops/show.js';
 import * as status from '../ops/status.js';
 
-/** The commonest commands are in the main bundle, which starts from compiled code. The rest load when they run. */
+/** The commonest commands are in the main chunk, which is quickest to start. The rest load when they run. */
 export const commands: CommandGroups = {
   'Setting up': {
     init: () => import('../ops/init.js'),

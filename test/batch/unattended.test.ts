@@ -67,19 +67,22 @@ test('a run that stops short of its last step says so, and one that was interrup
 test('the agent has time for one turn at a checkpoint, but not for a poll or a long silence', () => {
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
-  const endsAfter = (...steps: (string | number)[]) => {
+  const endsAfter = (...steps: (object | number)[]) => {
     let workspace: object | undefined;
     const watch = new WaitingWatch(() => workspace);
     workspace = { writtenAt: 1, state: { phase: 'checkpoint-a', status: 'awaiting_human' } };
-    for (const step of steps) typeof step === 'number' ? vi.advanceTimersByTime(step) : watch.heard(`${step}\n`);
+    for (const step of steps) typeof step === 'number' ? vi.advanceTimersByTime(step) : watch.heard(step);
     watch.close();
     return watch.signal.aborted;
   };
-  expect(endsAfter(50_000, '> Read design.md', 1000, '  text', 50_000, '> answer {}', 5000)).toBe(false);
-  expect(endsAfter(50_000, '! Retry 1: HTTP 529', 50_000, '! Retry 2: HTTP 529', 50_000)).toBe(false);
-  expect(endsAfter('> AskUserQuestion {}', '  No such tool', 5000)).toBe(false);
-  expect(endsAfter('> AskUserQuestion {}', '  No such tool', '> AskUserQuestion {}')).toBe(true);
-  expect(endsAfter('> poll {}', 11_000)).toBe(true);
+  const call = (tool: string) => ({ type: 'tool call', tool, input: {} });
+  const [ask, result] = [call('AskUserQuestion'), { type: 'tool result', text: 'No such tool' }];
+  const retry = { type: 'note', text: '! Retry 1: HTTP 529' };
+  expect(endsAfter(50_000, call('Read'), 1000, result, 50_000, call('answer'), 5000)).toBe(false);
+  expect(endsAfter(50_000, retry, 50_000, retry, 50_000)).toBe(false);
+  expect(endsAfter(ask, result, 5000)).toBe(false);
+  expect(endsAfter(ask, result, ask)).toBe(true);
+  expect(endsAfter(call('poll'), 11_000)).toBe(true);
   expect(endsAfter(61_000)).toBe(true);
 });
 

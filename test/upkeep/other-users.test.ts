@@ -9,10 +9,16 @@ const TEAM = {
   clerk: { script: 'echo ran; intray remember "A note"', budget: { runs: 2 } },
 };
 
+/** A package's folder, and those of its dependencies. */
+function foldersOf(name) {
+  const { dependencies = {} } = JSON.parse(fs.readFileSync(`${projectRoot}/node_modules/${name}/package.json`, 'utf8'));
+  return [`node_modules/${name}`, ...Object.keys(dependencies).flatMap(foldersOf)];
+}
+
 /** Gives the office to an ordinary user, and a way to run commands as them. */
 function handedOver(office) {
   const copy = temporaryDirectory();
-  for (const name of ['dist', 'package.json'])
+  for (const name of ['dist', 'package.json', ...new Set(['pino', 'proper-lockfile'].flatMap(foldersOf))])
     fs.cpSync(`${projectRoot}/${name}`, `${copy}/${name}`, { recursive: true });
   // Root's own Node may lie where no one else can reach it.
   fs.copyFileSync(process.execPath, `${copy}/node`);

@@ -54,12 +54,12 @@ export function frontmatterTooLarge(): BadFile {
 }
 
 /** Reads a mapping. `firstLine` is where the text begins in its file. Keys with no value are left out. */
-export function readYaml(text: string, firstLine: number = 1): Data {
+export function readYaml(text: string, firstLine: number = 1, remedy?: string): Data {
   const lines = (firstLine === 1 ? text.replace(/^\uFEFF/, '') : text).split(/\r?\n/);
   const fault = (line: number, reason: string): BadFile =>
     new BadFile(
       `Line ${firstLine + line} is not valid YAML (${reason}). ` +
-        'Write each setting once, as "key: value", and end frontmatter with a "---" line.',
+        (remedy ?? 'Write each setting once, as "key: value", and end frontmatter with a "---" line.'),
     );
   // YAML would see two lines where an edit sees one.
   const broken = lines.findIndex((line) => line.includes('\r'));
@@ -74,7 +74,7 @@ export function readYaml(text: string, firstLine: number = 1): Data {
     const { yaml, keys } = isFlow ? { yaml: whole, keys: undefined } : repairYaml(whole);
     const data = load(yaml, { schema: SCHEMA, listener: refuseAnchors }) as Data;
     if (keys) refuseHiddenKeys(data, keys);
-    const entries = keys ? Object.entries(data) : canonicalEntries(data);
+    const entries = keys ? Object.entries(data) : canonicalEntries(data, remedy);
     return Object.fromEntries(entries.filter(([, value]) => value !== null));
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
@@ -82,14 +82,14 @@ export function readYaml(text: string, firstLine: number = 1): Data {
   }
 }
 
-function canonicalEntries(data: Data): [string, unknown][] {
+function canonicalEntries(data: Data, remedy: string = 'Write each setting once.'): [string, unknown][] {
   const entries = new Map<string, unknown>();
   for (const [typed, value] of Object.entries(data)) {
     const key = canonicalKey(typed);
     // YAML takes `{approval:required}` for one long key.
     if (/[:：]/.test(typed) && value === null)
       throw new BadFile(`"${oneLine(typed, 80)}" has no value. Inside braces, write a ":" and a space after each key.`);
-    if (entries.has(key)) throw new BadFile(`"${oneLine(key, 80)}" is there twice. Write each setting once.`);
+    if (entries.has(key)) throw new BadFile(`"${oneLine(key, 80)}" is there twice. ${remedy}`);
     entries.set(key, value);
   }
   return [...entries];

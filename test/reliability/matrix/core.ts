@@ -192,7 +192,7 @@ const specs: Spec[] = [
   },
   {
     name: 'recover a run that had delegated',
-    setUp: killedAt('writeFile _shared/.run/desks/DESK/tmp/N.pid #2'),
+    setUp: killedAt('unlink _shared/.run/desks/DESK/tmp/TAKE.pid #1'),
     args: ['up', '--drain', 'idle'],
     expected: TREE,
   },

@@ -74,12 +74,11 @@ export function problemsOf(entries: readonly BatchEntry[]): string[] {
 
 function itemsIn(text: string): unknown[] {
   try {
-    const { tasks } = readYaml(text);
+    const { tasks } = readYaml(text, 1, LAYOUT);
     if (Array.isArray(tasks)) return tasks;
     throw new BadQueue(`It has no list of tasks. ${LAYOUT}`);
   } catch (error) {
-    if (!(error instanceof BadFile)) throw error;
-    throw new BadQueue(error.message.replace(/Write each setting once.*/, LAYOUT));
+    throw error instanceof BadFile ? new BadQueue(error.message) : error;
   }
 }
 
