@@ -1,4 +1,3 @@
-// One process that serves some roles: it watches, ticks and answers kicks.
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Logger } from 'pino';
@@ -10,15 +9,15 @@ import { readEntry } from '../queue/entry.js';
 import type { Layout } from '../queue/layout.js';
 import type { Perform } from '../run/job.js';
 import { SECOND } from '../sys/clock.js';
-import { DISK_TROUBLE, tolerating } from '../sys/errors.js';
+import { DISK_TROUBLE, GONE, tolerating } from '../sys/errors.js';
 import { prepareShell } from '../sys/processes/shell.js';
-import { GONE, list } from '../sys/read.js';
+import { list } from '../sys/read.js';
 import { DirectoryWatch } from '../sys/watch.js';
 import { neverRecreate, remove } from '../sys/write.js';
 import { DeskKeeper } from './desk-keeper.js';
 import { Inbox } from './inbox.js';
 import { ErrorLog } from './log.js';
-import { type DutyMaker, DutyScheduler } from './scheduler.js';
+import { type Duty, DutyScheduler } from './scheduler.js';
 import { Sharing } from './sharing.js';
 import { Slots } from './slots.js';
 
@@ -249,3 +248,5 @@ export class Daemon {
 function realPathOf({ tasks }: Layout): string | undefined {
   return tolerating(GONE, () => fs.realpathSync.native(path.dirname(tasks)));
 }
+
+export type DutyMaker = (daemon: Daemon) => Duty[] | Promise<Duty[]>;

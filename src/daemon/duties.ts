@@ -14,12 +14,12 @@ import { DeskMonitor } from '../queue/desks.js';
 import { isGood, readEntry, taskFiles } from '../queue/entry.js';
 import { prepareLayout } from '../queue/layout.js';
 import { mailboxOf } from '../queue/mail.js';
-import { breathe, SECOND } from '../sys/clock.js';
+import { SECOND, yieldToEventLoop } from '../sys/clock.js';
 import { list } from '../sys/read.js';
 import { formatDuration } from '../sys/units.js';
 import { ORCHESTRATOR } from '../task/task.js';
-import type { Daemon } from './daemon.js';
-import type { Duty, DutyMaker } from './scheduler.js';
+import type { Daemon, DutyMaker } from './daemon.js';
+import type { Duty } from './scheduler.js';
 
 const NOTABLE_OFFSET_MS = 15 * SECOND;
 
@@ -116,7 +116,7 @@ function passingUp(workplace: Workplace): Duty {
       const files = current ? taskFiles(layout.done) : [];
       const fresh = current === managers ? files.filter((file) => !seen.has(file)) : files;
       for (const [index, file] of fresh.entries()) {
-        if (index % 100 === 99) await breathe();
+        if (index % 100 === 99) await yieldToEventLoop();
         const entry = readEntry(queue, { state: 'done', path: `${layout.done}/${file}` });
         const manager = entry?.task && managerAwaiting(workplace, entry.task);
         if (entry && isGood(entry) && manager) await passUp(workplace, entry, manager);

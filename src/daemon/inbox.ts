@@ -5,12 +5,11 @@ import TinyQueue from 'tinyqueue';
 import type { Workplace } from '../engine/workplace.js';
 import { type Backlog, countReady } from '../org/patrol/survey.js';
 import { intakeOf, problemOf } from '../org/triage.js';
-import { type GoodEntry, isGood, readEntry } from '../queue/entry.js';
+import { type GoodEntry, inRunOrder, isGood, type RunOrderKey, readEntry } from '../queue/entry.js';
 import { isTaskFile } from '../queue/file-names.js';
 import { type Locator, locator, rememberName } from '../queue/locate.js';
-import { type Head, inRunOrder } from '../queue/order.js';
 import { hasStandardFileName, take, targetOf } from '../queue/take.js';
-import { breathe } from '../sys/clock.js';
+import { yieldToEventLoop } from '../sys/clock.js';
 import { messageOf } from '../sys/errors.js';
 import { stat, versionOf } from '../sys/read.js';
 import { attemptsOf } from '../task/task.js';
@@ -21,7 +20,13 @@ import { Settling } from './settling.js';
 export const INTAKE = ':intake';
 
 /** `crashes` is the attempts spent by a task whose last run died with its daemon. */
-export type ReadyTask = Head & { file: string; version: string; role: string; crashes: number; hasWriter: boolean };
+export type ReadyTask = RunOrderKey & {
+  file: string;
+  version: string;
+  role: string;
+  crashes: number;
+  hasWriter: boolean;
+};
 type Known = ReadyTask | { version: string; problem: string; path: string };
 
 export class Inbox {
@@ -113,7 +118,7 @@ export class Inbox {
     const isFirstSight = this.known.size === 0;
     if (isFirstSight) this.batches++;
     for (const [index, file] of files.entries()) {
-      if (index % 100 === 99) await breathe();
+      if (index % 100 === 99) await yieldToEventLoop();
       this.notice(file, locate, again);
     }
     if (isFirstSight) this.batches--;

@@ -4,11 +4,11 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { notify } from '../engine/notices.js';
 import type { Workplace } from '../engine/workplace.js';
+import { inodesBeingWritten, STILL_WHILE_OPEN_MS } from '../queue/entry.js';
 import { writeRecord } from '../queue/records.js';
-import { inodesBeingWritten, STILL_WHILE_OPEN_MS } from '../queue/stillness.js';
 import { SECOND, sleep } from '../sys/clock.js';
 import { unlessGone, versionOf } from '../sys/read.js';
-import { MAX_TASK_BYTES } from '../task/limits.js';
+import { MAX_TASK_BYTES } from '../task/format/document.js';
 import { defineProblem } from '../task/problem.js';
 
 const LOOK_EVERY_MS = SECOND;

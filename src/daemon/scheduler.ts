@@ -1,8 +1,8 @@
 // Decides when each duty runs.
-import { cachesMayLie, revalidate } from '../sys/caches.js';
+
 import { DAY } from '../sys/clock.js';
+import { cachesMayLie, revalidate } from '../sys/network/caches.js';
 import { stat } from '../sys/read.js';
-import type { Daemon } from './daemon.js';
 
 /** Something that the daemon does besides running tasks. It runs at start, on every tick, and as it asks below. */
 export type Duty = {
@@ -20,8 +20,6 @@ export type Duty = {
   /** Called once when the daemon ends. */
   stop?(): Promise<void>;
 };
-
-export type DutyMaker = (daemon: Daemon) => Duty[] | Promise<Duty[]>;
 
 /** However often its directories change, a duty takes no more than a tenth of the time. */
 const REST_FACTOR = 10;

@@ -1,9 +1,9 @@
 // Holds back files that are being written in place until they have been still for a moment.
 import type { Stats } from 'node:fs';
+import { inodesBeingWritten, STILL_FOR_MS, STILL_WHILE_OPEN_MS, wasWrittenInPlace } from '../queue/entry.js';
 import type { Layout } from '../queue/layout.js';
-import { inodesBeingWritten, STILL_FOR_MS, STILL_WHILE_OPEN_MS, wasWrittenInPlace } from '../queue/stillness.js';
-import { cachesMayLie, revalidate } from '../sys/caches.js';
 import { SECOND } from '../sys/clock.js';
+import { cachesMayLie, revalidate } from '../sys/network/caches.js';
 import { versionOf } from '../sys/read.js';
 
 /** Older than this, a file is taken as finished on first sight, unless it is still open. */

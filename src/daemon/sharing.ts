@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import type { Logger } from 'pino';
 import type { Workplace } from '../engine/workplace.js';
-import { declareSharing } from '../queue/sharing.js';
+import { declareSharing } from '../queue/layout.js';
 import { SECOND, sleep } from '../sys/clock.js';
 import { isNetworkMount, mountOf } from '../sys/filesystem.js';
 

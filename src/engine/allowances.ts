@@ -8,7 +8,7 @@ import { DAY, HOUR } from '../sys/clock.js';
 import { exists } from '../sys/read.js';
 import { formatDuration } from '../sys/units.js';
 import { formatDay, parseTime } from '../sys/zone.js';
-import { type Amounts, MEASURES, type Measure, type Overdraft } from '../task/budget.js';
+import { type Amounts, type ExceededBudget, MEASURES, type Measure } from '../task/budget.js';
 import type { Facts } from '../task/facts.js';
 import { dayOf } from '../task/name.js';
 import { rootOf, type Task } from '../task/task.js';
@@ -76,7 +76,7 @@ export function remainingOf(workplace: Workplace, { scope, limits, since }: Allo
   return { usd: left('usd'), tokens: left('tokens'), runs: left('runs'), time: left('time') };
 }
 
-export function overdraftOf(workplace: Workplace, allowances: Allowance[]): Overdraft | undefined {
+export function overdraftOf(workplace: Workplace, allowances: Allowance[]): ExceededBudget | undefined {
   for (const allowance of allowances) {
     const { scope, name, request, limits, until } = allowance;
     const remaining = remainingOf(workplace, allowance);

@@ -1,10 +1,9 @@
 // The daemon's rounds: they catch whatever a process that died, or a person's `mv`, has left to be moved on.
 
-import { type GoodEntry, isGood, readEntry } from '../queue/entry.js';
+import { type GoodEntry, isFreshlyWritten, isGood, readEntry } from '../queue/entry.js';
 import { locationsIn, locator } from '../queue/locate.js';
 import { allMessages, type Message, readdress } from '../queue/mail.js';
-import { isFreshlyWritten } from '../queue/stillness.js';
-import { breathe } from '../sys/clock.js';
+import { yieldToEventLoop } from '../sys/clock.js';
 import { exists } from '../sys/read.js';
 import { remove } from '../sys/write.js';
 import { waitsOf } from '../task/waits/table.js';
@@ -20,7 +19,7 @@ export async function reviewWaiting(workplace: Workplace): Promise<number | unde
   let next = Infinity;
   workplace.dependenciesByFile.clear();
   for (const [index, location] of locations.entries()) {
-    if (index % 100 === 99) await breathe();
+    if (index % 100 === 99) await yieldToEventLoop();
     const entry = readEntry(workplace.queue, location);
     if (!entry || !isGood(entry)) continue;
     const due = wouldChange(workplace, entry.task, locate) && !isFreshlyWritten(entry.stats, Date.now());

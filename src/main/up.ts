@@ -1,9 +1,8 @@
 // Wires a daemon to its roles' runners and to the duties.
 import type { Logger } from 'pino';
-import { Daemon } from '../daemon/daemon.js';
+import { Daemon, type DutyMaker } from '../daemon/daemon.js';
 import { organisationDuties, queueDuties } from '../daemon/duties.js';
 import { layered } from '../daemon/layers.js';
-import type { DutyMaker } from '../daemon/scheduler.js';
 import { type Installation, sparingAttempts } from '../daemon/upgrade.js';
 import type { Workplace } from '../engine/workplace.js';
 import type { Role } from '../office/role.js';

@@ -6,7 +6,7 @@ import { toJsonSchema } from '@valibot/to-json-schema';
 import { loadOperation, type OperationTable } from '../ops/base/manifest.js';
 import type { Operation } from '../ops/base/operation.js';
 import { Session, type SessionOptions } from '../ops/base/session.js';
-import { breathe } from '../sys/clock.js';
+import { yieldToEventLoop } from '../sys/clock.js';
 import { messageOf } from '../sys/errors.js';
 import { packageVersion } from '../sys/package.js';
 
@@ -55,7 +55,7 @@ async function answer(
     signal.throwIfAborted();
     const isRecord = typeof output === 'object' && output !== null && !Array.isArray(output);
     reply({ content: content(JSON.stringify(output ?? null)), ...(isRecord && { structuredContent: { ...output } }) });
-    await breathe();
+    await yieldToEventLoop();
     await new Promise<void>((resolve, reject) =>
       process.stdout.write('', (error) => (error ? reject(error) : resolve())),
     );

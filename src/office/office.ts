@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { NOT_ALLOWED, tolerating, UsageError } from '../sys/errors.js';
 import { list, stat } from '../sys/read.js';
-import { didYouMean } from '../sys/suggest.js';
+import { didYouMean } from '../sys/text.js';
 import { roleName } from '../task/format/values.js';
 import { type Company, parseCompany } from './company.js';
 import { parseRepos, type Repo } from './repos.js';

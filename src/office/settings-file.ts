@@ -2,7 +2,7 @@ import type { Stats } from 'node:fs';
 import path from 'node:path';
 import { BadFile, DISK_TROUBLE, messageOf, NOT_ALLOWED, tolerating, UsageError } from '../sys/errors.js';
 import { exactVersionOf, readBytes, stat } from '../sys/read.js';
-import { isMisspellingOf } from '../sys/suggest.js';
+import { isMisspellingOf } from '../sys/text.js';
 import { makeDirectory, replaceVolatile } from '../sys/write.js';
 import type { Data } from '../task/format/yaml-read.js';
 

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { Refusal } from '../sys/errors.js';
-import { MAX_FRONTMATTER_BYTES, MAX_TASK_BYTES } from '../task/limits.js';
+import { MAX_FRONTMATTER_BYTES, MAX_TASK_BYTES } from '../task/format/document.js';
 import { type Task, textOf } from '../task/task.js';
 import { refuseIfEnded } from '../task/transitions/change.js';
 import { type Command, commandFor } from './base/command.js';

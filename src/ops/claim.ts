@@ -6,9 +6,15 @@ import { reviewWaiting } from '../engine/wake.js';
 import { routeOf } from '../org/route.js';
 import { intakeOf, problemOf } from '../org/triage.js';
 import { DeskMonitor } from '../queue/desks.js';
-import { type GoodEntry, isGood, readEntries } from '../queue/entry.js';
-import { headOf, inRunOrder } from '../queue/order.js';
-import { isFreshlyWritten, STILL_FOR_MS } from '../queue/stillness.js';
+import {
+  type GoodEntry,
+  inRunOrder,
+  isFreshlyWritten,
+  isGood,
+  readEntries,
+  runOrderKeyOf,
+  STILL_FOR_MS,
+} from '../queue/entry.js';
 import { SECOND, sleep } from '../sys/clock.js';
 import { say } from '../sys/terminal.js';
 import { textOf } from '../task/task.js';
@@ -53,7 +59,9 @@ async function claimNext(context: Context, role: string, mayLookAgain: boolean =
     await sleep(STILL_FOR_MS);
     return claimNext(context, role, false);
   }
-  for (const entry of candidates.filter((other) => !isFresh(other)).sort((a, b) => inRunOrder(headOf(a), headOf(b)))) {
+  for (const entry of candidates
+    .filter((other) => !isFresh(other))
+    .sort((a, b) => inRunOrder(runOrderKeyOf(a), runOrderKeyOf(b)))) {
     const intake = intakeOf(workplace, entry.task);
     const placed = await apply(workplace, entry, intake ?? { type: 'start' }, by);
     if (placed?.task.state === 'doing') return placed;

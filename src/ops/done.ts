@@ -2,7 +2,7 @@ import path from 'node:path';
 import * as v from 'valibot';
 import { findTask } from '../engine/find.js';
 import { inheritedEnvironment } from '../run/environment.js';
-import { placeOfHandiwork } from '../run/place.js';
+import { directoryOfManualWork } from '../run/place.js';
 import { verifyCommandsOf } from '../run/verify.js';
 import { describeFailure, runCommands } from '../runners/commands.js';
 import { verifiedNote } from '../runners/verify.js';
@@ -42,7 +42,7 @@ async function verify({ workplace, signal, say }: Context, task: Task, workdir?:
   if (unreadable) throw new Refusal(unreadable);
   const commands = verifyCommandsOf(office, role, task);
   if (commands.length === 0) return undefined;
-  const cwd = workdir ? path.resolve(workdir) : await placeOfHandiwork(office, role, task);
+  const cwd = workdir ? path.resolve(workdir) : await directoryOfManualWork(office, role, task);
   say(`Verifying in ${cwd}`);
   const env = { ...inheritedEnvironment(), INTRAY_OFFICE: office.root, INTRAY_TASK: task.id };
   const failure = await runCommands(commands, { cwd, env, mark: randomToken(), emit() {} }, signal);

@@ -7,7 +7,7 @@ import { AGENT_RUNNERS, type Role } from '../office/role.js';
 import { leaveLauncher } from '../org/kick.js';
 import { backlogOf } from '../org/patrol/survey.js';
 import { prepareLayout } from '../queue/layout.js';
-import { findProgram, notInstalled } from '../runners/agent/program.js';
+import { findProgram, notInstalled } from '../runners/agent/cli.js';
 import { agentClis } from '../runners/table.js';
 import { packageRoot } from '../sys/package.js';
 import { exists, list, readText } from '../sys/read.js';

@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { formatAmount } from '../engine/allowances.js';
 import { journalDays, readJournalDay } from '../queue/journal.js';
 import { addTo, METERED, type Spend, UNMETERED } from '../queue/ledger.js';
-import { breathe, DAY } from '../sys/clock.js';
+import { DAY, yieldToEventLoop } from '../sys/clock.js';
 import { type Cell, say } from '../sys/terminal.js';
 import { formatDay } from '../sys/zone.js';
 import type { Amounts } from '../task/budget.js';
@@ -12,7 +12,7 @@ import { anyone, described, operation } from './base/operation.js';
 /** `tokens` and `usd` are absent where no run reported them, which is not zero. */
 export type Spent = { runs: number; time_ms: number; tokens?: number; usd?: number };
 
-export type Usage = {
+export type UsageReport = {
   total: Spent;
   days: (Spent & { day: string })[];
   roles: (Spent & { role: string })[];
@@ -31,7 +31,7 @@ export const usage = operation({
     requests: v.optional(described(positive, 'how many of the costliest requests to list'), 20),
   }),
   allowed: anyone,
-  async run({ workplace: { layout, office } }, input): Promise<Usage> {
+  async run({ workplace: { layout, office } }, input): Promise<UsageReport> {
     const start = Date.now() - (input.days - 1) * DAY;
     const [firstDay, firstFolder] = [formatDay(start, office.company.timezone), formatDay(start - DAY, 'UTC')];
     const [cells, requests, titles] = [
@@ -41,7 +41,7 @@ export const usage = operation({
     ];
     for (const journal of [METERED, UNMETERED]) {
       for (const folder of journalDays(layout, journal).filter((day) => day >= firstFolder)) {
-        await breathe();
+        await yieldToEventLoop();
         for (const spend of readJournalDay<Spend>(layout, journal, folder).filter(({ day }) => day >= firstDay)) {
           tally(cells, `${spend.day} ${spend.role}`, spend);
           tally(requests, spend.request, spend);

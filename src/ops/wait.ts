@@ -6,7 +6,7 @@ import { type GoodEntry, isGood } from '../queue/entry.js';
 import { locator } from '../queue/locate.js';
 import { SECOND, sleep } from '../sys/clock.js';
 import { Refusal } from '../sys/errors.js';
-import { syncDirectory } from '../sys/sync.js';
+import { syncDirectory } from '../sys/write.js';
 import { openSubtasksOf } from '../task/task.js';
 import { type Command, commandFor } from './base/command.js';
 import { operation, people, taskId } from './base/operation.js';

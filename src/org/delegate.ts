@@ -5,7 +5,7 @@ import type { Workplace } from '../engine/workplace.js';
 import { heldTasks, holdTask, saveRunRequest } from '../queue/run-requests.js';
 import { ownTask, type Run } from '../run/actor.js';
 import { Refusal } from '../sys/errors.js';
-import { didYouMean } from '../sys/suggest.js';
+import { didYouMean } from '../sys/text.js';
 import type { Draft } from '../task/create.js';
 import { rootOf, type Task } from '../task/task.js';
 import { prepare } from './submit.js';

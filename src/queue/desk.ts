@@ -2,11 +2,11 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
-import { isSameInode } from '../sys/caches.js';
-import { Refusal, tolerating } from '../sys/errors.js';
-import { formatIdentity, identityOf } from '../sys/processes/identity.js';
+import { GONE, Refusal, tolerating } from '../sys/errors.js';
+import { isSameInode } from '../sys/network/caches.js';
+import { formatIdentity, identityOf } from '../sys/processes/table.js';
 import { digest, randomToken } from '../sys/random.js';
-import { exists, GONE, stat } from '../sys/read.js';
+import { exists, stat } from '../sys/read.js';
 import { makeDirectory, remove, removeTree, writeSynced, writeVolatile } from '../sys/write.js';
 import type { Layout } from './layout.js';
 

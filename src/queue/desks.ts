@@ -1,8 +1,8 @@
 // Other processes' desks, and whether their owners live.
 import path from 'node:path';
-import { revalidate } from '../sys/caches.js';
 import { SECOND } from '../sys/clock.js';
-import { type Identity, livenessOf, parseIdentity } from '../sys/processes/identity.js';
+import { revalidate } from '../sys/network/caches.js';
+import { type Identity, livenessOf, parseIdentity } from '../sys/processes/table.js';
 import { list, readText, stat } from '../sys/read.js';
 import { type Home, parseHome, type Whereabouts, whereaboutsOf } from './desk.js';
 import type { Layout } from './layout.js';

@@ -1,11 +1,15 @@
 // Reading task files. A bad file is a value here, not an error, so that it hurts only itself.
 import type { Stats } from 'node:fs';
 import path from 'node:path';
+import { SECOND } from '../sys/clock.js';
 import { BadFile, hasCode, messageOf, NOT_ALLOWED, Refusal } from '../sys/errors.js';
 import { FileCache } from '../sys/file-cache.js';
 import { LISTED_BUT_UNREADABLE, readFromServer } from '../sys/network/replaced-files.js';
+import { processTable } from '../sys/processes/table.js';
 import { list, stat } from '../sys/read.js';
-import { MAX_TASK_BYTES, OWN_ADDITIONS_BYTES } from '../task/limits.js';
+import { MAX_TASK_BYTES, OWN_ADDITIONS_BYTES } from '../task/format/document.js';
+import { PRIORITIES, type Priority } from '../task/header.js';
+import { isId } from '../task/name.js';
 import { parseTask, type State, type Task, type TaskPlace, taskTooLarge } from '../task/task.js';
 import { type Claim, isConflictCopy, isTaskFile, parseFileName } from './file-names.js';
 import type { Layout, LiveState } from './layout.js';
@@ -104,4 +108,45 @@ export function readContent(
     if (!hasCode(error, ...NOT_ALLOWED)) throw error;
     return { stats, problem: `It cannot be read (${messageOf(error)}). Check its owner and permissions.` };
   }
+}
+
+/** As much of a task as it takes to choose the next one. */
+export type RunOrderKey = { id: string; priority: Priority; path: string; stats: Pick<Stats, 'ctimeMs'> };
+
+export function runOrderKeyOf({
+  task,
+  path,
+  stats,
+}: Pick<RunOrderKey, 'path' | 'stats'> & { task: Task }): RunOrderKey {
+  return { id: task.id, priority: task.priority, path, stats };
+}
+
+/** Most urgent first, and oldest first within each priority. Files that have no id yet go last, by arrival. */
+export function inRunOrder(a: RunOrderKey, b: RunOrderKey): number {
+  if (a.priority !== b.priority) return PRIORITIES.indexOf(a.priority) - PRIORITIES.indexOf(b.priority);
+  const [aHasId, bHasId] = [isId(a.id), isId(b.id)];
+  if (aHasId !== bHasId) return aHasId ? -1 : 1;
+  if (aHasId && a.id !== b.id) return a.id < b.id ? -1 : 1;
+  return a.stats.ctimeMs - b.stats.ctimeMs || (a.path < b.path ? -1 : 1);
+}
+
+// A file that is written in place may be only half there, so it is read only once it has stood still.
+
+export const STILL_FOR_MS = 500;
+
+/** A file that a program holds open gets longer, but not for ever: some programs never close theirs. */
+export const STILL_WHILE_OPEN_MS: number = 5 * SECOND;
+
+/** A write sets both times alike, where a rename or a finished copy moves only one. */
+export function wasWrittenInPlace(stats: Stats): boolean {
+  return stats.ctimeMs === stats.mtimeMs;
+}
+
+/** For a reader that has not been watching the file. */
+export function isFreshlyWritten(stats: Stats, now: number): boolean {
+  return wasWrittenInPlace(stats) && Math.abs(now - stats.mtimeMs) < STILL_FOR_MS;
+}
+
+export function inodesBeingWritten(layout: Layout): Set<number> {
+  return processTable.inodesBeingWritten(layout.tasks);
 }

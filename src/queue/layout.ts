@@ -1,7 +1,8 @@
 import path from 'node:path';
 import { Refusal, UsageError } from '../sys/errors.js';
+import { distrustCaches } from '../sys/network/caches.js';
 import { exists, stat } from '../sys/read.js';
-import { makeDirectory, makeDurableDirectory, writeVolatile } from '../sys/write.js';
+import { makeDirectory, makeDurableDirectory, remove, writeVolatile } from '../sys/write.js';
 import { STATES, type State } from '../task/task.js';
 
 export const LIVE_STATES = ['inbox', 'doing', 'waiting', 'done'] as const satisfies State[];
@@ -62,4 +63,17 @@ export async function prepareLayout(layout: Layout): Promise<void> {
 export function hideFromGit(directory: string): void {
   const file = path.join(directory, '.gitignore');
   if (!exists(file)) writeVolatile(file, '*\n');
+}
+
+const markerOf = (layout: Layout): string => path.join(layout.run, 'shared');
+
+/** Daemons find out whether several machines use the office, and leave a marker for the commands. */
+export function declareSharing(layout: Layout, shared: boolean): void {
+  if (shared) writeVolatile(markerOf(layout), '');
+  else remove(markerOf(layout));
+  readSharingMarker(layout);
+}
+
+export function readSharingMarker(layout: Layout): void {
+  if (exists(markerOf(layout))) distrustCaches(layout.doing);
 }

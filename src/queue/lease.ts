@@ -1,10 +1,10 @@
 // A job that one process does at a time. The lease is a directory that holds a token named after the desk that has it.
 // It is taken by renaming a prepared directory, which replaces an empty one and no other, and is deleted afterwards.
 import path from 'node:path';
-import { isStaleHandle } from '../sys/caches.js';
 import { SECOND, sleep } from '../sys/clock.js';
-import { hasCode, NOT_ALLOWED, Refusal, tolerating } from '../sys/errors.js';
-import { exists, GONE, list } from '../sys/read.js';
+import { GONE, hasCode, NOT_ALLOWED, Refusal, tolerating } from '../sys/errors.js';
+import { isStaleHandle } from '../sys/network/caches.js';
+import { exists, list } from '../sys/read.js';
 import {
   makeDurableDirectory,
   makeSubdirectory,

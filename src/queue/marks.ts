@@ -1,7 +1,7 @@
 // A run's mark is `<desk>.<take>.<task>`, where `<task>` is a hash of the office's path and the task's name.
 import path from 'node:path';
-import { livenessOf, parseIdentity } from '../sys/processes/identity.js';
 import { killMarked, send } from '../sys/processes/marks.js';
+import { livenessOf, parseIdentity } from '../sys/processes/table.js';
 import { digest } from '../sys/random.js';
 import { list, readText } from '../sys/read.js';
 import { removeTree } from '../sys/write.js';

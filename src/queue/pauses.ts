@@ -2,8 +2,7 @@
 import path from 'node:path';
 import * as v from 'valibot';
 import { isFromWrongClock } from '../sys/clock.js';
-import { syncDirectory } from '../sys/sync.js';
-import { remove } from '../sys/write.js';
+import { remove, syncDirectory } from '../sys/write.js';
 import type { Layout } from './layout.js';
 import type { Queue } from './queue.js';
 import { readRecords, type Stored, writeRecord } from './records.js';

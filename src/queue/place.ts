@@ -1,11 +1,9 @@
 // The last rename of every move: into a state's directory, never onto another task.
 import path from 'node:path';
 import { sleep } from '../sys/clock.js';
-import { syncDirectory } from '../sys/sync.js';
 import { cutToBytes } from '../sys/text.js';
-import { makeDurableDirectory, moveIfFree } from '../sys/write.js';
-import { MAX_NAME_BYTES } from '../task/limits.js';
-import { dayOf } from '../task/name.js';
+import { makeDurableDirectory, moveIfFree, syncDirectory } from '../sys/write.js';
+import { dayOf, MAX_NAME_BYTES } from '../task/name.js';
 import { type State, type Task, textOf } from '../task/task.js';
 import { DeskLost } from './desk.js';
 import type { Layout } from './layout.js';

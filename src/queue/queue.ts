@@ -2,8 +2,7 @@ import { DISK_TROUBLE, tolerating } from '../sys/errors.js';
 import type { FileCache } from '../sys/file-cache.js';
 import { Desk } from './desk.js';
 import type { Entry } from './entry.js';
-import { type Layout, type LiveState, layoutOf, prepareLayout } from './layout.js';
-import { readSharingMarker } from './sharing.js';
+import { type Layout, type LiveState, layoutOf, prepareLayout, readSharingMarker } from './layout.js';
 
 /** One process's handle on an office's task directories. Reading needs no desk, so it opens on first use. */
 export class Queue {

@@ -3,8 +3,7 @@ import path from 'node:path';
 import * as v from 'valibot';
 import { NOT_ALLOWED, tolerating } from '../sys/errors.js';
 import { list, readJson, stat } from '../sys/read.js';
-import { syncDirectory } from '../sys/sync.js';
-import { makeDurableDirectory, move } from '../sys/write.js';
+import { makeDurableDirectory, move, syncDirectory } from '../sys/write.js';
 import { DeskLost } from './desk.js';
 import type { Queue } from './queue.js';
 

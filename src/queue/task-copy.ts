@@ -1,8 +1,8 @@
 // A run gets a copy of its task, so that nothing it does to the file can change how the task is checked or ends.
 import fs from 'node:fs';
 import path from 'node:path';
-import { DISK_TROUBLE, tolerating } from '../sys/errors.js';
-import { GONE, list, readText, stat } from '../sys/read.js';
+import { DISK_TROUBLE, GONE, tolerating } from '../sys/errors.js';
+import { list, readText, stat } from '../sys/read.js';
 import { remove, writeVolatile } from '../sys/write.js';
 import { DeskLost } from './desk.js';
 import type { Held } from './held.js';

@@ -8,10 +8,9 @@ import { type AgentName, agentEnvironment, runners } from '../runners/table.js';
 import { intrayCommand } from '../sys/package.js';
 import { withKeys } from '../task/edit.js';
 import { inheritedEnvironment, runEnvironment } from './environment.js';
-import { instructionsFor } from './instructions.js';
 import { type Ending, type Job, type Perform, type PromptNotes, recordEvent } from './job.js';
 import { inRepository, repoOf, workdirOf } from './place.js';
-import { promptsFor } from './prompt.js';
+import { instructionsFor, promptsFor } from './prompt.js';
 import { claimsToBeDone, withVerify } from './verify.js';
 
 /** Hands the task to the role's runner: in its worktree if it has a repository, and checked by its verify commands. */
@@ -57,7 +56,7 @@ function agentFor(job: Job, notes: PromptNotes): Runner {
         ...promptsFor(office, role, onBranch, notes),
         instructions: instructionsFor(office, role),
         mcp: { name: 'intray', argv: [...intrayCommand, 'mcp'] },
-        env: environmentOf(job, spec.cwd),
+        env: agentEnvironmentOf(job, spec.cwd),
         maxUsd,
       };
       return withVerify(job, agent).run(briefed, signal);
@@ -65,7 +64,7 @@ function agentFor(job: Job, notes: PromptNotes): Runner {
   };
 }
 
-export function environmentOf(job: Job, cwd: string): RunSpec['env'] {
+export function agentEnvironmentOf(job: Job, cwd: string): RunSpec['env'] {
   const { workplace, role } = job;
   const choices = { cwd, model: role.model, args: role.args };
   return {

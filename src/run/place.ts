@@ -31,7 +31,7 @@ export function workdirOf(office: Office, role: Role): string {
 }
 
 /** Where work that no runner did is most likely to be: the caller's own checkout, or the one that has its branch. */
-export async function placeOfHandiwork(office: Office, role: Role | undefined, task: Task): Promise<string> {
+export async function directoryOfManualWork(office: Office, role: Role | undefined, task: Task): Promise<string> {
   const repo = repoOf(office, task);
   if (!repo) return role?.workdir ? workdirOf(office, role) : process.cwd();
   const [prefix, here] = await Promise.all([

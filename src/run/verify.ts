@@ -10,7 +10,7 @@ import { Refusal } from '../sys/errors.js';
 import { openSubtasksOf, type Task } from '../task/task.js';
 import { inheritedEnvironment, runEnvironment } from './environment.js';
 import { type Job, type Layer, recordEvent } from './job.js';
-import { inRepository, placeOfHandiwork, repoOf } from './place.js';
+import { directoryOfManualWork, inRepository, repoOf } from './place.js';
 
 /** The repository's, the role's and the task's. */
 export function verifyCommandsOf(office: Office, role: Role | undefined, task: Task): string[] {
@@ -39,7 +39,7 @@ export const neverUnverified: Layer = (next) => async (job, signal) => {
   const spec: RunSpec = {
     ...supervision,
     prompt: '',
-    cwd: await placeOfHandiwork(workplace.office, role, task),
+    cwd: await directoryOfManualWork(workplace.office, role, task),
     env: { ...inheritedEnvironment(), ...runEnvironment(job) },
     emit: (event) => recordEvent(job, event),
   };

@@ -3,7 +3,8 @@
 import path from 'node:path';
 import { list, readBytes, stat } from '../sys/read.js';
 import type { Environment } from '../sys/secrets/variables.js';
-import { type CliStart, parseLine } from './agent/cli.js';
+import type { CliStart } from './agent/cli.js';
+import { parseLine } from './agent/lines.js';
 import { claudeDirectory } from './logins/claude.js';
 
 const COST_LINE = '\n{"type":"cost-state"';

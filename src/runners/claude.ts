@@ -1,7 +1,6 @@
 // Claude Code: `claude -p`, with JSON lines both ways.
 import type { Environment } from '../sys/secrets/variables.js';
-import { type AgentCli, type CliEnd, type CliStart, type Invocation, may, sum } from './agent/cli.js';
-import { tooOld } from './agent/program.js';
+import { type AgentCli, type CliEnd, type CliStart, type Invocation, may, sum, tooOld } from './agent/cli.js';
 import { endOf, isBadInput, usageLimit } from './agent/refusals.js';
 import { THROTTLE_PATIENCE_MS, type Watch } from './agent/watch.js';
 import { costReader } from './claude-transcript.js';

@@ -3,10 +3,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { DAY } from '../sys/clock.js';
-import { tolerating } from '../sys/errors.js';
-import { GONE, list } from '../sys/read.js';
-import { type CliStart, parseLine, sum } from './agent/cli.js';
-import { type LineReader, lineReader } from './agent/lines.js';
+import { GONE, tolerating } from '../sys/errors.js';
+import { list } from '../sys/read.js';
+import { type CliStart, sum } from './agent/cli.js';
+import { type LineReader, lineReader, parseLine } from './agent/lines.js';
 import type { Watch } from './agent/watch.js';
 import { codexDirectory } from './logins/codex.js';
 

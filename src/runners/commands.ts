@@ -3,7 +3,7 @@ import type { Exit } from '../sys/processes/shell.js';
 import { describeExit, type ProcessSpec, supervise } from '../sys/processes/supervise.js';
 import { Secrets } from '../sys/secrets/mask.js';
 import { oneLine, printable } from '../sys/text.js';
-import { MAX_TASK_BYTES } from '../task/limits.js';
+import { MAX_TASK_BYTES } from '../task/format/document.js';
 import type { Runner, RunSpec } from './runner.js';
 
 const STDERR_TAIL_BYTES = 2048;

@@ -1,6 +1,7 @@
 // opencode: `opencode run`, set up through OPENCODE_CONFIG_CONTENT, which it merges over the user's own settings.
 import { SECOND } from '../sys/clock.js';
-import { type AgentCli, type CliEnd, type CliStart, type Invocation, may, parseLine, sum } from './agent/cli.js';
+import { type AgentCli, type CliEnd, type CliStart, type Invocation, may, sum } from './agent/cli.js';
+import { parseLine } from './agent/lines.js';
 import { type ApiError, endOf, isThrottled, isUsedUp, usageLimit } from './agent/refusals.js';
 import type { Watch } from './agent/watch.js';
 import { opencodeLogin } from './logins/opencode.js';

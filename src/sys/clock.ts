@@ -27,7 +27,7 @@ export async function within<T>(ms: number, promise: Promise<T>): Promise<T | un
 }
 
 /** Lets timers and I/O run in the middle of a long loop. */
-export function breathe(): Promise<void> {
+export function yieldToEventLoop(): Promise<void> {
   return new Promise((resolve) => setImmediate(resolve));
 }
 

@@ -51,3 +51,6 @@ export function tolerating<T>(codes: string[], action: () => T): T | undefined {
 
 /** A file that intray cannot use. The message gives the cause and the remedy. */
 export class BadFile extends UsageError {}
+
+/** A link that leads round in a circle leads nowhere, like one that dangles. */
+export const GONE: string[] = ['ENOENT', 'ENOTDIR', 'ELOOP'];

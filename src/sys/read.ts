@@ -1,10 +1,7 @@
 // Other processes move files all the time, so "not there" is an answer here, not an error.
 import fs from 'node:fs';
-import { freshStats, isReallyFound, unlessGone } from './caches.js';
 import { tolerating } from './errors.js';
-
-/** A link that leads round in a circle leads nowhere, like one that dangles. */
-export const GONE: string[] = ['ENOENT', 'ENOTDIR', 'ELOOP'];
+import { freshStats, isReallyFound, unlessGone } from './network/caches.js';
 
 export { unlessGone };
 

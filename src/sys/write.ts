@@ -1,12 +1,11 @@
 // Every write goes through here. Only the syncs are asynchronous: the other calls take microseconds.
 import fs from 'node:fs';
 import path from 'node:path';
-import { isStaleHandle } from './caches.js';
-import { hasCode, tolerating } from './errors.js';
+import { GONE, hasCode, tolerating } from './errors.js';
+import { isStaleHandle } from './network/caches.js';
 import { rename } from './network/rename.js';
 import { randomToken } from './random.js';
-import { exists, GONE, stat, unlessGone } from './read.js';
-import { sync, syncDirectory } from './sync.js';
+import { exists, stat, unlessGone } from './read.js';
 
 const IS_ROOT = process.geteuid?.() === 0;
 
@@ -188,4 +187,14 @@ export function removeTree(directory: string): void {
 
 export function removeIfEmpty(directory: string): void {
   tolerating([...GONE, 'ENOTEMPTY', 'EEXIST'], () => fs.rmdirSync(directory));
+}
+
+export function sync(fd: number): Promise<void> {
+  return new Promise((resolve, reject) => fs.fsync(fd, (error) => (error ? reject(error) : resolve())));
+}
+
+/** Makes earlier renames in a directory durable. */
+export async function syncDirectory(directory: string): Promise<void> {
+  const fd = fs.openSync(directory, 'r');
+  await sync(fd).finally(() => fs.closeSync(fd));
 }

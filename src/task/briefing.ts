@@ -1,11 +1,10 @@
 // Copies the reports of a task's dependencies and subtasks into it, each once.
 import { cutToBytes } from '../sys/text.js';
 import { endedTasks, type Facts } from './facts.js';
-import { reportOf, type Section } from './format/body.js';
-import { finished } from './format/markdown.js';
+import { finished, reportOf, type Section } from './format/body.js';
+import { MAX_QUOTED_REPORT_BYTES } from './format/document.js';
 import { type Phrases, phrases } from './format/phrases.js';
 import type { Header } from './header.js';
-import { MAX_QUOTED_REPORT_BYTES } from './limits.js';
 import { bodyOf, openSubtasksOf, type Task } from './task.js';
 import { dependenciesOf } from './waits/tasks.js';
 

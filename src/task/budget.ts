@@ -28,7 +28,7 @@ export const budgetSchema: Schema<Amounts> = section({
 });
 
 /** A budget that has been used up. */
-export type Overdraft = {
+export type ExceededBudget = {
   /** Whose it is; approval starts its count afresh. */
   scope: string;
   /** Differs each time that the same scope runs out. */

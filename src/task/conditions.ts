@@ -1,7 +1,6 @@
 // The other names that people give to `approval`, `not_before` and `after`. Ignoring one would run a task too soon.
 import { BadFile } from '../sys/errors.js';
-import { isMisspellingOf } from '../sys/suggest.js';
-import { oneLine } from '../sys/text.js';
+import { isMisspellingOf, oneLine } from '../sys/text.js';
 import { parseDuration } from '../sys/units.js';
 import { ownTextOf } from './format/body.js';
 import type { Document } from './format/document.js';

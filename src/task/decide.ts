@@ -1,19 +1,19 @@
 // The only code that chooses a task's state. It is pure.
 import { formatTime } from '../sys/zone.js';
 import { withKeys, withText } from './edit.js';
-import { type Effect, effectsOf } from './effects.js';
 import type { Facts } from './facts.js';
 import { approvalHash } from './fingerprints.js';
 import { phrases } from './format/phrases.js';
 import type { Header } from './header.js';
 import { isId } from './name.js';
-import { inEnglish } from './problem.js';
+import { inEnglish, needsPerson } from './problem.js';
 import { hasEnded, openSubtasksOf, type State, type Task, taskOf } from './task.js';
 import { ending, NOT_SUSPENDED, type TaskChange, type Transition } from './transitions/change.js';
 import { type TaskEvent, transitions } from './transitions/table.js';
 import { isHeldByHand } from './waits/person.js';
 import { waitsOf } from './waits/table.js';
 import { unsuccessfulDependencies } from './waits/tasks.js';
+import type { Wait } from './waits/wait.js';
 
 /** `task` is the same object as before when nothing changes. */
 export type Decision = { task: Task; effects: Effect[] };
@@ -142,4 +142,27 @@ function isAwaited({ id, header }: Task, facts: Facts): boolean {
   return facts
     .sightings(header.parent ?? '')
     .some(({ task }) => !task || (!task.outcome && openSubtasksOf(task).includes(id)));
+}
+
+// What must be done outside a task once it is recorded. Effects follow from the recorded text alone,
+// so that recovery can repeat them after a crash.
+
+export type Effect =
+  /** Lets the held tasks that this one names into the queue. */
+  | { type: 'release'; ids: string[] }
+  | { type: 'cancelSubtasks'; ids: string[] }
+  | { type: 'extendBudget'; scope: string; stamp: string }
+  | { type: 'tell'; wait: Wait };
+
+export function effectsOf(task: Task, facts: Facts): Effect[] {
+  const open = openSubtasksOf(task);
+  const { parent } = task.header;
+  const effects: Effect[] = [];
+  if (open.length > 0) effects.push({ type: task.outcome ? 'cancelSubtasks' : 'release', ids: open });
+  if (task.state === 'done' && parent && !task.header.root) effects.push({ type: 'release', ids: [parent] });
+  const [scope, stamp] = task.header.budget_extended?.split(' ') ?? [];
+  if (scope && stamp) effects.push({ type: 'extendBudget', scope, stamp });
+  const wait = task.state === 'waiting' ? waitsOf(task, facts).find(needsPerson) : undefined;
+  if (wait) effects.push({ type: 'tell', wait });
+  return effects;
 }

@@ -2,11 +2,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { cutToBytes } from '../sys/text.js';
 import { addReport, addSection, type Body } from './format/body.js';
+import { MAX_FRONTMATTER_BYTES, MAX_TASK_BYTES, OWN_ADDITIONS_BYTES } from './format/document.js';
 import type { Phrases } from './format/phrases.js';
 import { type Patch, patchFrontmatter } from './format/yaml-edit.js';
 import { frontmatterTooLarge } from './format/yaml-read.js';
 import type { Header } from './header.js';
-import { MAX_FRONTMATTER_BYTES, MAX_TASK_BYTES, OWN_ADDITIONS_BYTES } from './limits.js';
 import { formatName, parseName, slugify } from './name.js';
 import { bodyOf, type State, type Task, taskOf } from './task.js';
 import type { TaskChange } from './transitions/change.js';

@@ -1,5 +1,5 @@
 // What `decide` may know of the world beyond the task itself.
-import type { Overdraft } from './budget.js';
+import type { ExceededBudget } from './budget.js';
 import type { Language } from './format/phrases.js';
 import type { State, Task } from './task.js';
 
@@ -11,7 +11,7 @@ export type Facts = {
   sightings(id: string): Sighting[];
   /** Set if the file is an old one that was brought back. It gets `newName` if the task's own file is still there. */
   cameBack: { newName: string | undefined } | undefined;
-  overdraft: Overdraft | undefined;
+  overdraft: ExceededBudget | undefined;
   /** Why the role takes no work now. */
   pause: { reason: string; until?: number; remedy?: string } | undefined;
 };

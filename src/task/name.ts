@@ -1,7 +1,6 @@
 // `<id>__<assignee>__<slug>.md`. A name is the file name without `.md`.
 import { cutToBytes } from '../sys/text.js';
 import { formatTime } from '../sys/zone.js';
-import { MAX_NAME_BYTES } from './limits.js';
 
 type NameParts = { id: string; assignee: string; slug: string };
 
@@ -54,3 +53,5 @@ export function newId(time: number, zone: string | undefined): string {
   const second = formatTime(whole, zone).slice(0, 19).replace('T', '-').replaceAll(':', '');
   return `${second}-${(whole % 1000).toString(36).padStart(2, '0')}${last.serial.toString(36).padStart(6, '0')}`;
 }
+
+export const MAX_NAME_BYTES: number = 180;

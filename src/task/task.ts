@@ -3,11 +3,17 @@ import { oneLine } from '../sys/text.js';
 import { parseTime } from '../sys/zone.js';
 import { asksForApproval, refuseIgnoredKeys, refuseMisplacedConditions } from './conditions.js';
 import { type Body, titleOf } from './format/body.js';
-import { type Document, decodeDocument, joinDocument } from './format/document.js';
+import {
+  type Document,
+  decodeDocument,
+  joinDocument,
+  MAX_FRONTMATTER_BYTES,
+  MAX_TASK_BYTES,
+  OWN_ADDITIONS_BYTES,
+} from './format/document.js';
 import { roleName, validate } from './format/values.js';
 import { type Data, frontmatterTooLarge, readFrontmatter } from './format/yaml-read.js';
 import { type Header, headerSchema, type Outcome, type Priority } from './header.js';
-import { MAX_FRONTMATTER_BYTES, MAX_TASK_BYTES, OWN_ADDITIONS_BYTES } from './limits.js';
 import { isId, isPlainId, parseName } from './name.js';
 
 export const STATES = ['inbox', 'doing', 'waiting', 'done', 'archive'] as const;

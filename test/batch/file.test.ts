@@ -7,7 +7,7 @@ import { editEntry } from '../../src/features/batch/file/edit.js';
 import { problemsOf, readEntries } from '../../src/features/batch/file/entries.js';
 import { readQueue, updateQueue } from '../../src/features/batch/file/store.js';
 import { forgeWillRefuse, parseIssueLink } from '../../src/features/batch/issue-link.js';
-import { placesOf } from '../../src/features/batch/places.js';
+import { queuePathsOf } from '../../src/features/batch/paths.js';
 import { temporaryDirectory } from '../support/office.js';
 import { link, queueOf } from './scene.js';
 
@@ -125,7 +125,7 @@ function saved(content: string | Buffer) {
 }
 
 test('a file that cannot be read is refused with its remedy', () => {
-  const read = (content: string | Buffer) => () => readQueue(placesOf(saved(content)));
+  const read = (content: string | Buffer) => () => readQueue(queuePathsOf(saved(content)));
   expect(read(Buffer.from(queueOf(1), 'utf16le'))).toThrow('Save it as UTF-8');
   expect(read(queueOf(1).replaceAll('\n', '\r'))).toThrow('LF or CRLF');
   expect(read(`- url: ${A}\n`)).toThrow('needs a line "tasks:"');
@@ -138,7 +138,7 @@ test("a person's save in the middle of an update is kept, as are a link and the 
   const file = saved(queueOf(1));
   const named = path.join(temporaryDirectory(), 'linked.yaml');
   fs.symlinkSync(file, named);
-  await updateQueue(placesOf(named), ({ entries }) => {
+  await updateQueue(queuePathsOf(named), ({ entries }) => {
     if (entries.length === 1) fs.appendFileSync(file, `  - url: ${B}\n`);
     return { entry: entries[0], change: { pr: 3 }, result: undefined };
   });

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { load } from 'js-yaml';
 import { expect, onTestFinished, test } from 'vitest';
 import { updateQueue } from '../../src/features/batch/file/store.js';
-import { placesOf } from '../../src/features/batch/places.js';
+import { queuePathsOf } from '../../src/features/batch/paths.js';
 import { projectRoot, start, TestOffice, temporaryDirectory } from '../support/office.js';
 import { link, queueOf, Scene } from './scene.js';
 
@@ -72,7 +72,7 @@ test('a batch whose lock is taken over stops, and leaves everything to the new h
 test('an update that loses its lock writes nothing, and is made again', async () => {
   const file = path.join(temporaryDirectory(), 'queue.yaml');
   fs.writeFileSync(file, queueOf(1));
-  const places = placesOf(file);
+  const places = queuePathsOf(file);
   const seen = [];
   await updateQueue(places, ({ entries: [entry] }) => {
     if (seen.push(entry.fields.pr) === 1) fs.rmSync(path.join(places.state, 'write.lock'), { recursive: true });

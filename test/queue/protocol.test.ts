@@ -15,7 +15,7 @@ import { acquireLease } from '../../src/queue/lease.js';
 import { scanStill } from '../../src/queue/locate.js';
 import { fenceOff } from '../../src/queue/marks.js';
 import { take, targetOf } from '../../src/queue/take.js';
-import { formatIdentity, identityOf } from '../../src/sys/processes/identity.js';
+import { formatIdentity, identityOf } from '../../src/sys/processes/table.js';
 import { frontmatterOf, isAlive, start, TestOffice, until } from '../support/office.js';
 
 const NAME = '2027-01-01-101010__engineer__x';

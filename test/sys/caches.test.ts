@@ -1,7 +1,7 @@
 // Real files, behind calls that answer as a network filesystem can.
 import fs from 'node:fs';
 import { afterEach, expect, test, vi } from 'vitest';
-import { distrustCaches } from '../../src/sys/caches.js';
+import { distrustCaches } from '../../src/sys/network/caches.js';
 import { exists, stat } from '../../src/sys/read.js';
 import { move, moveIfFree, writeDurably } from '../../src/sys/write.js';
 import { temporaryDirectory } from '../support/office.js';

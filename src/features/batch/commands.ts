@@ -9,7 +9,7 @@ import { parseDuration } from '../../sys/units.js';
 import { occupied, readQueue } from './file/store.js';
 import { queueCreate } from './operations.js';
 import { type BatchOverview, type EntryRow, overviewOf, warningsOf } from './overview.js';
-import { DEFAULT_QUEUE, placesOf } from './places.js';
+import { DEFAULT_QUEUE, queuePathsOf } from './paths.js';
 import type { BatchSettings } from './run/batch.js';
 import { runBatch } from './run/loop.js';
 import { type FoundIssue, JIRA_LOGIN, searchGithub, searchJira } from './search.js';
@@ -48,17 +48,17 @@ export const createCommand: Command = {
   },
   async run(session, values) {
     const typed = values as CreateOptions;
-    const places = placesOf(typed.file);
-    if (exists(places.file)) throw new Refusal(occupied(places));
+    const paths = queuePathsOf(typed.file);
+    if (exists(paths.file)) throw new Refusal(occupied(paths));
     if (typed.effort && !/^[sml]$/i.test(typed.effort)) throw new UsageError('--effort must be S, M or L.');
     const found = await search(typed);
     const asks = found.length > 0 && !typed.yes && !typed.json && isTerminal() && process.stdin.isTTY;
     const picked = asks ? await (await import('./pick.js')).pick(found, !typed.effort) : found;
     const tasks = [...typed.urls.map((url) => ({ url })), ...picked].map((task) => ({ effort: typed.effort, ...task }));
-    const result = await session.call(queueCreate, { queue_path: places.file, tasks });
+    const result = await session.call(queueCreate, { queue_path: paths.file, tasks });
     if (typed.json) printJson(result);
     if (!result.created) throw new UsageError(['Nothing was written.', ...result.errors].join('\n'));
-    for (const warning of warningsOf(readQueue(places).entries)) say(warning);
+    for (const warning of warningsOf(readQueue(paths).entries)) say(warning);
     const next = `intray batch run${typed.file ? ` ${shellQuote(typed.file)}` : ''}`;
     const done = `Wrote ${plural(result.task_count, 'issue')} to ${path.relative('.', result.path)}. Next: ${next}`;
     if (!typed.json) write(1, new Page().line(done).toString());
@@ -108,7 +108,7 @@ export const runCommand: Command = {
     const stopper = new AbortController();
     for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => stopper.abort());
     const summary = await runBatch({
-      places: placesOf(values.file as string | undefined),
+      paths: queuePathsOf(values.file as string | undefined),
       settings: { timeout, model, one, env, allow },
       signal: stopper.signal,
       // A terminal that has gone must not cost an entry its result.
@@ -130,7 +130,7 @@ export const statusCommand: Command = {
   examples: ['intray batch status', 'intray batch status --json'],
   configure: (status) => void status.argument('[file]', FILE_HELP),
   async run(_session, values) {
-    const overview = await overviewOf(readQueue(placesOf(values.file as string | undefined)));
+    const overview = await overviewOf(readQueue(queuePathsOf(values.file as string | undefined)));
     if (values.json) printJson(overview);
     else write(1, pageOf(overview).toString());
     for (const message of [...overview.errors, ...overview.warnings]) say(message);

@@ -6,16 +6,16 @@ import { readText } from '../../sys/read.js';
 import { remove, writeVolatile } from '../../sys/write.js';
 import { type GoodBatchEntry, isGood } from './file/entries.js';
 import type { QueueFile } from './file/store.js';
-import { inState, type Places } from './places.js';
+import { inStateFolder, type QueuePaths } from './paths.js';
 import { entryFor } from './steps.js';
 
 const NOTE = 'handed-out';
 
-export function rememberGivenIndex(places: Places, { index, issue }: GoodBatchEntry): void {
-  writeVolatile(inState(places, NOTE), `${index} ${issue.key}\n`);
+export function rememberGivenIndex(paths: QueuePaths, { index, issue }: GoodBatchEntry): void {
+  writeVolatile(inStateFolder(paths, NOTE), `${index} ${issue.key}\n`);
 }
 
-export function forgetGivenIndex({ state }: Places): void {
+export function forgetGivenIndex({ state }: QueuePaths): void {
   remove(path.join(state, NOTE));
 }
 
@@ -40,7 +40,7 @@ export function entryMeantBy(queue: QueueFile, index: number): GoodBatchEntry {
   return entry;
 }
 
-function readNote({ state }: Places): { noted?: string; key?: string } {
+function readNote({ state }: QueuePaths): { noted?: string; key?: string } {
   const [, noted, key] = /^(\d+) (\S+)\n/.exec(readText(path.join(state, NOTE)) ?? '') ?? [];
   return { noted, key };
 }

@@ -5,7 +5,7 @@ import path from 'node:path';
 import type { LockOptions } from 'proper-lockfile';
 import { SECOND } from '../../sys/clock.js';
 import { hasCode } from '../../sys/errors.js';
-import { formatIdentity, identityOf, livenessOf, parseIdentity } from '../../sys/processes/identity.js';
+import { formatIdentity, identityOf, livenessOf, parseIdentity } from '../../sys/processes/table.js';
 import { randomToken } from '../../sys/random.js';
 import { exists, list, readText } from '../../sys/read.js';
 import { makeDirectory, removeIfEmpty, removeTree, writeVolatile } from '../../sys/write.js';

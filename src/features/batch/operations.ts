@@ -5,11 +5,11 @@ import { Refusal } from '../../sys/errors.js';
 import { BadQueue, isOpen, problemsOf } from './file/entries.js';
 import { createQueue, type QueueFile, type QueueUpdate, readQueue, updateQueue } from './file/store.js';
 import { bringBack, setAside } from './forge/set-aside.js';
-import { UNATTENDED } from './forge/unattended.js';
+import { UNATTENDED } from './forge/state.js';
 import { findWorkspace, givenWorkspace } from './forge/workspace.js';
 import { entryLastGiven, entryMeantBy, forgetGivenIndex, rememberGivenIndex } from './given-index.js';
 import { countsOf, type EntryCounts, type EntryResult, isBatchRunning, isFinished, resultOf } from './overview.js';
-import { DEFAULT_QUEUE, placesOf } from './places.js';
+import { DEFAULT_QUEUE, queuePathsOf } from './paths.js';
 import { finish, hasReachedGate, prOf, type StartedEntry, start } from './steps.js';
 
 const queuePath = words(`the path of the queue file, usually ${DEFAULT_QUEUE}`);
@@ -31,9 +31,9 @@ export const queueCreate = operation({
   input: v.strictObject({ queue_path: queuePath, tasks: described(v.array(task), 'the issues, in the order to run') }),
   allowed: people,
   async run(_context, { queue_path, tasks }) {
-    const places = placesOf(queue_path);
-    const created = await createQueue(places, tasks);
-    if (created.created) forgetGivenIndex(places);
+    const paths = queuePathsOf(queue_path);
+    const created = await createQueue(paths, tasks);
+    if (created.created) forgetGivenIndex(paths);
     return created;
   },
 });
@@ -45,7 +45,7 @@ export const queueInit = operation({
   allowed: people,
   async run(_context, { queue_path }): Promise<EntryCounts & { errors: string[] }> {
     try {
-      const { entries } = readQueue(placesOf(queue_path));
+      const { entries } = readQueue(queuePathsOf(queue_path));
       return { ...countsOf(entries), errors: problemsOf(entries) };
     } catch (error) {
       if (error instanceof BadQueue) return { ...countsOf([]), errors: [error.message] };
@@ -63,15 +63,15 @@ export const queueNext = operation({
   input: v.strictObject({ queue_path: queuePath }),
   allowed: people,
   async run(_context, { queue_path }): Promise<(StartedEntry & { instructions: string }) | End> {
-    const places = placesOf(queue_path);
-    if (await isBatchRunning(places))
-      throw new Refusal(`"intray batch run" is working through ${places.file}. Let it finish.`);
-    await bringBack(places.specs);
+    const paths = queuePathsOf(queue_path);
+    if (await isBatchRunning(paths))
+      throw new Refusal(`"intray batch run" is working through ${paths.file}. Let it finish.`);
+    await bringBack(paths.specs);
     for (;;) {
-      const next = await updateQueue(places, takeNext);
+      const next = await updateQueue(paths, takeNext);
       if (next === 'failed at a gate') continue;
       if (!next.has_next) return next;
-      await setAside(places.specs, next.workspace, { maySwitch: true });
+      await setAside(paths.specs, next.workspace, { maySwitch: true });
       return { ...next, instructions: UNATTENDED };
     }
   },
@@ -102,16 +102,16 @@ export const queueReport = operation({
   }),
   allowed: people,
   async run(_context, { queue_path, index, workspace }): Promise<Reported> {
-    const places = placesOf(queue_path);
-    await bringBack(places.specs);
+    const paths = queuePathsOf(queue_path);
+    await bringBack(paths.specs);
     try {
-      return await updateQueue(places, (queue) => report(queue, index, workspace));
+      return await updateQueue(paths, (queue) => report(queue, index, workspace));
     } finally {
       // The report may have been refused, or been for an earlier entry than the one that is running.
-      const queue = readQueue(places);
+      const queue = readQueue(paths);
       const running = entryLastGiven(queue);
       if (running?.status === 'in_progress')
-        await setAside(places.specs, findWorkspace(queue, running)?.name, { maySwitch: true });
+        await setAside(paths.specs, findWorkspace(queue, running)?.name, { maySwitch: true });
     }
   },
 });
@@ -150,7 +150,7 @@ export const queueUpdatePr = operation({
   }),
   allowed: people,
   run: (_context, { queue_path, index, pr }): Promise<{ updated: true }> =>
-    updateQueue(placesOf(queue_path), (queue) => ({
+    updateQueue(queuePathsOf(queue_path), (queue) => ({
       entry: entryMeantBy(queue, index),
       change: { pr: prOf(String(pr)) },
       result: { updated: true as const },

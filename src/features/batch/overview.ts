@@ -5,7 +5,7 @@ import type { QueueFile } from './file/store.js';
 import { asideFolder, namesSetAside } from './forge/set-aside.js';
 import { forgeWillRefuse } from './issue-link.js';
 import { holderOf } from './lock.js';
-import { type Places, RUN_LOCK } from './places.js';
+import { type QueuePaths, RUN_LOCK } from './paths.js';
 import { prOf } from './steps.js';
 
 export type EntryCounts = Record<'total' | EntryStatus, number>;
@@ -52,7 +52,7 @@ export function warningsOf(entries: readonly BatchEntry[]): string[] {
   return entries.flatMap(({ issue, status }) => (issue && !isFinished(status) && forgeWillRefuse(issue)) || []);
 }
 
-function leftAside({ specs }: Places): string[] {
+function leftAside({ specs }: QueuePaths): string[] {
   return namesSetAside(specs).map(
     (name) =>
       `The workspace ${name} is set aside in ${asideFolder(specs)}. "intray batch run" or queue_report brings it back.`,
@@ -63,6 +63,6 @@ export function isFinished(status: EntryStatus | undefined): boolean {
   return status === 'completed' || status === 'failed';
 }
 
-export async function isBatchRunning({ state }: Places): Promise<boolean> {
+export async function isBatchRunning({ state }: QueuePaths): Promise<boolean> {
   return (await holderOf(path.join(state, RUN_LOCK))) !== undefined;
 }

@@ -1,4 +1,4 @@
-import { findProgram } from '../../runners/agent/program.js';
+import { findProgram } from '../../runners/agent/cli.js';
 import { MINUTE, withTimeLimit } from '../../sys/clock.js';
 import { Refusal } from '../../sys/errors.js';
 import { describeExit, supervise } from '../../sys/processes/supervise.js';

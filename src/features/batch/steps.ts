@@ -2,8 +2,7 @@
 import { formatTime, parseTime } from '../../sys/zone.js';
 import { type Effort, type EntryChange, type GoodBatchEntry, isGood } from './file/entries.js';
 import type { QueueFile, QueueUpdate } from './file/store.js';
-import { forgeResultOf } from './forge/state.js';
-import { remedyFor } from './forge/unattended.js';
+import { forgeResultOf, remedyFor } from './forge/state.js';
 import { findWorkspace, type Workspace } from './forge/workspace.js';
 
 export type StartedEntry = {

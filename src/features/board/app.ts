@@ -22,7 +22,7 @@ import { SECOND, withTimeLimit } from '../../sys/clock.js';
 import { messageOf, Refusal, UsageError } from '../../sys/errors.js';
 import { packageRoot } from '../../sys/package.js';
 import { list, readText } from '../../sys/read.js';
-import { MAX_TASK_BYTES } from '../../task/limits.js';
+import { MAX_TASK_BYTES } from '../../task/format/document.js';
 import { type BoardSnapshot, Feed } from './feed.js';
 import { contentPolicy, isSame, ownSiteOnly, tokenHoldersOnly } from './guard.js';
 import { decision, waive } from './operations/decision.js';

@@ -1,7 +1,7 @@
 // Draining a repository: run each preflight that is due, and put what it found into the receipt.
 import path from 'node:path';
 import type { Workplace } from '../../engine/workplace.js';
-import { STILL_FOR_MS } from '../../queue/stillness.js';
+import { STILL_FOR_MS } from '../../queue/entry.js';
 import { sleep } from '../../sys/clock.js';
 import type { Handoff } from './assess.js';
 import { type HandoffGraph, handoffsTo, readGraph } from './graph.js';

@@ -1,9 +1,9 @@
 // A daemon drains the repositories whose role it serves. The leader drains the rest, and reports what stays open.
-import type { Daemon } from '../../daemon/daemon.js';
+import type { Daemon, DutyMaker } from '../../daemon/daemon.js';
 import { ErrorLog } from '../../daemon/log.js';
-import type { Duty, DutyMaker } from '../../daemon/scheduler.js';
+import type { Duty } from '../../daemon/scheduler.js';
 import { pauseOf } from '../../engine/pauses.js';
-import { STILL_FOR_MS } from '../../queue/stillness.js';
+import { STILL_FOR_MS } from '../../queue/entry.js';
 import { SECOND, sleep } from '../../sys/clock.js';
 import { stat } from '../../sys/read.js';
 import { DirectoryWatch } from '../../sys/watch.js';

@@ -2,8 +2,8 @@
 import * as v from 'valibot';
 import { BadFile } from '../../sys/errors.js';
 import { oneLine } from '../../sys/text.js';
+import { fenced } from '../../task/format/body.js';
 import { splitDocument } from '../../task/format/document.js';
-import { fenced } from '../../task/format/markdown.js';
 import { choice, text, texts, validate, wholeNumber } from '../../task/format/values.js';
 import { readFrontmatter } from '../../task/format/yaml-read.js';
 import { formatFile } from './request.js';

@@ -7,7 +7,7 @@ import type { PromptNotes } from '../../run/job.js';
 import { HOUR, MINUTE } from '../../sys/clock.js';
 import { BadFile, messageOf, UsageError } from '../../sys/errors.js';
 import { stat } from '../../sys/read.js';
-import { didYouMean } from '../../sys/suggest.js';
+import { didYouMean } from '../../sys/text.js';
 import { flag, names, plain, roleName, texts, typed, validate, word } from '../../task/format/values.js';
 
 const inside = (text: string): string | undefined => (/^[/~]|(^|\/)\.\.(\/|$)|^$/.test(text) ? undefined : text);

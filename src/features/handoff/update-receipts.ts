@@ -1,6 +1,7 @@
 // Brings a repository's receipts up to date. It runs none of the repository's commands, and is safe to repeat.
+
+import { isFreshlyWritten } from '../../queue/entry.js';
 import { locator } from '../../queue/locate.js';
-import { isFreshlyWritten } from '../../queue/stillness.js';
 import type { Handoff, HandoffState } from './assess.js';
 import { type HandoffGraph, handoffsTo } from './graph.js';
 import { notifyDue, problemsOf } from './problems.js';

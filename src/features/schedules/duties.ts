@@ -1,5 +1,5 @@
 // Makes each schedule's tasks when they are due, and tells a person of a bad schedule.
-import type { DutyMaker } from '../../daemon/scheduler.js';
+import type { DutyMaker } from '../../daemon/daemon.js';
 import { notifyWhenDue } from '../../engine/notices.js';
 import { diskPauseOf } from '../../engine/pauses.js';
 import { ScheduleFolder, schedulesOf } from './folder.js';

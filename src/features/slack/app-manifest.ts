@@ -1,5 +1,5 @@
 import type { Command } from '../../ops/base/command.js';
-import { secretsFile } from '../../sys/secrets/file.js';
+import { secretsFile } from '../../sys/secrets/variables.js';
 import { printJson, say } from '../../sys/terminal.js';
 
 /** The Slack app that intray needs, as "Create New App, From a manifest" takes it. */

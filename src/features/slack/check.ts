@@ -9,7 +9,7 @@ import { SECOND } from '../../sys/clock.js';
 import { messageOf } from '../../sys/errors.js';
 import { fetchWhole } from '../../sys/http.js';
 import { stat } from '../../sys/read.js';
-import { secretsFile } from '../../sys/secrets/file.js';
+import { secretsFile } from '../../sys/secrets/variables.js';
 import { shellQuote } from '../../sys/text.js';
 import { fault, fine, inEnglish, type Problem, warning } from '../../task/problem.js';
 import { slackProblems } from './health.js';

@@ -1,5 +1,5 @@
 // What can be wrong between the office and Slack.
-import { secretsFile } from '../../sys/secrets/file.js';
+import { secretsFile } from '../../sys/secrets/variables.js';
 import { type Problem, plainProblem, type Words } from '../../task/problem.js';
 
 export type SlackProblem = Problem<Words>;

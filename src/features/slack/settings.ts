@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import type { Office } from '../../office/office.js';
 import { refuseMisspeltKeys } from '../../office/settings-file.js';
 import { messageOf } from '../../sys/errors.js';
-import { readSecrets, secretsFile } from '../../sys/secrets/file.js';
+import { readSecrets, secretsFile } from '../../sys/secrets/variables.js';
 import { names, type Schema, section, typed, validate } from '../../task/format/values.js';
 import { type SlackProblem, slackProblem } from './problems.js';
 

@@ -6,7 +6,7 @@ import { releaseOnce } from '../../org/submit.js';
 import { taskFiles } from '../../queue/entry.js';
 import { clearLease, isLease } from '../../queue/lease.js';
 import { onceKeysOf } from '../../queue/once.js';
-import { breathe, DAY, MINUTE } from '../../sys/clock.js';
+import { DAY, MINUTE, yieldToEventLoop } from '../../sys/clock.js';
 import { NOT_ALLOWED, tolerating } from '../../sys/errors.js';
 import { list, readText, stat } from '../../sys/read.js';
 import { move, removeTree } from '../../sys/write.js';
@@ -51,7 +51,7 @@ export async function pruneKeys(
   let causes: Set<string> | undefined;
   let pruned = 0;
   for (const [index, { directory }] of expired.entries()) {
-    if (index % 50 === 49) await breathe();
+    if (index % 50 === 49) await yieldToEventLoop();
     const files = tolerating(NOT_ALLOWED, () => list(directory));
     if (!files || files.some((file) => !MARKERS.has(file) && !file.startsWith('.'))) continue;
     const cause = /^(?:notice|manager)\.(.*)/s.exec(readText(path.join(directory, 'key')) ?? '')?.[1];
@@ -67,7 +67,7 @@ export async function pruneKeys(
 
 export async function clearLeases({ layout }: Workplace): Promise<void> {
   for (const [index, name] of list(onceKeysOf(layout)).filter(isLease).entries()) {
-    if (index % 50 === 49) await breathe();
+    if (index % 50 === 49) await yieldToEventLoop();
     clearLease(layout, name);
   }
 }
@@ -79,7 +79,7 @@ async function datedKeys({ layout }: Workplace): Promise<Key[]> {
   const parent = onceKeysOf(layout);
   const keys: Key[] = [];
   for (const [index, name] of list(parent).entries()) {
-    if (index % 500 === 499) await breathe();
+    if (index % 500 === 499) await yieldToEventLoop();
     const directory = `${parent}/${name}`;
     const stats = isLease(name) ? undefined : stat(directory);
     if (stats) keys.push({ name, directory, time: stats.mtimeMs });

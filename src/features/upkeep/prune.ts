@@ -9,7 +9,7 @@ import { dayFolders, journalDays } from '../../queue/journal.js';
 import type { Layout } from '../../queue/layout.js';
 import { UNMETERED } from '../../queue/ledger.js';
 import { readRecord } from '../../queue/records.js';
-import { breathe, DAY, MINUTE } from '../../sys/clock.js';
+import { DAY, MINUTE, yieldToEventLoop } from '../../sys/clock.js';
 import { DISK_TROUBLE, NOT_ALLOWED, tolerating } from '../../sys/errors.js';
 import { list, stat } from '../../sys/read.js';
 import { removeIfEmpty, removeTree, replaceVolatile } from '../../sys/write.js';
@@ -55,7 +55,7 @@ function surplus(items: Item[], oldest: number, maxBytes: number): Item[] {
 async function pruneLogs(layout: Layout, keep: Keep, now: number): Promise<number> {
   const logs: Item[] = [];
   for (const [index, folder] of list(layout.logs).entries()) {
-    if (index % 200 === 199) await breathe();
+    if (index % 200 === 199) await yieldToEventLoop();
     for (const file of filesIn(path.join(layout.logs, folder))) logs.push(file);
   }
   // Listed after the logs, so that every run that one of them belongs to is seen.
@@ -65,7 +65,7 @@ async function pruneLogs(layout: Layout, keep: Keep, now: number): Promise<numbe
   const expired = surplus(logs, now - keep.logs, keep.logs_size).filter((log) => !isInUse(log));
   let pruned = 0;
   for (const [index, log] of expired.entries()) {
-    if (index % 200 === 199) await breathe();
+    if (index % 200 === 199) await yieldToEventLoop();
     if (!discard(log.path)) continue;
     pruned++;
     tolerating(NOT_ALLOWED, () => removeIfEmpty(path.dirname(log.path)));
@@ -82,7 +82,7 @@ function discard(file: string): boolean {
 async function pruneJournal(layout: Layout, journal: string, keep: Keep, now: number): Promise<number> {
   const days: Item[] = [];
   for (const day of journalDays(layout, journal)) {
-    await breathe();
+    await yieldToEventLoop();
     for (const folder of Date.parse(day) ? dayFolders(layout, journal, day) : [])
       days.push({ path: folder, time: Date.parse(day) + DAY, bytes: bytesIn(folder) });
   }
@@ -94,7 +94,7 @@ async function pruneJournal(layout: Layout, journal: string, keep: Keep, now: nu
 async function pruneAttachments(layout: Layout, keep: Keep, now: number): Promise<number> {
   const folders: Item[] = [];
   for (const [index, name] of list(attachmentsOf(layout)).entries()) {
-    if (index % 200 === 199) await breathe();
+    if (index % 200 === 199) await yieldToEventLoop();
     const folder = path.join(attachmentsOf(layout), name);
     folders.push({ path: folder, time: stat(folder)?.mtimeMs ?? now, bytes: bytesIn(folder) });
   }

@@ -1,8 +1,7 @@
 import { gatherFacts } from '../../engine/facts.js';
 import { isAgent } from '../../office/role.js';
 import { routeOf } from '../../org/route.js';
-import { instructionsFor } from '../../run/instructions.js';
-import { promptsFor } from '../../run/prompt.js';
+import { instructionsFor, promptsFor } from '../../run/prompt.js';
 import { briefingFor } from '../../task/briefing.js';
 import { withKeys, withText } from '../../task/edit.js';
 import { phrases } from '../../task/format/phrases.js';

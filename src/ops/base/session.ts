@@ -6,7 +6,7 @@ import { findOffice } from '../../office/paths.js';
 import { type Actor, actorFromEnvironment, describeActor, ownTask } from '../../run/actor.js';
 import { secretsOf } from '../../run/environment.js';
 import { Refusal, UsageError } from '../../sys/errors.js';
-import { didYouMean } from '../../sys/suggest.js';
+import { didYouMean } from '../../sys/text.js';
 import type { Feature } from './feature.js';
 import type { Context, InputOf, Operation, OutputOf } from './operation.js';
 

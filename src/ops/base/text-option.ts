@@ -1,7 +1,6 @@
 import fs from 'node:fs';
 import { messageOf, UsageError } from '../../sys/errors.js';
-import { decodeText } from '../../task/format/document.js';
-import { MAX_TASK_BYTES } from '../../task/limits.js';
+import { decodeText, MAX_TASK_BYTES } from '../../task/format/document.js';
 import { taskTooLarge } from '../../task/task.js';
 import type { Values } from './command.js';
 

@@ -6,7 +6,7 @@ import { REPO_KEYS } from '../../office/repos.js';
 import { roleSettings } from '../../office/role.js';
 import type { SettingsFile } from '../../office/settings-file.js';
 import { readText } from '../../sys/read.js';
-import { didYouMean, isMisspellingOf, nearest } from '../../sys/suggest.js';
+import { didYouMean, isMisspellingOf, nearest } from '../../sys/text.js';
 import { splitDocument } from '../../task/format/document.js';
 import { canonicalKey, parseKeyLine } from '../../task/format/yaml-lines.js';
 import { readFrontmatter, readYaml } from '../../task/format/yaml-read.js';

@@ -1,7 +1,7 @@
 import { badFile } from '../../org/patrol/files.js';
 import { backlogOf, badAmong, survey } from '../../org/patrol/survey.js';
 import { readEntries } from '../../queue/entry.js';
-import { nearest } from '../../sys/suggest.js';
+import { nearest } from '../../sys/text.js';
 import { conditionNamedBy } from '../../task/conditions.js';
 import { headerSchema, KEYS_FOR_PEOPLE } from '../../task/header.js';
 import { type Check, faultIn } from './finding.js';

@@ -4,7 +4,7 @@ import { accountScope } from '../../engine/pauses.js';
 import { withLease } from '../../queue/lease.js';
 import { writeRecord } from '../../queue/records.js';
 import type { Job } from '../../run/job.js';
-import { parseLine } from '../../runners/agent/cli.js';
+import { parseLine } from '../../runners/agent/lines.js';
 import { digest } from '../../sys/random.js';
 import { readText } from '../../sys/read.js';
 

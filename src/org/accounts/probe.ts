@@ -1,6 +1,6 @@
 // Tells a provider that fails for everyone from one that fails for one task.
 
-import { environmentOf, optionsOf } from '../../run/agent.js';
+import { agentEnvironmentOf, optionsOf } from '../../run/agent.js';
 import type { Job } from '../../run/job.js';
 import { workdirOf } from '../../run/place.js';
 import type { RunEvent } from '../../runners/runner.js';
@@ -24,7 +24,7 @@ export async function providerAnswers(job: Job, signal: AbortSignal): Promise<bo
       tools: [],
       prompt: 'This is a test of the connection. Use no tool, and reply only "OK".',
       cwd,
-      env: environmentOf(job, cwd),
+      env: agentEnvironmentOf(job, cwd),
       emit,
     },
     AbortSignal.any([signal, AbortSignal.timeout(Math.min(PATIENCE_MS, role.timeout))]),

@@ -3,10 +3,17 @@
 import { gatherFacts } from '../../engine/facts.js';
 import type { Workplace } from '../../engine/workplace.js';
 import { type LiveDaemon, liveDaemons } from '../../queue/desks.js';
-import { type Entry, type GoodEntry, isGood, readEntries } from '../../queue/entry.js';
+import {
+  type Entry,
+  type GoodEntry,
+  inRunOrder,
+  isGood,
+  type RunOrderKey,
+  readEntries,
+  runOrderKeyOf,
+} from '../../queue/entry.js';
 import { isTaskFile, isTemporaryFile } from '../../queue/file-names.js';
 import { locator } from '../../queue/locate.js';
-import { type Head, headOf, inRunOrder } from '../../queue/order.js';
 import { SECOND } from '../../sys/clock.js';
 import { list, stat } from '../../sys/read.js';
 import type { Facts } from '../../task/facts.js';
@@ -16,7 +23,7 @@ import { intakeOf, problemFinder } from '../triage.js';
 export type BadEntry = { path: string; problem: string };
 
 /** What is in inbox/. A daemon has this from its index, and need not read the backlog. */
-export type Backlog = { ready: Map<string, { count: number; first: Head }>; bad: BadEntry[] };
+export type Backlog = { ready: Map<string, { count: number; first: RunOrderKey }>; bad: BadEntry[] };
 
 export type Survey = Backlog & {
   workplace: Workplace;
@@ -58,12 +65,12 @@ export function backlogOf(workplace: Workplace, inbox: Entry[] = readEntries(wor
     if (problem || !entry.task) continue;
     const intake = intakeOf(workplace, entry.task, locate);
     const role = intake?.type === 'reassign' ? intake.role : entry.task.assignee;
-    if (intake?.type !== 'review') countReady(backlog.ready, role, headOf(entry));
+    if (intake?.type !== 'review') countReady(backlog.ready, role, runOrderKeyOf(entry));
   }
   return backlog;
 }
 
-export function countReady(ready: Backlog['ready'], role: string, head: Head): void {
+export function countReady(ready: Backlog['ready'], role: string, head: RunOrderKey): void {
   const line = ready.get(role);
   if (!line) return void ready.set(role, { count: 1, first: head });
   line.count++;

@@ -13,9 +13,8 @@ import { remove, writeVolatile } from '../../sys/write.js';
 import { lastLinesOf } from '../commands.js';
 import type { Payer } from '../logins/login.js';
 import { type RunEnd, type Runner, type RunSpec, withNote } from '../runner.js';
-import { type AgentCli, type CliEnd, type CliStart, parseLine } from './cli.js';
-import { lineReader } from './lines.js';
-import { findProgram, notInstalled, outputOf, tooOld } from './program.js';
+import { type AgentCli, type CliEnd, type CliStart, findProgram, notInstalled, outputOf, tooOld } from './cli.js';
+import { lineReader, parseLine } from './lines.js';
 import { isBadInput } from './refusals.js';
 import { type Outdated, Watch } from './watch.js';
 

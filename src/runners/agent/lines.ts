@@ -21,3 +21,12 @@ export function lineReader(onLine: (line: string) => void): LineReader {
   };
   return { write, end };
 }
+
+export function parseLine(line: string): object | undefined {
+  if (!line.startsWith('{')) return undefined;
+  try {
+    return JSON.parse(line) as object;
+  } catch {
+    return undefined;
+  }
+}

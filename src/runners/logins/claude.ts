@@ -1,7 +1,7 @@
 // Claude Code prefers any exported key to its login.
 import path from 'node:path';
 import type { Environment } from '../../sys/secrets/variables.js';
-import { parseLine } from '../agent/cli.js';
+import { parseLine } from '../agent/lines.js';
 import { type Ask, byKey, byLogin, type Choices, CLOUD_VARIABLES, homeOf, type Login, textIn, unset } from './login.js';
 
 /** In the order in which Claude Code prefers them. */

@@ -1,7 +1,7 @@
 // Codex prefers CODEX_API_KEY to its login. It reads OPENAI_API_KEY only for a provider whose `env_key` names it.
 import path from 'node:path';
 import type { Environment } from '../../sys/secrets/variables.js';
-import { parseLine } from '../agent/cli.js';
+import { parseLine } from '../agent/lines.js';
 import { type Ask, byKey, byLogin, CLOUD_VARIABLES, homeOf, type Login, textIn, unset } from './login.js';
 
 const KEY = 'CODEX_API_KEY';

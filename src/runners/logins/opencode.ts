@@ -1,7 +1,7 @@
 // opencode has a login, or a key in the environment, for each provider. A model's name begins with its provider's.
 import path from 'node:path';
 import type { Environment } from '../../sys/secrets/variables.js';
-import { parseLine } from '../agent/cli.js';
+import { parseLine } from '../agent/lines.js';
 import { byKey, byLogin, type Choices, CLOUD_VARIABLES, homeOf, type Login, textIn } from './login.js';
 
 const KEYS: Record<string, string[]> = {

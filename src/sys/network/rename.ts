@@ -1,9 +1,9 @@
 // A rename whose answer can be believed, and which other hosts can see, on a network filesystem too.
 import fs from 'node:fs';
 import path from 'node:path';
-import { cachesMayLie, isDecisive, revalidate } from '../caches.js';
-import { NOT_ALLOWED, tolerating } from '../errors.js';
-import { exists, GONE, stat } from '../read.js';
+import { GONE, NOT_ALLOWED, tolerating } from '../errors.js';
+import { exists, stat } from '../read.js';
+import { cachesMayLie, isDecisive, revalidate } from './caches.js';
 
 export function rename(source: string, target: string): void {
   const inode = cachesMayLie() ? stat(source)?.ino : undefined;

@@ -2,9 +2,9 @@
 // to the old file again, through every later rename. The name is then listed but unreadable, or shows the old text.
 import fs from 'node:fs';
 import path from 'node:path';
-import { cachesMayLie, isListed, isStaleHandle } from '../caches.js';
-import { hasCode, tolerating } from '../errors.js';
-import { GONE, stat } from '../read.js';
+import { GONE, hasCode, tolerating } from '../errors.js';
+import { stat } from '../read.js';
+import { cachesMayLie, isListed, isStaleHandle } from './caches.js';
 
 export const LISTED_BUT_UNREADABLE =
   'The file server lists it but cannot open it. Restart the volume: on GlusterFS, "gluster volume stop", then "start".';

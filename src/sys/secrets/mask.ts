@@ -1,7 +1,7 @@
 // Takes secrets out of what runs print, before it is stored or sent anywhere.
-import { savedSecrets } from './file.js';
+
 import { literal, PRIVATE_KEY, patternOf, removed, SHAPES } from './shapes.js';
-import { type Environment, secretValues } from './variables.js';
+import { type Environment, savedSecrets, secretValues } from './variables.js';
 
 /** Longer than any token or private key. */
 const LONGEST_HELD_BACK = 16 * 1024;

@@ -1,5 +1,8 @@
 // Which environment variables hold secrets.
 import fs from 'node:fs';
+import path from 'node:path';
+import { tolerating } from '../errors.js';
+import { readBytes } from '../read.js';
 
 export type Environment = Record<string, string | undefined>;
 
@@ -51,3 +54,28 @@ function formsOf(secret: string): string[] {
 
 /** The variables that hold Slack's and the board's tokens. They reach no run, even if a role names them. */
 export const OFFICE_TOKENS: RegExp = /^(SLACK_(BOT|APP)_TOKEN|INTRAY_\w*TOKEN)$/;
+
+// Tokens live outside the office. A service has no shell environment, so there is a file for them too.
+
+export function secretsFile(): string {
+  return path.join(process.getBuiltinModule('node:os').homedir(), '.config', 'intray', 'env');
+}
+
+function readFile(): Environment {
+  const text = new TextDecoder().decode(readBytes(secretsFile()));
+  const { parseEnv } = process.getBuiltinModule('node:util');
+  // Given the whole text, Node takes a line with no "=", even one of spaces, for the start of the next line's name.
+  return Object.assign({}, ...text.split(/[\r\n]/).map((line) => parseEnv(line)));
+}
+
+/** For masking: a file that this process may not read cannot be printed by its runs either. */
+export function savedSecrets(): Environment {
+  return tolerating(['EACCES', 'EISDIR', 'ERR_SYSTEM_ERROR'], readFile) ?? {};
+}
+
+/** The environment wins over the file. The file's values never enter `process.env`, where a run would inherit them. */
+export function readSecrets<Name extends string>(...names: Name[]): Partial<Record<Name, string>> {
+  const saved = readFile();
+  const values = names.map((name) => [name, process.env[name]?.trim() || saved[name]?.trim() || undefined]);
+  return Object.fromEntries(values);
+}

@@ -1,5 +1,4 @@
 // A Markdown file cut at its frontmatter fences. Joining the parts gives back every byte.
-
 import { BadFile } from '../../sys/errors.js';
 import { decodeUtf8 } from '../../sys/text.js';
 
@@ -50,3 +49,12 @@ export function joinDocument({ opening, frontmatter, closing, body, eol }: Docum
   if (!closing && frontmatter) return `${opening}---${eol}${frontmatter}---${eol}${body}`;
   return opening + frontmatter + closing + (closing && body && !closing.endsWith('\n') ? eol : '') + body;
 }
+
+export const MAX_TASK_BYTES: number = 4 * 1024 * 1024;
+export const MAX_FRONTMATTER_BYTES: number = 64 * 1024;
+
+/** Room above the limits for what intray itself adds, so that an accepted task always stays readable. */
+export const OWN_ADDITIONS_BYTES: number = 256 * 1024;
+
+/** How much of one task's report is copied into another task. */
+export const MAX_QUOTED_REPORT_BYTES: number = 32 * 1024;

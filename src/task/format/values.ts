@@ -1,8 +1,7 @@
 // Schemas that turn typed text into values, for frontmatter and settings alike.
 import * as v from 'valibot';
 import { BadFile } from '../../sys/errors.js';
-import { didYouMean } from '../../sys/suggest.js';
-import { oneLine } from '../../sys/text.js';
+import { didYouMean, oneLine } from '../../sys/text.js';
 import { parseDuration } from '../../sys/units.js';
 
 export type Schema<T> = v.GenericSchema<unknown, T>;

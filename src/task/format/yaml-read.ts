@@ -3,8 +3,7 @@ import matter from 'gray-matter';
 import { FAILSAFE_SCHEMA, load, type State, Type, YAMLException } from 'js-yaml';
 import { BadFile } from '../../sys/errors.js';
 import { oneLine } from '../../sys/text.js';
-import { MAX_FRONTMATTER_BYTES } from '../limits.js';
-import type { Document } from './document.js';
+import { type Document, MAX_FRONTMATTER_BYTES } from './document.js';
 import { readSimpleHeader } from './simple-header.js';
 import {
   canonicalKey,

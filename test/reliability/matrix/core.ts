@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { type Office, openOffice } from '../../../src/main/library.js';
-import { formatIdentity, identityOf } from '../../../src/sys/processes/identity.js';
+import { formatIdentity, identityOf } from '../../../src/sys/processes/table.js';
 import { TestOffice } from '../../support/office.js';
 import { declareDead, drainHere, leftovers, tasksIn } from '../inspect.js';
 import type { Scenario } from './matrix.js';

@@ -1,7 +1,6 @@
 // What the text of a queue.yaml says. A bad entry carries its problem, and hurts no other.
 import { BadFile, UsageError } from '../../../sys/errors.js';
-import { nearest } from '../../../sys/suggest.js';
-import { oneLine } from '../../../sys/text.js';
+import { nearest, oneLine } from '../../../sys/text.js';
 import { canonicalKey } from '../../../task/format/yaml-lines.js';
 import { readYaml } from '../../../task/format/yaml-read.js';
 import { type Issue, parseIssueLink } from '../issue-link.js';

@@ -4,10 +4,9 @@
 import path from 'node:path';
 import { currentBranch, defaultBranch, git, tryGit } from '../../../git/git.js';
 import { exists, list, readBytes, readText, stat } from '../../../sys/read.js';
-import { syncDirectory } from '../../../sys/sync.js';
-import { move, moveIfFree, remove, removeIfEmpty, writeDurably } from '../../../sys/write.js';
+import { move, moveIfFree, remove, removeIfEmpty, syncDirectory, writeDurably } from '../../../sys/write.js';
 import { holderOf } from '../lock.js';
-import { CHECKOUT_LOCK } from '../places.js';
+import { CHECKOUT_LOCK } from '../paths.js';
 import { parseState } from './state.js';
 
 export function asideFolder(specs: string): string {

@@ -1,8 +1,7 @@
 // One run of `/forge` in a fresh Claude Code.
 import path from 'node:path';
-import { parseLine } from '../../../runners/agent/cli.js';
-import { lineReader } from '../../../runners/agent/lines.js';
-import { findProgram, notInstalled } from '../../../runners/agent/program.js';
+import { findProgram, notInstalled } from '../../../runners/agent/cli.js';
+import { lineReader, parseLine } from '../../../runners/agent/lines.js';
 import { logTextOf, type RunEnd, type RunSpec } from '../../../runners/runner.js';
 import { agentClis, agentEnvironment, runners } from '../../../runners/table.js';
 import { MINUTE, withTimeLimit } from '../../../sys/clock.js';
@@ -11,10 +10,10 @@ import { supervise } from '../../../sys/processes/supervise.js';
 import { digest } from '../../../sys/random.js';
 import { formatDuration } from '../../../sys/units.js';
 import { openAppender } from '../../../sys/write.js';
-import { UNATTENDED } from '../forge/unattended.js';
+import { UNATTENDED } from '../forge/state.js';
 import type { Workspace } from '../forge/workspace.js';
 import type { Issue } from '../issue-link.js';
-import { inState, type Places } from '../places.js';
+import { inStateFolder, type QueuePaths } from '../paths.js';
 import type { Batch } from './batch.js';
 import type { Checkout } from './checkout.js';
 import { WaitingWatch } from './waiting.js';
@@ -33,10 +32,10 @@ export async function runForge(
   forgeArguments: string,
   findWorkspace: () => Workspace | undefined,
 ): Promise<ForgeEnd> {
-  const { places, settings, signal, spent } = batch;
+  const { paths, settings, signal, spent } = batch;
   let answered = false;
   const prompt = `/forge ${forgeArguments}`;
-  const log = openAppender(logOf(places, issue));
+  const log = openAppender(logOf(paths, issue));
   const waiting = new WaitingWatch(findWorkspace);
   const spec: RunSpec = {
     ...processSettingsOf(batch),
@@ -78,8 +77,8 @@ export function markOf({ gitDirectory }: Checkout): string {
   return `batch-${digest(gitDirectory)}`;
 }
 
-export function logOf(places: Places, { slug, key }: Issue): string {
-  return inState(places, `${slug}-${digest(key, 4)}.log`);
+export function logOf(paths: QueuePaths, { slug, key }: Issue): string {
+  return inStateFolder(paths, `${slug}-${digest(key, 4)}.log`);
 }
 
 /** Gives its executable. */
@@ -118,8 +117,8 @@ export async function requireForge(batch: Batch): Promise<void> {
     throw new UsageError(`Forge's MCP server does not start. See "claude mcp list", then run the batch again.`);
 }
 
-function processSettingsOf({ places, checkout, settings }: Batch): Pick<RunSpec, 'cwd' | 'env' | 'mark'> {
+function processSettingsOf({ paths, checkout, settings }: Batch): Pick<RunSpec, 'cwd' | 'env' | 'mark'> {
   const named = [...Object.keys(process.env).filter((name) => FORGE_VARIABLES.test(name)), ...settings.env];
-  const cwd = path.dirname(places.specs);
+  const cwd = path.dirname(paths.specs);
   return { cwd, env: agentEnvironment('claude', named, process.env, { cwd }), mark: markOf(checkout) };
 }

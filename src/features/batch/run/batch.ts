@@ -3,7 +3,7 @@ import { SECOND, sleep } from '../../../sys/clock.js';
 import { exists } from '../../../sys/read.js';
 import { BadQueue, type EntryChange } from '../file/entries.js';
 import { type QueueFile, type QueueUpdate, updateQueue } from '../file/store.js';
-import type { Places } from '../places.js';
+import type { QueuePaths } from '../paths.js';
 import type { Checkout } from './checkout.js';
 
 export type BatchSettings = {
@@ -18,7 +18,7 @@ export type BatchSettings = {
 };
 
 export type Batch = {
-  places: Places;
+  paths: QueuePaths;
   checkout: Checkout;
   settings: BatchSettings;
   signal: AbortSignal;
@@ -43,10 +43,10 @@ export async function updatePatiently<Result>(
   for (let waited = 0; ; waited += RETRY_MS) {
     batch.lockLost.throwIfAborted();
     try {
-      return await updateQueue(batch.places, decide);
+      return await updateQueue(batch.paths, decide);
     } catch (error) {
       if (!(error instanceof BadQueue) || batch.signal.aborted) throw error;
-      if (waited >= SAVING_MS && !exists(batch.places.file)) throw error;
+      if (waited >= SAVING_MS && !exists(batch.paths.file)) throw error;
       if (waited >= SAVING_MS && told !== error.message) {
         told = error.message;
         batch.say(`${told} The batch waits until that is mended.`);

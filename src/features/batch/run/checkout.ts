@@ -3,7 +3,7 @@ import path from 'node:path';
 import { commitOf, currentBranch, defaultBranch, git, isAncestor, tryGit } from '../../../git/git.js';
 import { MINUTE, withTimeLimit } from '../../../sys/clock.js';
 import { messageOf, Refusal, UsageError } from '../../../sys/errors.js';
-import type { Places } from '../places.js';
+import type { QueuePaths } from '../paths.js';
 
 export type Checkout = {
   root: string;
@@ -17,8 +17,8 @@ export type Checkout = {
 
 const FETCH_TIMEOUT_MS = 5 * MINUTE;
 
-export async function openCheckout(places: Places): Promise<Checkout> {
-  const project = path.dirname(places.specs);
+export async function openCheckout(paths: QueuePaths): Promise<Checkout> {
+  const project = path.dirname(paths.specs);
   const answer = await git(project, ['rev-parse', '--show-toplevel', '--absolute-git-dir']).catch((error) => {
     throw new UsageError(`A batch runs in a git repository. ${messageOf(error)}`);
   });
@@ -26,9 +26,9 @@ export async function openCheckout(places: Places): Promise<Checkout> {
   const base = await defaultBranch(root);
   if (!base || !(await commitOf(root, 'HEAD')))
     throw new UsageError(`${root} has no branch to start from. Commit first.`);
-  const file = path.relative(root, places.file);
+  const file = path.relative(root, paths.file);
   const queueFile = file.startsWith('../') ? undefined : file;
-  return { root, gitDirectory, base, specs: path.relative(root, places.specs), queueFile };
+  return { root, gitDirectory, base, specs: path.relative(root, paths.specs), queueFile };
 }
 
 /** Back to the default branch, brought up to date. A remote that cannot be reached is only a warning. */

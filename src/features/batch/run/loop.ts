@@ -9,7 +9,7 @@ import { bringBack } from '../forge/set-aside.js';
 import { forgetGivenIndex } from '../given-index.js';
 import { holderOf, type Lock, STALE_MS, tryLock } from '../lock.js';
 import { type BatchOverview, overviewOf, warningsOf } from '../overview.js';
-import { CHECKOUT_LOCK, inState, RUN_LOCK } from '../places.js';
+import { CHECKOUT_LOCK, inStateFolder, RUN_LOCK } from '../paths.js';
 import { markOf, requireClaude } from './agent.js';
 import { type Batch, updatePatiently } from './batch.js';
 import { openCheckout } from './checkout.js';
@@ -20,13 +20,13 @@ import { workOn } from './work-on.js';
 
 export type BatchSummary = BatchOverview & { stopped: boolean; spent: Batch['spent'] };
 
-export async function runBatch(given: Pick<Batch, 'places' | 'settings' | 'signal' | 'say'>): Promise<BatchSummary> {
-  const { places, say } = given;
-  const { entries } = readQueue(places);
+export async function runBatch(given: Pick<Batch, 'paths' | 'settings' | 'signal' | 'say'>): Promise<BatchSummary> {
+  const { paths, say } = given;
+  const { entries } = readQueue(paths);
   const problems = problemsOf(entries);
-  if (problems.length > 0) throw new UsageError([`${places.file} needs mending first.`, ...problems].join('\n'));
+  if (problems.length > 0) throw new UsageError([`${paths.file} needs mending first.`, ...problems].join('\n'));
   if (entries.some(isOpen)) requireClaude();
-  const checkout = await openCheckout(places);
+  const checkout = await openCheckout(paths);
   const lost = new AbortController();
   const onLost = (): void =>
     lost.abort(new Refusal('The lock on this batch was removed, so it has stopped. Run it again.'));
@@ -35,18 +35,18 @@ export async function runBatch(given: Pick<Batch, 'places' | 'settings' | 'signa
   const batch: Batch = { ...given, checkout, signal, lockLost: lost.signal, spent, recorded: new Map() };
   const locks: Lock[] = [];
   try {
-    locks.push(await lock(inState(places, RUN_LOCK), places.file, onLost));
+    locks.push(await lock(inStateFolder(paths, RUN_LOCK), paths.file, onLost));
     locks.push(await lock(path.join(checkout.gitDirectory, CHECKOUT_LOCK), checkout.root, onLost));
-    forgetGivenIndex(places);
+    forgetGivenIndex(paths);
     await killMarked((mark) => mark === markOf(checkout));
-    await bringBack(places.specs);
+    await bringBack(paths.specs);
     for (const warning of warningsOf(entries)) say(warning);
     await workThrough(batch).finally(() => stopProtecting(batch));
   } finally {
     for (const held of locks) await held.release();
   }
   lost.signal.throwIfAborted();
-  return { ...(await overviewOf(readQueue(places))), stopped: signal.aborted, spent };
+  return { ...(await overviewOf(readQueue(paths))), stopped: signal.aborted, spent };
 }
 
 async function workThrough(batch: Batch): Promise<void> {

@@ -23,9 +23,9 @@ export async function excludeFromGit(checkout: Checkout, ownWorkspace?: string):
 
 /** Also clears what a batch that was killed left behind. If the queue file has gone, it says where the copy is. */
 export async function stopProtecting(batch: Batch): Promise<void> {
-  const { checkout, places, lockLost } = batch;
+  const { checkout, paths, lockLost } = batch;
   // What is there now belongs to the batch that took the lock over.
-  if (lockLost.aborted && (await isAnotherBatchRunning(places.specs))) return;
+  if (lockLost.aborted && (await isAnotherBatchRunning(paths.specs))) return;
   try {
     await writeExclusions(checkout, []);
     if (checkout.queueFile)
@@ -49,12 +49,12 @@ async function writeExclusions({ root }: Checkout, paths: string[]): Promise<voi
 
 /** An agent's `git clean -x` deletes excluded files too, so a copy is kept where that does not reach. */
 export async function backUpQueue(batch: Batch): Promise<void> {
-  const bytes = readBytes(batch.places.file);
+  const bytes = readBytes(batch.paths.file);
   if (bytes?.length) await writeDurably(backupOf(batch), bytes);
 }
 
 function removeBackup(batch: Batch): void {
-  const [copy, { file }] = [backupOf(batch), batch.places];
+  const [copy, { file }] = [backupOf(batch), batch.paths];
   if (exists(file)) remove(copy);
   else if (exists(copy))
     throw new Refusal(
@@ -63,6 +63,6 @@ function removeBackup(batch: Batch): void {
     );
 }
 
-function backupOf({ checkout, places }: Batch): string {
-  return path.join(checkout.gitDirectory, `intray-queue-${digest(places.file)}.yaml`);
+function backupOf({ checkout, paths }: Batch): string {
+  return path.join(checkout.gitDirectory, `intray-queue-${digest(paths.file)}.yaml`);
 }

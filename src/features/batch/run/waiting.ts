@@ -3,7 +3,7 @@ import type { RunEvent } from '../../../runners/runner.js';
 import { MINUTE, SECOND } from '../../../sys/clock.js';
 import { DISK_TROUBLE, tolerating } from '../../../sys/errors.js';
 import { oneLine } from '../../../sys/text.js';
-import { isAtAnsweredCheckpoint } from '../forge/unattended.js';
+import { isAtAnsweredCheckpoint } from '../forge/state.js';
 import type { Workspace } from '../forge/workspace.js';
 
 const LOOK_MS = SECOND / 4;

@@ -65,7 +65,7 @@ export async function workOn(
   if (status === 'completed' || !end) return;
   const lastWords = end.end === 'succeeded' ? end.report && `The agent's last words: ${end.report}` : end.cause;
   if (lastWords) say(`  ${oneLine(lastWords, 400)}`);
-  say(`  Log: ${path.relative('.', logOf(batch.places, issue))}`);
+  say(`  Log: ${path.relative('.', logOf(batch.paths, issue))}`);
 }
 
 /** With no other unfinished workspace in forge's sight. */
@@ -76,10 +76,10 @@ async function runAlone(
   find: () => Workspace | undefined,
 ): Promise<ForgeEnd> {
   try {
-    await setAside(batch.places.specs, workspace);
+    await setAside(batch.paths.specs, workspace);
     return await runForge(batch, issue, forge_arguments, find);
   } finally {
-    await bringBack(batch.places.specs);
+    await bringBack(batch.paths.specs);
   }
 }
 

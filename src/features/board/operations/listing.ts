@@ -1,10 +1,17 @@
 // Tasks as the board lists them.
 
 import { summaryOfEntry, type TaskSummary } from '../../../ops/base/views.js';
-import { type Entry, isGood, type Location, readEntry } from '../../../queue/entry.js';
+import {
+  type Entry,
+  inRunOrder,
+  isGood,
+  type Location,
+  type RunOrderKey,
+  readEntry,
+  runOrderKeyOf,
+} from '../../../queue/entry.js';
 import type { LiveState } from '../../../queue/layout.js';
 import { locationsIn } from '../../../queue/locate.js';
-import { type Head, headOf, inRunOrder } from '../../../queue/order.js';
 import type { Queue } from '../../../queue/queue.js';
 import { FileCache } from '../../../sys/file-cache.js';
 import { stat } from '../../../sys/read.js';
@@ -12,7 +19,7 @@ import { formatRef } from '../../../task/ref.js';
 import type { Task } from '../../../task/task.js';
 
 /** As much of a task as it takes to sort and name it. A bad file has only its location, and so has one in done/. */
-export type Listed = { location: Location; head?: Head; ref?: string; title?: string };
+export type Listed = { location: Location; head?: RunOrderKey; ref?: string; title?: string };
 
 /** One for each folder, so that a backlog is not parsed again just to be sorted. */
 const caches = new Map<string, FileCache<Listed>>();
@@ -37,7 +44,7 @@ export function listingOf(queue: Queue, state: LiveState): Listed[] {
 function read(queue: Queue, location: Location): Listed | undefined {
   const entry = readEntry(queue, location);
   if (!entry || !isGood(entry)) return entry && { location };
-  return { location, head: headOf(entry), ref: formatRef(entry.task), title: entry.task.title };
+  return { location, head: runOrderKeyOf(entry), ref: formatRef(entry.task), title: entry.task.title };
 }
 
 /** A task in a list. `changed` is an ISO time. */

@@ -6,7 +6,7 @@ import { problemFinder } from '../../../org/triage.js';
 import { type Entry, type Location, readEntry, taskFiles } from '../../../queue/entry.js';
 import { isTaskFile } from '../../../queue/file-names.js';
 import { type Layout, LIVE_STATES } from '../../../queue/layout.js';
-import { breathe } from '../../../sys/clock.js';
+import { yieldToEventLoop } from '../../../sys/clock.js';
 import { tolerating } from '../../../sys/errors.js';
 import { list, readText } from '../../../sys/read.js';
 import { oneLine } from '../../../sys/text.js';
@@ -36,7 +36,7 @@ export const search = operation({
     let sliceEnd = performance.now() + SLICE_MS;
     for (const location of newestFirst(workplace.layout, archive_only)) {
       if (performance.now() > sliceEnd) {
-        await breathe();
+        await yieldToEventLoop();
         signal.throwIfAborted();
         sliceEnd = performance.now() + SLICE_MS;
       }

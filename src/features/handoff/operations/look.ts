@@ -5,7 +5,7 @@ import { type Command, commandFor } from '../../../ops/base/command.js';
 import { anyone, described, operation, toggle, words } from '../../../ops/base/operation.js';
 import { UsageError } from '../../../sys/errors.js';
 import type { Cell } from '../../../sys/terminal.js';
-import { fenced } from '../../../task/format/markdown.js';
+import { fenced } from '../../../task/format/body.js';
 import { approvalHashOf, findHandoff, isOpen, isStuck, readGraph } from '../graph.js';
 import { DISPOSITIONS } from '../receipt.js';
 import { dependantsOf } from '../repos.js';

@@ -10,7 +10,7 @@ import { randomToken } from '../../../sys/random.js';
 import { removeScratch } from '../../../sys/scratch.js';
 import { oneLine, plural } from '../../../sys/text.js';
 import { formatDuration } from '../../../sys/units.js';
-import { fenced } from '../../../task/format/markdown.js';
+import { fenced } from '../../../task/format/body.js';
 import type { Handoff } from '../assess.js';
 import type { HandoffGraph } from '../graph.js';
 import { type HandoffRepo, limitsOf } from '../repos.js';

@@ -2,8 +2,7 @@
 import path from 'node:path';
 import { claimOnce, fileNameOfKey, onceKeysOf } from '../../../queue/once.js';
 import { exists, readJson } from '../../../sys/read.js';
-import { syncDirectory } from '../../../sys/sync.js';
-import { remove } from '../../../sys/write.js';
+import { remove, syncDirectory } from '../../../sys/write.js';
 import type { Slack } from '../context.js';
 import type { ButtonValue } from '../tasks.js';
 import { commandIn } from '../text/intent.js';

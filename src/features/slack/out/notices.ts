@@ -5,8 +5,7 @@ import { aboutWait, markDelivered, type Notice, pendingNotices } from '../../../
 import type { Stored } from '../../../queue/records.js';
 import { exists } from '../../../sys/read.js';
 import { oneLine } from '../../../sys/text.js';
-import { requestOf } from '../../../task/format/body.js';
-import { headingsOf } from '../../../task/format/markdown.js';
+import { headingsOf, requestOf } from '../../../task/format/body.js';
 import { phrases as sectionNames } from '../../../task/format/phrases.js';
 import { subjectNamed } from '../../../task/problem.js';
 import { formatRef } from '../../../task/ref.js';

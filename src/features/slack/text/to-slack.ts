@@ -3,7 +3,7 @@ import { refOfSummary, type TaskSummary, type TaskTree } from '../../../ops/base
 import type { Status } from '../../../ops/status.js';
 import { oneLine } from '../../../sys/text.js';
 import { formatDuration } from '../../../sys/units.js';
-import { finished } from '../../../task/format/markdown.js';
+import { finished } from '../../../task/format/body.js';
 import type { SlackPhrases } from './phrases.js';
 
 /** Slack advises under 4,000 characters, and refuses a longer edit. The rest is room to reopen a code block. */

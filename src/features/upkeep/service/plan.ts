@@ -9,8 +9,7 @@ import { UsageError } from '../../../sys/errors.js';
 import { intrayCommand } from '../../../sys/package.js';
 import { digest } from '../../../sys/random.js';
 import { readText } from '../../../sys/read.js';
-import { secretsFile } from '../../../sys/secrets/file.js';
-import { OFFICE_TOKENS } from '../../../sys/secrets/variables.js';
+import { OFFICE_TOKENS, secretsFile } from '../../../sys/secrets/variables.js';
 import { ORCHESTRATOR } from '../../../task/task.js';
 
 export type ServicePlan = {

@@ -5,7 +5,7 @@ import { type Command, commandFor } from '../../../ops/base/command.js';
 import { described, operation, people, toggle, words } from '../../../ops/base/operation.js';
 import { UsageError } from '../../../sys/errors.js';
 import { packageRoot } from '../../../sys/package.js';
-import { secretsFile } from '../../../sys/secrets/file.js';
+import { secretsFile } from '../../../sys/secrets/variables.js';
 import { parseDuration } from '../../../sys/units.js';
 import { writeDurably } from '../../../sys/write.js';
 import { launchd, systemd } from './managers.js';

@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
-import type { Spent, Usage } from '../../../../ops/usage.js';
+import type { Spent, UsageReport } from '../../../../ops/usage.js';
 import { DAY, HOUR, MINUTE, SECOND } from '../../../../sys/clock.js';
 import { useRead } from '../api.js';
 import { compact, dollars, duration } from '../format.js';
@@ -122,7 +122,7 @@ function Ranking({ rows, measure }: { rows: Ranked[]; measure: Measure }): JSX.E
   );
 }
 
-type BreakdownProps = { usage: Usage; measure: Measure; days: number };
+type BreakdownProps = { usage: UsageReport; measure: Measure; days: number };
 
 /** A bar for each day, stacked by role in the order of `colours`. */
 function Plot({ usage, measure, days, colours }: BreakdownProps & { colours: Map<string, string> }): JSX.Element {
@@ -174,7 +174,7 @@ function ticksUpTo(most: number, { units }: Measure): number[] {
 }
 
 /** The days are the office's, whose zone may not be the reader's, so the range moves to cover all that have runs. */
-function calendar({ days: active }: Usage, length: number): string[] {
+function calendar({ days: active }: UsageReport, length: number): string[] {
   const now = new Date();
   const today = Date.UTC(now.getFullYear(), now.getMonth(), now.getDate());
   const [first, last] = [Date.parse(active[0]?.day ?? ''), Date.parse(active.at(-1)?.day ?? '')];

@@ -2,8 +2,7 @@
 // Once a process knows that it is on one, the answers that decide something are checked with the server.
 import fs from 'node:fs';
 import path from 'node:path';
-import { hasCode, tolerating } from './errors.js';
-import { GONE } from './read.js';
+import { GONE, hasCode, tolerating } from '../errors.js';
 
 const decisiveDirectories = new Set<string>();
 

@@ -2,8 +2,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { hideFromGit } from '../../queue/layout.js';
-import { tolerating } from '../../sys/errors.js';
-import { exists, GONE } from '../../sys/read.js';
+import { GONE, tolerating } from '../../sys/errors.js';
+import { exists } from '../../sys/read.js';
 import { makeDirectory } from '../../sys/write.js';
 
 export const DEFAULT_QUEUE = '.specs/queue.yaml';
@@ -13,7 +13,7 @@ export const RUN_LOCK = 'run.lock';
 export const CHECKOUT_LOCK = 'intray-batch.lock';
 
 /** Everything that belongs to one queue file. */
-export type Places = {
+export type QueuePaths = {
   /** With links resolved, so that every way of naming it shares one lock. */
   file: string;
   /** Where forge keeps its workspaces. The agent runs in the folder above. */
@@ -23,7 +23,7 @@ export type Places = {
 };
 
 /** By default the file of this folder, or else that of the repository which this folder is in. */
-export function placesOf(queuePath?: string): Places {
+export function queuePathsOf(queuePath?: string): QueuePaths {
   const home = exists(DEFAULT_QUEUE) ? '.' : (repositoryOf(process.cwd()) ?? '.');
   const named = path.resolve(queuePath ?? path.join(home, DEFAULT_QUEUE));
   const folder = realPath(path.dirname(named));
@@ -36,7 +36,7 @@ export function placesOf(queuePath?: string): Places {
 }
 
 /** The path of something in the state folder, which is made if need be. */
-export function inState({ state }: Places, name: string): string {
+export function inStateFolder({ state }: QueuePaths, name: string): string {
   makeDirectory(state);
   hideFromGit(state);
   return path.join(state, name);
