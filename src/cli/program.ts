@@ -1,12 +1,15 @@
 // Parses a command line, runs the one command that it names, and gives the exit code.
 
 import { Command as Commander, CommanderError } from 'commander';
-import type { Command, CommandGroups, Values } from '../ops/base/command.js';
+import type { Values } from '../ops/base/feature.js';
 import type { Manifest } from '../ops/base/manifest.js';
+import { type Command, loadExport } from '../ops/base/manifest.js';
+import type { Operation } from '../ops/base/operation.js';
 import { Session } from '../ops/base/session.js';
 import { hasCode, messageOf, Refusal } from '../sys/errors.js';
 import { packageVersion } from '../sys/package.js';
 import { say, write } from '../sys/terminal.js';
+import { commandFor } from './operation-command.js';
 
 const ABOUT =
   'A task is a Markdown file, and its state is the folder that it lies in. Each role has a daemon that does its tasks.';
@@ -16,6 +19,8 @@ Start here:
   intray role add counter --command 'wc -w'
   intray add counter "Count these words"
   intray up --drain && intray report`;
+
+type CommandGroups = NonNullable<Manifest['commands']>;
 
 export async function runProgram(argv: string[], core: CommandGroups, features: readonly Manifest[]): Promise<number> {
   const groups = [core, ...features.map(({ commands = {} }) => commands)];
@@ -51,7 +56,7 @@ async function buildProgram(argv: string[], groups: CommandGroups[], action: Act
   const all = groups
     .flatMap((part) => Object.entries(part))
     .flatMap(([group, table]) =>
-      Object.entries(table).map(([name, load]) => ({ group, load, words: name.split(' ') })),
+      Object.keys(table).map((name) => ({ group, table, name, words: snakeCase(name).split('_') })),
     );
   const typed = argv.filter(
     (word, index) =>
@@ -60,11 +65,12 @@ async function buildProgram(argv: string[], groups: CommandGroups[], action: Act
   const named = all.filter(({ words }) => words.every((word, index) => typed[index] === word));
   if (named.length === 0) program.version(packageVersion());
   // Help and "did you mean" need every command; running one needs only itself.
-  for (const { group, load, words } of named.length > 0 ? named : all) {
+  for (const { group, table, name, words } of named.length > 0 ? named : all) {
     const parent = words.length > 1 ? familyOf(program, words[0] ?? '', group, all) : program;
     const child = parent.command(words.at(-1) ?? '');
     if (parent === program) child.helpGroup(`${group}:`);
-    declare(child, (await load()).command, action);
+    const loaded = await loadExport<Command | Operation>(table, name);
+    declare(child, 'input' in loaded ? commandFor(loaded) : loaded, action);
   }
   return program;
 }

@@ -1,8 +1,8 @@
 // The duties that keep the queue and the organisation moving. Every daemon does them, whichever roles it serves.
+
 import path from 'node:path';
 import { clearOrphanedRunRequests, recover } from '../engine/recover.js';
-import { deliverLeftoverMail } from '../engine/steer.js';
-import { reviewWaiting } from '../engine/wake.js';
+import { deliverLeftoverMail, reviewWaiting } from '../engine/wake.js';
 import type { Workplace } from '../engine/workplace.js';
 import { isManager } from '../office/role.js';
 import { runOnKick } from '../org/kick.js';

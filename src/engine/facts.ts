@@ -1,3 +1,4 @@
+// Gathers what `decide` may know of the world beyond the task itself.
 import { type Locator, locator } from '../queue/locate.js';
 import { returnOf } from '../queue/returns.js';
 import { withFreshId } from '../queue/take.js';

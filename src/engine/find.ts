@@ -1,16 +1,15 @@
-// From what a person types to one task.
-
+// Finds one task: from what a person types, from a stored reference, or again after it has moved.
 import path from 'node:path';
 import { type Entry, type GoodEntry, isGood, readEntry } from '../queue/entry.js';
 import { parseFileName } from '../queue/file-names.js';
-import { liveLocations, locator, type Scan, scanStill } from '../queue/locate.js';
+import { type Locator, liveLocations, locator, type Scan, scanStill } from '../queue/locate.js';
+import { targetOf } from '../queue/take.js';
 import { SECOND, sleep } from '../sys/clock.js';
 import { Refusal, UsageError } from '../sys/errors.js';
-import { isId, isPlainId, parseName, slugify } from '../task/name.js';
+import { requestOf } from '../task/format/body.js';
+import { isId, isPlainId, isStandardName, parseName, slugify } from '../task/name.js';
 import type { TaskRef } from '../task/ref.js';
-import { rootOf, type Task } from '../task/task.js';
-import { followDropped } from './dropped.js';
-import { locateRef, locateRoot } from './refs.js';
+import { bodyOf, rootOf, type Task } from '../task/task.js';
 import type { Workplace } from './workplace.js';
 
 /** On a busy office doing/ may never stand still, and an answer is owed all the same. */
@@ -121,4 +120,72 @@ function scanForOwnId({ queue, layout }: Workplace, typed: string): Scan<Entry[]
 /** A name is typed in any case and width, and macOS may store が as two characters. */
 function folded(name: string): string {
   return name.normalize('NFKC').toLowerCase().replaceAll(/\s+/g, ' ');
+}
+
+// A dropped file is given an id and a name when a daemon first sees it. Whoever is watching it must follow.
+
+/** The random end of a new id. What comes before it is the time. */
+const SERIAL = /(?<=-[a-z0-9]{2})[a-z0-9]{6}$/;
+
+/** Once renamed, it has the file's name as its slug, and an id that is its own or no older than the file. */
+export async function followDropped({ queue, layout }: Workplace, dropped: GoodEntry): Promise<GoodEntry | undefined> {
+  const expected = isStandardName(dropped.name) ? undefined : parseName(targetOf(dropped).name);
+  if (!expected) return undefined;
+  const unmoved = readEntry(queue, { state: dropped.state, path: dropped.path });
+  if (unmoved) return isGood(unmoved) ? unmoved : undefined;
+  const earliest = expected.id.replace(SERIAL, '');
+  const isIt = (file: string): boolean => {
+    const parts = parseName(parseFileName(file).name);
+    return parts?.slug === expected.slug && parts.id >= earliest;
+  };
+  for (const deadline = Date.now() + SECOND; Date.now() < deadline; await sleep(5)) {
+    const { found, still } = scanStill(layout, () => liveLocations(layout, isIt));
+    const entries = found
+      .flatMap((at) => readEntry(queue, at) ?? [])
+      .filter(isGood)
+      .filter(({ task }) => asksTheSame(task, dropped.task));
+    const [first] = entries.sort((a, b) => (a.name < b.name ? -1 : 1));
+    if (first || (still && found.length === 0)) return first;
+  }
+  return undefined;
+}
+
+/** Another task may have been given the same slug meanwhile. intray only ever adds to a request. */
+function asksTheSame(found: Task, dropped: Task): boolean {
+  const request = requestOf(bodyOf(dropped)).trimEnd();
+  return found.header.title === dropped.header.title && found.document.body.startsWith(request);
+}
+
+/** Unless `still`, what was found is only the best guess. */
+export function locateRef(locate: Locator, { id, name: wanted }: TaskRef): Scan<Entry | undefined> {
+  const { found, still } = locate(id);
+  const named = wanted === undefined ? found[0] : found.find(({ name }) => name === wanted);
+  if (named || wanted === undefined) return { found: named, still: still || named !== undefined };
+  const all = new Map([...found, ...locate(id, true).found].map((entry) => [entry.path, entry]));
+  const filed = [...all.values()].find(({ name }) => name === wanted);
+  // Reassigning changes the middle of a name.
+  const [renamed, ...others] = [...all.values()].filter(
+    ({ name }) => parseName(name)?.slug === parseName(wanted)?.slug,
+  );
+  return { found: filed ?? (others.length === 0 ? renamed : undefined), still };
+}
+
+/** The request at the top of a subtask's tree. Of several with its plain id, it is the one that the subtask is under. */
+export function locateRoot(locate: Locator, subtask: Task): Scan<GoodEntry[]> {
+  const { found, still } = locate(rootOf(subtask));
+  if (!isPlainId(rootOf(subtask))) return { found: found.filter(isGood), still };
+  const seen = new Set<string>();
+  const leadsToIt = ({ task }: GoodEntry): boolean => {
+    const below = (task.header.subtasks ?? []).filter((id) => !seen.has(id));
+    for (const id of below) seen.add(id);
+    return below.includes(subtask.id) || below.some((id) => locate(id).found.filter(isGood).some(leadsToIt));
+  };
+  const [live, filed] = [found.filter(isGood), locate(rootOf(subtask), true).found.filter(isGood)];
+  const own = [...live, ...filed].find(leadsToIt);
+  return { found: own ? [own] : live.length === 1 && still ? live : [], still };
+}
+
+/** Whether another task, live or archived, has the same plain id. */
+export function isSharedId(locate: Locator, id: string): boolean {
+  return isPlainId(id) && new Set([...locate(id).found, ...locate(id, true).found].map(({ path }) => path)).size > 1;
 }

@@ -1,5 +1,4 @@
-// Changes a task wherever it is. A live desk is never robbed: it is left a message.
-
+// Changes a task wherever it is. One that a live process holds is not taken from it: that process is left a message.
 import { DeskMonitor, seemsAlive } from '../queue/desks.js';
 import type { GoodEntry } from '../queue/entry.js';
 import { isRunTake } from '../queue/file-names.js';
@@ -64,5 +63,3 @@ async function post(workplace: Workplace, entry: GoodEntry, event: TaskEvent, by
   if (!exists(entry.path)) await deliverLeftoverMail(workplace);
   return { task: entry.task, path: entry.path, message };
 }
-
-export { deliverLeftoverMail };

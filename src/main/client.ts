@@ -1,4 +1,4 @@
-import { loadOperation } from '../ops/base/manifest.js';
+import { loadExport } from '../ops/base/manifest.js';
 import type { InputOf, Operation, OutputOf } from '../ops/base/operation.js';
 import type { Session } from '../ops/base/session.js';
 import { type Operations, operations } from './manifests.js';
@@ -21,7 +21,7 @@ export function clientFor(session: Session): Client {
   const methods = Object.keys(operations).map((name) => [
     name,
     async (input: InputOf<Operation> = {}, options: CallOptions = {}) =>
-      session.call(await loadOperation(operations, name), input, options),
+      session.call(await loadExport<Operation>(operations, name), input, options),
   ]);
   return Object.fromEntries(methods) as Client;
 }

@@ -1,5 +1,4 @@
 // What `import ... from 'intray'` gives.
-
 import { Session } from '../ops/base/session.js';
 import { type Client, clientFor } from './client.js';
 import { features } from './manifests.js';

@@ -1,5 +1,5 @@
 // The core and the features as one product.
-import type { Manifest, OperationTable } from '../ops/base/manifest.js';
+import type { ExportTable, Manifest } from '../ops/base/manifest.js';
 import { coreOperations } from '../ops/table.js';
 import * as listed from './features.js';
 
@@ -13,4 +13,4 @@ type Merged<Union> = (Union extends unknown ? (one: Union) => void : never) exte
 
 export type Operations = typeof coreOperations & Merged<TableOf<(typeof listed)[keyof typeof listed]>>;
 
-export const operations: OperationTable = Object.assign({}, coreOperations, ...features.map((one) => one.operations));
+export const operations: ExportTable = Object.assign({}, coreOperations, ...features.map((one) => one.operations));

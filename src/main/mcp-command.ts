@@ -1,7 +1,7 @@
-import type { Command } from '../ops/base/command.js';
+import type { Command } from '../ops/base/manifest.js';
 import { features, operations } from './manifests.js';
 
-export const command: Command = {
+export const mcp: Command = {
   summary: "Serve intray's operations as MCP tools, on standard input and output",
   examples: [
     'claude mcp add intray -- intray mcp --office ~/office',

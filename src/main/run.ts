@@ -1,6 +1,17 @@
+// The command line: the core's commands, and then the features'.
 import { runProgram } from '../cli/program.js';
-import { commands } from './commands.js';
+import * as core from '../ops/table.js';
 import { features } from './manifests.js';
+
+const commands = {
+  'Setting up': { ...core.settingUp, mcp: () => import('./mcp-command.js') },
+  Running: { up: () => import('./up-command.js'), ...core.running },
+  Asking: core.asking,
+  Looking: core.looking,
+  Steering: core.steering,
+  'Inside a run': core.insideARun,
+  'Without a daemon': core.withoutADaemon,
+};
 
 /** Gives the exit code. */
 export function run(argv: string[]): Promise<number> {

@@ -1,22 +1,25 @@
 import { Option } from 'commander';
+import type { DestinationStream } from 'pino';
 import type { Daemon } from '../daemon/daemon.js';
 import { nextNeeded, untilDrained, untilIdle } from '../daemon/drain.js';
-import { openLog } from '../daemon/log.js';
+import { loggerTo, openLog } from '../daemon/log.js';
 import { Installation, untilUpgraded } from '../daemon/upgrade.js';
-import type { Command } from '../ops/base/command.js';
+import type { OfficeEvent } from '../engine/events.js';
+import type { Office } from '../office/office.js';
+import type { Command } from '../ops/base/manifest.js';
+import { eventRow } from '../ops/base/views.js';
 import { answerKick } from '../org/kick.js';
 import { OfficeGone } from '../queue/layout.js';
 import { Refusal } from '../sys/errors.js';
-import { write } from '../sys/terminal.js';
+import { Page, write } from '../sys/terminal.js';
 import { plural } from '../sys/text.js';
 import { formatTime } from '../sys/zone.js';
 import { duration, validate } from '../task/format/values.js';
 import { features } from './manifests.js';
 import { prepareRestart } from './restart.js';
-import { jsonScreen, terminalScreen } from './screen.js';
 import { createDaemon, passKicksOn } from './up.js';
 
-export const command: Command = {
+export const up: Command = {
   summary: 'Run the daemons: every role, or those named. Ctrl-C lets runs finish; a second one stops and requeues them',
   examples: [
     'intray up',
@@ -105,4 +108,38 @@ function stopOnSignals(daemon: Daemon): { received: boolean } {
     stop(now - interruptedAt > SAME_KEYPRESS_MS);
   });
   return signals;
+}
+
+// What `up` prints: the office's events and the daemon's own log, for a person or as JSON lines.
+
+/** The daemon's log writes to it. */
+type Screen = DestinationStream & { show(event: OfficeEvent): void };
+
+const PINO_WARN = 40;
+
+export function jsonScreen(): Screen {
+  const stdout = { write: (line: string) => print(1, () => line) };
+  const events = loggerTo(stdout);
+  return { ...stdout, show: (event) => events.info(event, event.type) };
+}
+
+export function terminalScreen(office: Office): Screen {
+  const zone = (): string | undefined => office.companyFile.read().value?.timezone;
+  const screen = {
+    // Asks pino to set the next two before each write.
+    [Symbol.for('pino.metadata')]: true,
+    lastMsg: '',
+    lastLevel: 0,
+    write: () => print(2, () => new Page().line(screen.lastMsg, screen.lastLevel < PINO_WARN ? undefined : 'yellow')),
+    show: (event: OfficeEvent) => print(2, () => new Page().table([eventRow(event, zone())])),
+  };
+  return screen;
+}
+
+function print(fd: 1 | 2, make: () => Page | string): void {
+  try {
+    write(fd, make().toString());
+  } catch {
+    // A terminal, pipe or socket that has gone must not take the daemon with it.
+  }
 }

@@ -3,7 +3,7 @@
 import { type CallToolResult, McpServer, type StandardSchemaWithJSON } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { toJsonSchema } from '@valibot/to-json-schema';
-import { loadOperation, type OperationTable } from '../ops/base/manifest.js';
+import { type ExportTable, loadExport } from '../ops/base/manifest.js';
 import type { Operation } from '../ops/base/operation.js';
 import { Session, type SessionOptions } from '../ops/base/session.js';
 import { yieldToEventLoop } from '../sys/clock.js';
@@ -15,8 +15,8 @@ const VIA = 'mcp';
 type Served = Pick<SessionOptions, 'office' | 'features'>;
 
 /** Serves until standard input closes. The office is looked for call by call, so there need not be one. */
-export async function serveMcp(served: Served, table: OperationTable): Promise<void> {
-  const operations = await Promise.all(Object.keys(table).map((name) => loadOperation(table, name)));
+export async function serveMcp(served: Served, table: ExportTable): Promise<void> {
+  const operations = await Promise.all(Object.keys(table).map((name) => loadExport<Operation>(table, name)));
   const session = new Session({ ...served, via: VIA });
   const allowed = operations.filter((operation) => session.allows(operation));
   session.close();

@@ -3,7 +3,6 @@ import * as v from 'valibot';
 import { badFile, type FileFault, isAboutFile } from '../org/patrol/files.js';
 import { plural } from '../sys/text.js';
 import type { Problem } from '../task/problem.js';
-import { type Command, commandFor } from './base/command.js';
 import { problemsOfFeatures } from './base/feature.js';
 import { anyone, type Context, operation } from './base/operation.js';
 import { agentRoles, instructionFiles } from './checks/agents.js';
@@ -32,6 +31,16 @@ export const check = operation({
     }));
     return { ok: findings.every(({ level }) => level === 'warning'), roles: office.roleNames().length, findings };
   },
+  cli: {
+    examples: ['intray check'],
+    print({ ok, roles, findings }, page) {
+      for (const { level, file, text } of findings) {
+        page.line(`${level === 'warning' ? 'warning: ' : ''}${file}: ${text}`, level === 'warning' ? 'yellow' : 'red');
+      }
+      if (ok) page.line(`The settings of ${plural(roles, 'role')} and all live tasks are in order.`, 'green');
+    },
+    exitCode: ({ ok, findings }) => (findings.some(({ level }) => level === 'settings') ? 2 : Number(!ok)),
+  },
 });
 
 const checks: Check[] = [
@@ -49,14 +58,3 @@ export async function faultsInFiles({ workplace, features }: Context): Promise<P
   const ofFeatures = workplace.office.companyFile.read().value ? await problemsOfFeatures(features, workplace) : [];
   return [...own.flat(), ...ofFeatures.filter(isAboutFile)];
 }
-
-export const command: Command = commandFor(check, {
-  examples: ['intray check'],
-  print({ ok, roles, findings }, page) {
-    for (const { level, file, text } of findings) {
-      page.line(`${level === 'warning' ? 'warning: ' : ''}${file}: ${text}`, level === 'warning' ? 'yellow' : 'red');
-    }
-    if (ok) page.line(`The settings of ${plural(roles, 'role')} and all live tasks are in order.`, 'green');
-  },
-  exitCode: ({ ok, findings }) => (findings.some(({ level }) => level === 'settings') ? 2 : Number(!ok)),
-});

@@ -18,7 +18,6 @@ import {
 import { SECOND, sleep } from '../sys/clock.js';
 import { say } from '../sys/terminal.js';
 import { textOf } from '../task/task.js';
-import { type Command, commandFor } from './base/command.js';
 import { type Context, operation, people, toggle, words } from './base/operation.js';
 import { summaryOf, type TaskSummary } from './base/views.js';
 
@@ -45,6 +44,16 @@ export const claim = operation({
       signal.throwIfAborted();
     }
   },
+  cli: {
+    args: ['role'],
+    examples: ['intray claim legal', 'intray claim legal --wait --json'],
+    print(task, page) {
+      if (!task) return say('There is nothing to claim.');
+      page.line(task.id).line(task.text.trimEnd());
+      say(`It is yours. When it is finished: intray done ${task.id} "what you did"`);
+    },
+    exitCode: (task) => (task ? 0 : 1),
+  },
 });
 
 async function claimNext(context: Context, role: string, mayLookAgain: boolean = true): Promise<Placed | undefined> {
@@ -69,14 +78,3 @@ async function claimNext(context: Context, role: string, mayLookAgain: boolean =
   }
   return undefined;
 }
-
-export const command: Command = commandFor(claim, {
-  args: ['role'],
-  examples: ['intray claim legal', 'intray claim legal --wait --json'],
-  print(task, page) {
-    if (!task) return say('There is nothing to claim.');
-    page.line(task.id).line(task.text.trimEnd());
-    say(`It is yours. When it is finished: intray done ${task.id} "what you did"`);
-  },
-  exitCode: (task) => (task ? 0 : 1),
-});

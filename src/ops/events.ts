@@ -7,9 +7,8 @@ import { parseDuration } from '../sys/units.js';
 import { parseTime } from '../sys/zone.js';
 import { roleName } from '../task/format/values.js';
 import { isId } from '../task/name.js';
-import { type Command, commandFor } from './base/command.js';
 import { anyone, described, operation, words } from './base/operation.js';
-import { eventRow } from './base/task-rows.js';
+import { eventRow } from './base/views.js';
 
 export const events = operation({
   name: 'events',
@@ -43,14 +42,13 @@ export const events = operation({
     if (found.length > limit) say(`These are the latest ${limit}. A higher limit shows more.`);
     return found.slice(-limit);
   },
-});
-
-export const command: Command = commandFor(events, {
-  args: ['id'],
-  examples: ['intray events --since 2h', 'intray events k3f9q2'],
-  print(found, page, { workplace }) {
-    if (found.length === 0) return say('No events.');
-    const zone = workplace.office.company.timezone;
-    page.table(found.map((event) => eventRow(event, zone)));
+  cli: {
+    args: ['id'],
+    examples: ['intray events --since 2h', 'intray events k3f9q2'],
+    print(found, page, { workplace }) {
+      if (found.length === 0) return say('No events.');
+      const zone = workplace.office.company.timezone;
+      page.table(found.map((event) => eventRow(event, zone)));
+    },
   },
 });

@@ -2,7 +2,6 @@ import * as v from 'valibot';
 import { isAgent } from '../office/role.js';
 import { type Kicked, kick as kickRole } from '../org/kick.js';
 import { say } from '../sys/terminal.js';
-import { type Command, commandFor } from './base/command.js';
 import { operation, words } from './base/operation.js';
 
 export const kick = operation({
@@ -15,6 +14,11 @@ export const kick = operation({
     const role = workplace.office.role(input.role);
     return { role: role.name, result: await kickRole(workplace, role) };
   },
+  cli: {
+    args: ['role'],
+    examples: ['intray kick engineer', 'kick engineer', '_shared/kick.sh engineer   # the same, without starting Node'],
+    print: ({ role, result }) => say(sentences[result](role)),
+  },
 });
 
 const sentences: Record<Kicked, (role: string) => string> = {
@@ -24,9 +28,3 @@ const sentences: Record<Kicked, (role: string) => string> = {
   nobody: (role) =>
     `${role} has no runner and no on_kick, so there is no one to wake. Its tasks wait for: intray claim ${role}`,
 };
-
-export const command: Command = commandFor(kick, {
-  args: ['role'],
-  examples: ['intray kick engineer', 'kick engineer', '_shared/kick.sh engineer   # the same, without starting Node'],
-  print: ({ role, result }) => say(sentences[result](role)),
-});

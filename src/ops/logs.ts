@@ -9,8 +9,7 @@ import { say, write } from '../sys/terminal.js';
 import { printable } from '../sys/text.js';
 import { isPlainId } from '../task/name.js';
 import { hasEnded, type State } from '../task/task.js';
-import { type Command, commandFor } from './base/command.js';
-import { anyone, operation, taskId } from './base/operation.js';
+import { anyone, type Caller, operation, taskId, type Values } from './base/operation.js';
 
 const TAIL_BYTES = 64 * 1024;
 
@@ -30,37 +29,33 @@ export const logs = operation({
     });
     return { id: task.id, state: task.state, file: path, runs };
   },
+  cli: {
+    args: ['id'],
+    options: { '-f, --follow': 'keep printing until the task has ended' },
+    examples: ['intray logs k3f9q2', 'intray logs k3f9q2 -f'],
+    print: () => {},
+    run: ({ session, values, runAsUsual }) => (values.json ? runAsUsual() : printLogs(session, values)),
+  },
 });
 
 const CHUNK_BYTES = 1024 * 1024;
 
-const asJson: Command = commandFor(logs, {
-  args: ['id'],
-  options: { '-f, --follow': 'keep printing until the task has ended' },
-  examples: ['intray logs k3f9q2', 'intray logs k3f9q2 -f'],
-  print: () => {},
-});
-
-export const command: Command = {
-  ...asJson,
-  async run(session, values) {
-    if (values.json) return asJson.run(session, values);
-    const copiers = new Map<string, () => void>();
-    for (let id = values.id as string; ; await sleep(SECOND / 10)) {
-      const found = await session.call(logs, { id });
-      // A plain id may be shared, and a name may change; follow whichever is sure to be this task.
-      id = isPlainId(found.id) ? found.file : found.id;
-      for (const { file } of found.runs) {
-        if (!copiers.has(file) && found.runs.length > 1) say(`── ${path.basename(file)}`);
-        if (!copiers.has(file)) copiers.set(file, copierOf(file));
-        copiers.get(file)?.();
-      }
-      if (values.follow && !hasEnded(found.state)) continue;
-      if (copiers.size === 0) say('It has printed nothing.');
-      return 0;
+async function printLogs(session: Caller, values: Values): Promise<number> {
+  const copiers = new Map<string, () => void>();
+  for (let id = values.id as string; ; await sleep(SECOND / 10)) {
+    const found = await session.call(logs, { id });
+    // A plain id may be shared, and a name may change; follow whichever is sure to be this task.
+    id = isPlainId(found.id) ? found.file : found.id;
+    for (const { file } of found.runs) {
+      if (!copiers.has(file) && found.runs.length > 1) say(`── ${path.basename(file)}`);
+      if (!copiers.has(file)) copiers.set(file, copierOf(file));
+      copiers.get(file)?.();
     }
-  },
-};
+    if (values.follow && !hasEnded(found.state)) continue;
+    if (copiers.size === 0) say('It has printed nothing.');
+    return 0;
+  }
+}
 
 /** Each call prints what the file has gained. */
 function copierOf(file: string): () => void {

@@ -7,10 +7,8 @@ import { type Cell, say } from '../sys/terminal.js';
 import { roleName } from '../task/format/values.js';
 import { PRIORITIES } from '../task/header.js';
 import { STATES, type State } from '../task/task.js';
-import { type Command, commandFor } from './base/command.js';
 import { anyone, described, operation, toggle, words } from './base/operation.js';
-import { stateCell } from './base/task-rows.js';
-import { summaryOfEntry, type TaskSummary } from './base/views.js';
+import { stateCell, summaryOfEntry, type TaskSummary } from './base/views.js';
 
 export const ls = operation({
   name: 'ls',
@@ -36,22 +34,21 @@ export const ls = operation({
     if (role && tasks.length === 0 && !office.hasRole(role)) throw new UsageError(office.noSuchRole(role));
     return tasks;
   },
+  cli: {
+    examples: ['intray ls', 'intray ls --state waiting --role engineer', 'intray ls --all --json'],
+    print(tasks, page) {
+      if (tasks.length === 0) return say('No tasks.');
+      page.table(
+        tasks.map((task): Cell[] => {
+          const remark = task.problem ?? (task.waiting_for && `waiting for ${task.waiting_for}`);
+          const priority: Cell = [task.priority, task.priority === 'urgent' ? 'red' : 'dim'];
+          return [task.id, stateCell(task), task.assignee, priority, remark ? `${task.title} (${remark})` : task.title];
+        }),
+      );
+    },
+  },
 });
 
 function rankOf({ priority }: TaskSummary): number {
   return PRIORITIES.indexOf(priority);
 }
-
-export const command: Command = commandFor(ls, {
-  examples: ['intray ls', 'intray ls --state waiting --role engineer', 'intray ls --all --json'],
-  print(tasks, page) {
-    if (tasks.length === 0) return say('No tasks.');
-    page.table(
-      tasks.map((task): Cell[] => {
-        const remark = task.problem ?? (task.waiting_for && `waiting for ${task.waiting_for}`);
-        const priority: Cell = [task.priority, task.priority === 'urgent' ? 'red' : 'dim'];
-        return [task.id, stateCell(task), task.assignee, priority, remark ? `${task.title} (${remark})` : task.title];
-      }),
-    );
-  },
-});

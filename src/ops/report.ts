@@ -8,11 +8,9 @@ import { isGood, readEntries } from '../queue/entry.js';
 import { Refusal } from '../sys/errors.js';
 import { say } from '../sys/terminal.js';
 import { plural } from '../sys/text.js';
-import { type Command, commandFor } from './base/command.js';
 import { problemsOfFeatures } from './base/feature.js';
 import { operation, people, toggle, words } from './base/operation.js';
-import { stateCell } from './base/task-rows.js';
-import { reportFor, summaryOf, type TaskReport, type TaskSummary } from './base/views.js';
+import { reportFor, stateCell, summaryOf, type TaskReport, type TaskSummary } from './base/views.js';
 
 export type Reported = { requests: (TaskReport & { subtasks: TaskSummary[] })[]; notices: Notice[] };
 
@@ -64,21 +62,20 @@ export const report = operation({
         .map(({ file: _, ...notice }) => notice),
     };
   },
-});
-
-export const command: Command = commandFor(report, {
-  args: ['id'],
-  examples: ['intray report', 'intray report k3f9q2', 'intray report --keep --json'],
-  print({ requests, notices }, page) {
-    if (requests.length + notices.length === 0) return say('Nothing to report.');
-    for (const request of requests) {
-      const helped = request.subtasks.length > 0 ? ` with ${plural(request.subtasks.length, 'subtask')}` : '';
-      page
-        .table([[stateCell(request), [request.title, 'bold']]])
-        .line(`${request.id} · ${request.assignee}${helped}`, 'dim');
-      page.line().line(request.report).line();
-    }
-    if (notices.length > 0) page.line('Needs you', 'bold');
-    for (const { text, remedy } of notices) page.line(`  • ${text}${remedy ? `\n    → ${remedy}` : ''}`);
+  cli: {
+    args: ['id'],
+    examples: ['intray report', 'intray report k3f9q2', 'intray report --keep --json'],
+    print({ requests, notices }, page) {
+      if (requests.length + notices.length === 0) return say('Nothing to report.');
+      for (const request of requests) {
+        const helped = request.subtasks.length > 0 ? ` with ${plural(request.subtasks.length, 'subtask')}` : '';
+        page
+          .table([[stateCell(request), [request.title, 'bold']]])
+          .line(`${request.id} · ${request.assignee}${helped}`, 'dim');
+        page.line().line(request.report).line();
+      }
+      if (notices.length > 0) page.line('Needs you', 'bold');
+      for (const { text, remedy } of notices) page.line(`  • ${text}${remedy ? `\n    → ${remedy}` : ''}`);
+    },
   },
 });

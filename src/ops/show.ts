@@ -6,12 +6,10 @@ import { approvalHash } from '../task/fingerprints.js';
 import { reportOf, requestOf } from '../task/format/body.js';
 import type { Data } from '../task/format/yaml-read.js';
 import { bodyOf, textOf } from '../task/task.js';
-import { type Command, commandFor } from './base/command.js';
 import { anyone, operation, taskId, toggle } from './base/operation.js';
 import type { Preview } from './base/preview.js';
 import { sentenceOf, whyNotRunning } from './base/reasons.js';
-import { stateCell, treeRows } from './base/task-rows.js';
-import { summaryOfEntry, type TaskSummary, type TaskTree, treeOf } from './base/views.js';
+import { stateCell, summaryOfEntry, type TaskSummary, type TaskTree, treeOf, treeRows } from './base/views.js';
 
 export type TaskDetail = TaskSummary & {
   /** Why it is not running. */
@@ -54,22 +52,21 @@ export const show = operation({
       prompt: prompt ? (await import('./base/preview.js')).previewOf(context, task) : undefined,
     };
   },
-});
-
-export const command: Command = commandFor(show, {
-  args: ['id'],
-  examples: ['intray show k3f9q2', 'intray show k3f9q2 --prompt', 'intray show 2027-01-04-103000-k3f9q2 --json'],
-  print(task, page) {
-    if (task.prompt) {
-      const { instructions, text, resumes } = task.prompt;
-      if (instructions) page.line('=== Instructions ===', 'bold').line(instructions).line();
-      return page
-        .line(resumes ? '=== Prompt, to its own conversation ===' : '=== Prompt ===', 'bold')
-        .line(text.trimEnd());
-    }
-    page.table([[task.id, stateCell(task), task.assignee, [task.title, 'bold']]]).line(task.file, 'dim');
-    for (const reason of task.reasons) page.line(reason, 'yellow');
-    if (task.tree) page.line().table(treeRows(task.tree, task.id));
-    if (task.text) page.line().line(task.text.trimEnd());
+  cli: {
+    args: ['id'],
+    examples: ['intray show k3f9q2', 'intray show k3f9q2 --prompt', 'intray show 2027-01-04-103000-k3f9q2 --json'],
+    print(task, page) {
+      if (task.prompt) {
+        const { instructions, text, resumes } = task.prompt;
+        if (instructions) page.line('=== Instructions ===', 'bold').line(instructions).line();
+        return page
+          .line(resumes ? '=== Prompt, to its own conversation ===' : '=== Prompt ===', 'bold')
+          .line(text.trimEnd());
+      }
+      page.table([[task.id, stateCell(task), task.assignee, [task.title, 'bold']]]).line(task.file, 'dim');
+      for (const reason of task.reasons) page.line(reason, 'yellow');
+      if (task.tree) page.line().table(treeRows(task.tree, task.id));
+      if (task.text) page.line().line(task.text.trimEnd());
+    },
   },
 });

@@ -11,7 +11,6 @@ import { oneLine } from '../sys/text.js';
 import { formatDuration } from '../sys/units.js';
 import { defineProblem, type Problem, type ProblemJson, toJson } from '../task/problem.js';
 import { formatRef, quoteRef } from '../task/ref.js';
-import { type Command, commandFor } from './base/command.js';
 import { problemsOfFeatures } from './base/feature.js';
 import { anyone, type Context, operation } from './base/operation.js';
 import { startOf } from './base/views.js';
@@ -54,6 +53,16 @@ export const status = operation({
   async run(context): Promise<Status> {
     const { office, problems, roles, counts } = await stateOfOffice(context);
     return { office, attention: problems.map(toJson), roles, counts };
+  },
+  cli: {
+    options: { '-w, --watch': 'keep it up to date, until Ctrl-C' },
+    examples: ['intray status', 'intray status --watch', 'intray status --json'],
+    print: printStatus,
+    async run({ values, call, runAsUsual }) {
+      if (!values.watch) return runAsUsual();
+      await (await import('./base/watch.js')).watch(call, printStatus, values.json === true);
+      return 0;
+    },
   },
 });
 
@@ -138,21 +147,6 @@ const STYLE_OF: Record<RoleStatus['liveness'], Style> = {
   paused: 'yellow',
   'on demand': 'dim',
   'by hand': 'dim',
-};
-
-const once: Command = commandFor(status, {
-  options: { '-w, --watch': 'keep it up to date, until Ctrl-C' },
-  examples: ['intray status', 'intray status --watch', 'intray status --json'],
-  print: printStatus,
-});
-
-export const command: Command = {
-  ...once,
-  async run(session, values) {
-    if (!values.watch) return once.run(session, values);
-    await (await import('./base/watch.js')).watch(() => session.call(status, {}), printStatus, values.json === true);
-    return 0;
-  },
 };
 
 export function printStatus({ attention, roles, counts }: Status, page: Page): void {

@@ -1,34 +1,47 @@
-import type { OperationTable } from './base/manifest.js';
+// The core's operations, under their headings in the help. The commonest are loaded at once, since the code that every
+// command loads is kept compiled.
+import * as add from './add.js';
+import * as ls from './ls.js';
+import * as show from './show.js';
+import * as status from './status.js';
 
-/** The core's operations, for MCP and the library. */
-export const coreOperations = {
-  add: () => import('./add.js'),
-  amend: () => import('./amend.js'),
-  answer: () => import('./answer.js'),
-  approve: () => import('./approve.js'),
-  ask: () => import('./ask.js'),
-  cancel: () => import('./cancel.js'),
-  check: () => import('./check.js'),
-  claim: () => import('./claim.js'),
-  curate: () => import('./curate.js'),
-  delegate: () => import('./delegate.js'),
-  done: () => import('./done.js'),
-  events: () => import('./events.js'),
-  fail: () => import('./fail.js'),
-  init: () => import('./init.js'),
-  kick: () => import('./kick.js'),
+const setUp = () => import('./set-up.js');
+const pauses = () => import('./pause.js');
+const steer = () => import('./steer.js');
+const decide = () => import('./decide.js');
+const memory = () => import('./memory.js');
+const finish = () => import('./finish.js');
+
+export const settingUp = { init: setUp, roleAdd: setUp, check: () => import('./check.js') };
+export const running = { kick: () => import('./kick.js'), pause: pauses, resume: pauses };
+export const asking = { add: async () => add, wait: () => import('./wait.js') };
+export const looking = {
+  status: async () => status,
+  ls: async () => ls,
+  show: async () => show,
   logs: () => import('./logs.js'),
-  ls: () => import('./ls.js'),
-  pause: () => import('./pause.js'),
-  reassign: () => import('./reassign.js'),
-  reject: () => import('./reject.js'),
-  remember: () => import('./remember.js'),
-  report: () => import('./report.js'),
-  resume: () => import('./resume.js'),
-  retry: () => import('./retry.js'),
-  roleAdd: () => import('./role-add.js'),
-  show: () => import('./show.js'),
-  status: () => import('./status.js'),
   usage: () => import('./usage.js'),
-  wait: () => import('./wait.js'),
-} satisfies OperationTable;
+  events: () => import('./events.js'),
+};
+export const steering = {
+  cancel: steer,
+  retry: steer,
+  reassign: steer,
+  amend: steer,
+  answer: decide,
+  approve: decide,
+  reject: decide,
+  report: () => import('./report.js'),
+};
+export const insideARun = { delegate: async () => add, ask: finish, remember: memory, curate: memory };
+export const withoutADaemon = { claim: () => import('./claim.js'), done: finish, fail: finish };
+
+export const coreOperations = {
+  ...settingUp,
+  ...running,
+  ...asking,
+  ...looking,
+  ...steering,
+  ...insideARun,
+  ...withoutADaemon,
+};

@@ -6,7 +6,6 @@ import { DAY, yieldToEventLoop } from '../sys/clock.js';
 import { type Cell, say } from '../sys/terminal.js';
 import { formatDay } from '../sys/zone.js';
 import type { Amounts } from '../task/budget.js';
-import { type Command, commandFor } from './base/command.js';
 import { anyone, described, operation } from './base/operation.js';
 
 /** `tokens` and `usd` are absent where no run reported them, which is not zero. */
@@ -72,6 +71,23 @@ export const usage = operation({
       })),
     };
   },
+  cli: {
+    examples: ['intray usage', 'intray usage --days 1 --json'],
+    print({ total, days, roles, requests }, page) {
+      if (days.length === 0) return say('Nothing has run in that time.');
+      const heading = (text: string): Cell[][] => [[], [[text, 'bold']]];
+      page.table([
+        [['Total', 'bold'], ...cellsOf(total)],
+        ...heading('By day'),
+        ...days.map((row) => [row.day, ...cellsOf(row)]),
+        ...heading('By role'),
+        ...roles.map((row) => [row.role, ...cellsOf(row)]),
+        ...heading('By request'),
+        ...requests.map((row) => [row.id, ...cellsOf(row), row.title]),
+      ]);
+      page.line().line('Money is as the CLIs estimate it; "-" means that they gave no figure.', 'dim');
+    },
+  },
 });
 
 function tally(groups: Map<string, Amounts>, key: string, amounts: Amounts): void {
@@ -81,24 +97,6 @@ function tally(groups: Map<string, Amounts>, key: string, amounts: Amounts): voi
 function spentOf({ runs = 0, time = 0, tokens, usd }: Amounts): Spent {
   return { runs, time_ms: time, tokens, usd: usd && Number(usd.toFixed(6)) };
 }
-
-export const command: Command = commandFor(usage, {
-  examples: ['intray usage', 'intray usage --days 1 --json'],
-  print({ total, days, roles, requests }, page) {
-    if (days.length === 0) return say('Nothing has run in that time.');
-    const heading = (text: string): Cell[][] => [[], [[text, 'bold']]];
-    page.table([
-      [['Total', 'bold'], ...cellsOf(total)],
-      ...heading('By day'),
-      ...days.map((row) => [row.day, ...cellsOf(row)]),
-      ...heading('By role'),
-      ...roles.map((row) => [row.role, ...cellsOf(row)]),
-      ...heading('By request'),
-      ...requests.map((row) => [row.id, ...cellsOf(row), row.title]),
-    ]);
-    page.line().line('Money is as the CLIs estimate it; "-" means that they gave no figure.', 'dim');
-  },
-});
 
 function cellsOf({ usd, tokens, runs, time_ms }: Spent): Cell[] {
   const amounts = [

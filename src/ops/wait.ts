@@ -8,7 +8,6 @@ import { SECOND, sleep } from '../sys/clock.js';
 import { Refusal } from '../sys/errors.js';
 import { syncDirectory } from '../sys/write.js';
 import { openSubtasksOf } from '../task/task.js';
-import { type Command, commandFor } from './base/command.js';
 import { operation, people, taskId } from './base/operation.js';
 import { isObstacle, sentenceOf, whyNotRunning } from './base/reasons.js';
 import { reportFor, type TaskReport } from './base/views.js';
@@ -46,6 +45,12 @@ export const wait = operation({
     await syncDirectory(path.dirname(entry.path));
     return reportFor(entry);
   },
+  cli: {
+    args: ['id'],
+    examples: ['intray wait k3f9q2 && echo "It succeeded"'],
+    print: ({ report }, page) => page.line(report),
+    exitCode: ({ outcome }) => (outcome === 'succeeded' ? 0 : 1),
+  },
 });
 
 /** The reasons, anywhere in the task's tree, that come with something for a person to type. */
@@ -62,10 +67,3 @@ function obstaclesOf(workplace: Workplace, entry: GoodEntry): string[] {
     .filter(isObstacle)
     .map(sentenceOf);
 }
-
-export const command: Command = commandFor(wait, {
-  args: ['id'],
-  examples: ['intray wait k3f9q2 && echo "It succeeded"'],
-  print: ({ report }, page) => page.line(report),
-  exitCode: ({ outcome }) => (outcome === 'succeeded' ? 0 : 1),
-});

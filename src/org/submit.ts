@@ -1,8 +1,7 @@
 // New tasks.
 
 import path from 'node:path';
-import type { Placed } from '../engine/apply.js';
-import { followUp } from '../engine/apply.js';
+import { followUp, type Placed } from '../engine/apply.js';
 import { record, recordAbout } from '../engine/events.js';
 import { gatherFacts } from '../engine/facts.js';
 import type { Workplace } from '../engine/workplace.js';

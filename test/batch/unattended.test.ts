@@ -1,7 +1,7 @@
 // Forge asks a person even under --auto, and its stop hook minds every unfinished workspace.
 import fs from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { WaitingWatch } from '../../src/features/batch/run/waiting.js';
+import { WaitingWatch } from '../../src/features/batch/run/agent.js';
 import { explore } from '../reliability/matrix/matrix.js';
 import { intrayBin, isAlive, start, until } from '../support/office.js';
 import { link, queueOf, Scene, stateOf } from './scene.js';

@@ -1,12 +1,13 @@
 // An office whose runs begin and end when a test says so. Each run has a desk of its own, as if in its own daemon.
+
 import fs from 'node:fs';
 import path from 'node:path';
 import { runTask } from '../../src/daemon/run-task.js';
 import { apply } from '../../src/engine/apply.js';
 import { findTask } from '../../src/engine/find.js';
 import { clearOrphanedRunRequests, recover } from '../../src/engine/recover.js';
-import { deliverLeftoverMail, steer } from '../../src/engine/steer.js';
-import { reviewWaiting } from '../../src/engine/wake.js';
+import { steer } from '../../src/engine/steer.js';
+import { deliverLeftoverMail, reviewWaiting } from '../../src/engine/wake.js';
 import { Workplace } from '../../src/engine/workplace.js';
 import { openOffice } from '../../src/main/library.js';
 import { intakeOf } from '../../src/org/triage.js';

@@ -1,6 +1,7 @@
 // `intray batch create`, `run`, `status` and `skills`.
+
 import path from 'node:path';
-import type { Command } from '../../ops/base/command.js';
+import type { Command } from '../../ops/base/manifest.js';
 import { Refusal, tolerating, UsageError } from '../../sys/errors.js';
 import { exists } from '../../sys/read.js';
 import { isTerminal, Page, printJson, type Style, say, write } from '../../sys/terminal.js';
@@ -26,7 +27,7 @@ type CreateOptions = { urls: string[]; yes?: boolean; json?: boolean; gh_label?:
   [Name in 'file' | 'effort' | 'gh_state' | 'gh_repo' | 'jira_project' | 'jira_url']?: string;
 };
 
-export const createCommand: Command = {
+export const batchCreate: Command = {
   summary: 'Write a queue file from issue links, or from a search of GitHub or Jira',
   examples: [
     'intray batch create https://github.com/owner/repo/issues/42 https://linear.app/team/issue/ENG-7',
@@ -85,7 +86,7 @@ async function search(typed: CreateOptions): Promise<FoundIssue[]> {
   );
 }
 
-export const runCommand: Command = {
+export const batchRun: Command = {
   summary: 'Run each issue of a queue file to a pull request, with claude-forge. After Ctrl-C or a crash, it resumes',
   examples: ['intray batch run', 'intray batch run --timeout 2h --env DATABASE_URL'],
   configure(run) {
@@ -125,7 +126,7 @@ export const runCommand: Command = {
   },
 };
 
-export const statusCommand: Command = {
+export const batchStatus: Command = {
   summary: 'Show each entry of a queue file, and anything wrong with it',
   examples: ['intray batch status', 'intray batch status --json'],
   configure: (status) => void status.argument('[file]', FILE_HELP),
@@ -161,7 +162,7 @@ function pageOf({ tasks, running, completed, failed, in_progress, pending }: Bat
   return page;
 }
 
-export const skillsCommand: Command = {
+export const batchSkills: Command = {
   summary: 'Install /forge-queue and /forge-queue-create, and the MCP server that they use, in your Claude Code',
   examples: ['intray batch skills'],
   configure: (skills) => void skills.option('--force', 'replace skills that differ from this version'),

@@ -7,11 +7,6 @@ const commands = () => import('./commands.js');
 export const batch = {
   operations: { queueCreate: tools, queueInit: tools, queueNext: tools, queueReport: tools, queueUpdatePr: tools },
   commands: {
-    'Handoffs and batches': {
-      'batch create': async () => ({ command: (await commands()).createCommand }),
-      'batch run': async () => ({ command: (await commands()).runCommand }),
-      'batch status': async () => ({ command: (await commands()).statusCommand }),
-      'batch skills': async () => ({ command: (await commands()).skillsCommand }),
-    },
+    'Handoffs and batches': { batchCreate: commands, batchRun: commands, batchStatus: commands, batchSkills: commands },
   },
 } satisfies Manifest;

@@ -1,22 +1,18 @@
 // What the board serves: the page's files, and the operations that the page may call.
+
 import path from 'node:path';
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { add } from '../../ops/add.js';
-import { amend } from '../../ops/amend.js';
-import { answer } from '../../ops/answer.js';
-import { approve } from '../../ops/approve.js';
 import type { Operation } from '../../ops/base/operation.js';
 import type { Session } from '../../ops/base/session.js';
-import { cancel } from '../../ops/cancel.js';
+import { answer, approve, reject } from '../../ops/decide.js';
 import { kick } from '../../ops/kick.js';
 import { logs } from '../../ops/logs.js';
-import { pause } from '../../ops/pause.js';
-import { reject } from '../../ops/reject.js';
+import { pause, resume } from '../../ops/pause.js';
 import { report } from '../../ops/report.js';
-import { resume } from '../../ops/resume.js';
-import { retry } from '../../ops/retry.js';
 import { show } from '../../ops/show.js';
+import { amend, cancel, retry } from '../../ops/steer.js';
 import { usage } from '../../ops/usage.js';
 import { SECOND, withTimeLimit } from '../../sys/clock.js';
 import { messageOf, Refusal, UsageError } from '../../sys/errors.js';

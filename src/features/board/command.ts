@@ -1,10 +1,11 @@
 import type { Duty } from '../../daemon/scheduler.js';
-import type { Command, Values } from '../../ops/base/command.js';
+import type { Values } from '../../ops/base/feature.js';
+import type { Command } from '../../ops/base/manifest.js';
 import { Refusal, UsageError } from '../../sys/errors.js';
 import { printJson, say, write } from '../../sys/terminal.js';
 import type { Board, Served } from './server.js';
 
-export const command: Command = {
+export const board: Command = {
   summary: 'Serve a live web page: what needs you, what is happening, and what it cost',
   examples: ['intray board', 'intray board --port 8080', 'intray up --board'],
   configure(board) {

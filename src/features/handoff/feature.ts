@@ -9,33 +9,22 @@ const look = () => import('./operations/look.js');
 const receive = () => import('./operations/receive.js');
 const brief = () => import('./operations/brief.js');
 
+const operations = {
+  handoffSend: send,
+  handoffLs: look,
+  handoffShow: look,
+  handoffDrain: receive,
+  handoffApprove: receive,
+  handoffReject: receive,
+  handoffDone: receive,
+  handoffWaive: receive,
+  handoffBrief: brief,
+  handoffGraph: look,
+};
+
 export const handoff = {
-  operations: {
-    handoffSend: send,
-    handoffLs: look,
-    handoffShow: look,
-    handoffDrain: receive,
-    handoffApprove: receive,
-    handoffReject: receive,
-    handoffDone: receive,
-    handoffWaive: receive,
-    handoffBrief: brief,
-    handoffGraph: look,
-  },
-  commands: {
-    'Handoffs and batches': {
-      'handoff send': async () => ({ command: (await send()).sendCommand }),
-      'handoff ls': async () => ({ command: (await look()).lsCommand }),
-      'handoff show': async () => ({ command: (await look()).showCommand }),
-      'handoff drain': async () => ({ command: (await receive()).drainCommand }),
-      'handoff approve': async () => ({ command: (await receive()).approveCommand }),
-      'handoff reject': async () => ({ command: (await receive()).rejectCommand }),
-      'handoff done': async () => ({ command: (await receive()).doneCommand }),
-      'handoff waive': async () => ({ command: (await receive()).waiveCommand }),
-      'handoff brief': async () => ({ command: (await brief()).briefCommand }),
-      'handoff graph': async () => ({ command: (await look()).graphCommand }),
-    },
-  },
+  operations,
+  commands: { 'Handoffs and batches': operations },
   settings: { repo: REPO_KEYS },
   async problems(workplace) {
     if (!workplace.office.reposFile.read().value?.size && !exists(handoffFolderOf(workplace.layout.root))) return [];

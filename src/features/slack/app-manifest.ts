@@ -1,4 +1,4 @@
-import type { Command } from '../../ops/base/command.js';
+import type { Command } from '../../ops/base/manifest.js';
 import { secretsFile } from '../../sys/secrets/variables.js';
 import { printJson, say } from '../../sys/terminal.js';
 
@@ -31,7 +31,7 @@ export function manifestFor(name: string): object {
   };
 }
 
-export const command: Command = {
+export const slackManifest: Command = {
   summary: 'Print the manifest of the Slack app, and the steps that connect it',
   examples: ['intray slack manifest', 'intray slack manifest --name office'],
   configure: (manifest) => void manifest.option('--name <text>', 'what the bot is called', 'intray'),

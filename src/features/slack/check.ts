@@ -3,7 +3,6 @@
 import * as v from 'valibot';
 import type { Workplace } from '../../engine/workplace.js';
 import type { Office } from '../../office/office.js';
-import { type Command, commandFor } from '../../ops/base/command.js';
 import { operation, people } from '../../ops/base/operation.js';
 import { SECOND } from '../../sys/clock.js';
 import { messageOf } from '../../sys/errors.js';
@@ -64,7 +63,7 @@ export async function examineSlack(workplace: Workplace): Promise<Problem[]> {
   ];
 }
 
-const slackCheck = operation({
+export const slackCheck = operation({
   name: 'slack check',
   summary: 'Try the tokens and the channel against Slack. It posts nothing',
   input: v.strictObject({}),
@@ -73,13 +72,12 @@ const slackCheck = operation({
     const problems = (await probeSlack(workplace.office)).map(inEnglish);
     return { ok: problems.length === 0, problems };
   },
-});
-
-export const command: Command = commandFor(slackCheck, {
-  examples: ['intray slack check'],
-  print({ ok, problems }, page) {
-    if (ok) page.line(`${ALL_WELL}.`, 'green');
-    for (const { text, remedy } of problems) page.line(text).line(`  → ${remedy}`, 'dim');
+  cli: {
+    examples: ['intray slack check'],
+    print({ ok, problems }, page) {
+      if (ok) page.line(`${ALL_WELL}.`, 'green');
+      for (const { text, remedy } of problems) page.line(text).line(`  → ${remedy}`, 'dim');
+    },
+    exitCode: ({ ok }) => (ok ? 0 : 1),
   },
-  exitCode: ({ ok }) => (ok ? 0 : 1),
 });

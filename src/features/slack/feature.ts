@@ -5,10 +5,7 @@ import { slackProblems } from './health.js';
 
 export const slack = {
   commands: {
-    'Setting up': {
-      'slack manifest': () => import('./app-manifest.js'),
-      'slack check': () => import('./check.js'),
-    },
+    'Setting up': { slackManifest: () => import('./app-manifest.js'), slackCheck: () => import('./check.js') },
   },
   settings: { company: ['slack'] },
   problems: async (workplace) => slackProblems(workplace),

@@ -6,6 +6,7 @@ import type { PromptNotes } from '../../run/job.js';
 import type { Problem } from '../../task/problem.js';
 import type { Steered } from './views.js';
 
+/** What was typed: arguments and options alike, by their snake_case names. */
 export type Values = Record<string, unknown>;
 
 /** The part of a manifest that operations use. `Manifest` adds the operations and commands themselves. */

@@ -1,13 +1,29 @@
-import type { CommandGroups } from './command.js';
+// What a feature's `feature.ts` exports.
+import type { Command as Commander } from 'commander';
 import type { Feature } from './feature.js';
-import type { Operation } from './operation.js';
+import type { Caller, Values } from './operation.js';
 
-/** Each key is a method of the library, and the name under which its module exports the operation. */
-export type OperationTable = Record<string, () => Promise<object>>;
+/** Declare it with `satisfies`, so that the library gets the types of its operations. */
+export type Manifest = Feature & {
+  /** For MCP and the library. */
+  operations?: ExportTable;
+  /** Operations and `Command`s, under their headings in the help. `handoffSend` is typed as `intray handoff send`. */
+  commands?: Record<string, ExportTable>;
+};
 
-/** What a feature's `feature.ts` exports. Declare it with `satisfies`, so that the library gets its operations' types. */
-export type Manifest = Feature & { commands?: CommandGroups; operations?: OperationTable };
+/** Each key is the name under which its module exports the thing. A module loads only when it is needed. */
+export type ExportTable = Record<string, () => Promise<object>>;
 
-export async function loadOperation(table: OperationTable, name: string): Promise<Operation> {
-  return (await table[name]?.().then((module) => Reflect.get(module, name))) as Operation;
+export async function loadExport<T>(table: ExportTable, name: string): Promise<T> {
+  return (await table[name]?.().then((module) => Reflect.get(module, name))) as T;
 }
+
+/** A command that is no operation, since it makes sense only on a terminal. */
+export type Command = {
+  summary: string;
+  examples: string[];
+  /** Declares the arguments and options. */
+  configure(command: Commander): void;
+  /** Gives the exit code, if not 0. */
+  run(session: Caller, values: Values): Promise<number | undefined>;
+};

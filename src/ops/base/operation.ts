@@ -2,7 +2,8 @@ import * as v from 'valibot';
 import type { Workplace } from '../../engine/workplace.js';
 import { isManager, type Role } from '../../office/role.js';
 import type { Actor } from '../../run/actor.js';
-import type { Feature } from './feature.js';
+import type { Page } from '../../sys/terminal.js';
+import type { Feature, Values } from './feature.js';
 
 export type Context = {
   /** Found on first use, so an operation that needs no office works anywhere. */
@@ -32,13 +33,48 @@ export type Operation<Schema extends Input = Input, Output = unknown> = {
   /** Added to the refusal when it is not allowed. */
   otherwise?: string;
   run(context: Context, input: v.InferOutput<Schema>): Promise<Output>;
+  cli?: CommandLine<NoInfer<Output>>;
+};
+
+export type { Values };
+
+/** How an operation is typed and printed. */
+type CommandLine<Output> = {
+  examples: string[];
+  /** Input fields that are typed as arguments, in order. The others become options. */
+  args?: string[];
+  /** Options that only the command line has: flags, and their help. */
+  options?: Record<string, string>;
+  /** Turns those into input. */
+  prepare?(values: Values, session: Caller): Values;
+  print(output: Output, page: Page, session: Caller, values: Values): unknown;
+  exitCode?(output: Output): number;
+  /** For an option that changes more than the input, such as `--watch`. Gives the exit code. */
+  run?(typed: {
+    session: Caller;
+    values: Values;
+    /** Calls the operation, and prints nothing. */
+    call(): Promise<Output>;
+    /** Calls and prints the operation, or another one. */
+    runAsUsual(other?: Operation, values?: Values): Promise<number | undefined>;
+  }): Promise<number | undefined>;
+};
+
+/** Someone at one front door, who calls operations. */
+export type Caller = Pick<Context, 'workplace' | 'features' | 'actor'> & {
+  call<Op extends Operation>(
+    operation: Op,
+    input: InputOf<Op>,
+    options?: CallOptions<OutputOf<Op>>,
+  ): Promise<OutputOf<Op>>;
+  close(): void;
 };
 
 export type InputOf<Op extends Operation> = v.InferInput<Op['input']>;
 export type OutputOf<Op extends Operation> = Awaited<ReturnType<Op['run']>>;
 
 export function operation<Schema extends Input, Output>(
-  definition: Operation<Schema, Output>,
+  definition: Operation<Schema, Output> & { cli?: { args?: NoInfer<keyof Schema['entries']>[] } },
 ): Operation<Schema, Output> {
   return definition;
 }
@@ -70,3 +106,9 @@ export function toggle(description: string): v.OptionalSchema<v.GenericSchema<bo
 }
 
 export const taskId: v.GenericSchema<string> = words("the task's id, or any unambiguous part of it");
+
+export type CallOptions<Output> = {
+  /** Hands the result to its reader. Steps that must not come first, such as archiving a report, follow it. */
+  deliver?(output: Output): void | Promise<void>;
+  signal?: AbortSignal;
+};

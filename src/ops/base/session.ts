@@ -8,7 +8,7 @@ import { secretsOf } from '../../run/environment.js';
 import { Refusal, UsageError } from '../../sys/errors.js';
 import { didYouMean } from '../../sys/text.js';
 import type { Feature } from './feature.js';
-import type { Context, InputOf, Operation, OutputOf } from './operation.js';
+import type { Caller, CallOptions, Context, InputOf, Operation, OutputOf } from './operation.js';
 
 export type SessionOptions = {
   /** The office's folder. By default INTRAY_OFFICE, or the nearest at or above the working directory. */
@@ -23,13 +23,7 @@ export type SessionOptions = {
   say?(message: string): void;
 };
 
-export type CallOptions<Output> = {
-  /** Hands the result to its reader. Steps that must not come first, such as archiving a report, follow it. */
-  deliver?(output: Output): void | Promise<void>;
-  signal?: AbortSignal;
-};
-
-export class Session {
+export class Session implements Caller {
   private opened: Workplace | undefined;
 
   constructor(private readonly options: SessionOptions) {}

@@ -1,10 +1,12 @@
 // What the operations that change one task have in common.
-
 import { findTask } from '../../engine/find.js';
 import { confirmed, steer } from '../../engine/steer.js';
 import type { GoodEntry } from '../../queue/entry.js';
 import { ownTask } from '../../run/actor.js';
 import { Refusal } from '../../sys/errors.js';
+import type { Page } from '../../sys/terminal.js';
+import { MAX_FRONTMATTER_BYTES, MAX_TASK_BYTES } from '../../task/format/document.js';
+import { type Task, textOf } from '../../task/task.js';
 import type { TaskEvent } from '../../task/transitions/table.js';
 import type { Context } from './operation.js';
 import { type Steered, summaryOf } from './views.js';
@@ -30,4 +32,16 @@ export async function steerTask(
   const sent = await steer(context.workplace, entry, event, context.by);
   const steered = confirm ? await confirmed(context.workplace, sent) : sent;
   return { ...summaryOf(steered), ...(steered.message && { pending: true }) };
+}
+
+/** A person's words are refused whole rather than cut. */
+export function refuseIfTooLong(task: Task, text: string): void {
+  if (Buffer.byteLength(textOf(task)) + Buffer.byteLength(text) <= MAX_TASK_BYTES - 2 * MAX_FRONTMATTER_BYTES) return;
+  throw new Refusal('With that text the task would reach its limit of 4 MiB. Put it in a file, and give the path.');
+}
+
+export function printSteered(task: Steered, page: Page): void {
+  const where =
+    task.outcome ?? (task.waiting_for ? `waiting for ${task.waiting_for}` : `in ${task.state}/ for ${task.assignee}`);
+  page.line(`${task.id}: ${task.pending ? 'running; its daemon has been told' : where}`);
 }

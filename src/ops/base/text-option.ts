@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { messageOf, UsageError } from '../../sys/errors.js';
 import { decodeText, MAX_TASK_BYTES } from '../../task/format/document.js';
 import { taskTooLarge } from '../../task/task.js';
-import type { Values } from './command.js';
+import type { Values } from './feature.js';
 
 /** Fills `field` from the file that the option `option` names; `-` is standard input. */
 export function withTextFromFile(values: Values, field: string, option: string): Values {

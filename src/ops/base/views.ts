@@ -1,13 +1,14 @@
 // Tasks as callers see them.
-
 import path from 'node:path';
 import type { Placed } from '../../engine/apply.js';
-import { locateRoot } from '../../engine/refs.js';
+import type { OfficeEvent } from '../../engine/events.js';
+import { locateRoot } from '../../engine/find.js';
 import type { Workplace } from '../../engine/workplace.js';
 import { type Entry, type GoodEntry, isGood } from '../../queue/entry.js';
 import { parseFileName } from '../../queue/file-names.js';
 import { type Locator, locator } from '../../queue/locate.js';
-import { parseTime } from '../../sys/zone.js';
+import type { Cell, Style } from '../../sys/terminal.js';
+import { formatTime, parseTime } from '../../sys/zone.js';
 import { reportOf } from '../../task/format/body.js';
 import type { Header, Outcome, Priority } from '../../task/header.js';
 import { parseName } from '../../task/name.js';
@@ -117,3 +118,42 @@ export function treeOf(workplace: Workplace, placed: Placed, locate: Locator = l
 
 /** `pending`: the task is running, and its daemon has been left a message. */
 export type Steered = TaskSummary & { pending?: true };
+
+// How tasks look on a terminal.
+
+const STYLE_OF: Record<string, Style> = {
+  succeeded: 'green',
+  failed: 'red',
+  rejected: 'red',
+  bad: 'red',
+  waiting: 'yellow',
+  cancelled: 'dim',
+  doing: 'bold',
+};
+
+export function stateCell({ state, outcome, problem }: TaskSummary): Cell {
+  const word = problem ? 'bad' : (outcome ?? state);
+  return [state === 'archive' ? `${word} (archive)` : word, STYLE_OF[word]];
+}
+
+export function treeRows(tree: TaskTree, current?: string, branch: string = '', stem: string = ''): Cell[][] {
+  const row: Cell[] = [
+    [branch + tree.assignee, tree.id === current ? 'bold' : undefined],
+    stateCell(tree),
+    tree.id,
+    tree.title,
+  ];
+  const below = tree.subtasks.flatMap((subtask, index) => {
+    const isLast = index === tree.subtasks.length - 1;
+    return treeRows(subtask, current, stem + (isLast ? '└─ ' : '├─ '), stem + (isLast ? '   ' : '│  '));
+  });
+  return [row, ...below];
+}
+
+export function eventRow({ at, type, by, task, role, title, detail }: OfficeEvent, zone: string | undefined): Cell[] {
+  const time = formatTime(Date.parse(at), zone).slice(0, 19).replace('T', ' ');
+  const about = [title && `"${title}"`, detail, by === role || by === 'intray' ? '' : `by ${by}`]
+    .filter(Boolean)
+    .join(' · ');
+  return [[time, 'dim'], [type.padEnd(11), STYLE_OF[type]], (role ?? '').padEnd(12), task ?? '', about];
+}

@@ -2,7 +2,7 @@
 
 import path from 'node:path';
 import { notifyWhenDue } from '../../engine/notices.js';
-import { deliverLeftoverMail } from '../../engine/steer.js';
+import { deliverLeftoverMail } from '../../engine/wake.js';
 import { mailboxOf, messageFor } from '../../queue/mail.js';
 import { claimOnce } from '../../queue/once.js';
 import { readText } from '../../sys/read.js';
@@ -11,9 +11,8 @@ import { type Problem, toJson } from '../../task/problem.js';
 import { submitOnce } from '../submit.js';
 import { badFiles } from './files.js';
 import { pauses, rolesWithoutDaemon, setbacks } from './roles.js';
-import { type Stall, stallsOf } from './stalls.js';
 import type { Survey } from './survey.js';
-import { cycles, waits } from './waits.js';
+import { cycles, type Stall, stallsOf, waits } from './tasks.js';
 
 /** Gives the time at which something already seen falls due to be told. */
 export async function patrol(survey: Survey): Promise<number | undefined> {

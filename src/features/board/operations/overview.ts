@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { isSharedId, locateRef } from '../../../engine/refs.js';
+import { isSharedId, locateRef } from '../../../engine/find.js';
 import type { Workplace } from '../../../engine/workplace.js';
 import { operation, people } from '../../../ops/base/operation.js';
 import { sentenceOf, whyNotRunning } from '../../../ops/base/reasons.js';

@@ -1,7 +1,6 @@
 import * as v from 'valibot';
 import { EVENTS, type OfficeEvent } from '../../../engine/events.js';
-import { findTask } from '../../../engine/find.js';
-import { isSharedId } from '../../../engine/refs.js';
+import { findTask, isSharedId } from '../../../engine/find.js';
 import { operation, people, taskId } from '../../../ops/base/operation.js';
 import { refOfSummary, type TaskSummary, type TaskTree, treeOf } from '../../../ops/base/views.js';
 import { journalDays, readJournalDay } from '../../../queue/journal.js';

@@ -1,9 +1,7 @@
 import * as v from 'valibot';
 import { commitOf } from '../../../git/git.js';
 import { findOffice } from '../../../office/paths.js';
-import { type Command, commandFor } from '../../../ops/base/command.js';
-import { anyone, operation, words } from '../../../ops/base/operation.js';
-import type { Session } from '../../../ops/base/session.js';
+import { anyone, type Caller, operation, words } from '../../../ops/base/operation.js';
 import { exists } from '../../../sys/read.js';
 import type { Page } from '../../../sys/terminal.js';
 import { oneLine, plural, shellQuote } from '../../../sys/text.js';
@@ -44,27 +42,20 @@ export const handoffBrief = operation({
       });
     return { repo: repo.name, open, dependants, untold: dependants.filter((name) => !isTold(name)) };
   },
+  cli: {
+    args: ['repo'],
+    options: { '--sending': 'only remind of dependants that have not been told of HEAD, for a git hook' },
+    examples: ['intray handoff brief analysis', 'intray handoff brief --sending --office ~/office'],
+    print: (brief, page, session, { sending }) =>
+      sending ? remind(brief.repo, brief.untold, page, session) : printBrief(brief, page, session),
+  },
 });
 
 /** Every line is paid for in each of an agent's sessions. */
 const MOST_SHOWN = 15;
 
-const examples = ['intray handoff brief analysis', 'intray handoff brief --sending --office ~/office'];
-const options = { '--sending': 'only remind of dependants that have not been told of HEAD, for a git hook' };
-
-const whole: Command = commandFor(handoffBrief, { args: ['repo'], options, examples, print: printBrief });
-const reminder: Command = commandFor(handoffBrief, {
-  examples,
-  print: ({ repo, untold }, page, session) => remind(repo, untold, page, session),
-});
-
-export const briefCommand: Command = {
-  ...whole,
-  run: (session, values) => (values.sending ? reminder : whole).run(session, values),
-};
-
 /** Prints nothing when there is nothing to know. */
-function printBrief({ repo, open, dependants }: RepoBrief, page: Page, session: Session): void {
+function printBrief({ repo, open, dependants }: RepoBrief, page: Page, session: Caller): void {
   const office = officeOption(session);
   if (open.length > 0) page.line(`${repo} has ${plural(open.length, 'open handoff')}:`);
   const approvedFirst = open.toSorted((a, b) => Number(b.state === 'in_progress') - Number(a.state === 'in_progress'));
@@ -80,7 +71,7 @@ function printBrief({ repo, open, dependants }: RepoBrief, page: Page, session: 
   remind(repo, dependants, page, session);
 }
 
-function remind(repo: string, dependants: string[], page: Page, session: Session): void {
+function remind(repo: string, dependants: string[], page: Page, session: Caller): void {
   if (dependants.length === 0) return;
   page.line(
     `${repo} is used by ${dependants.join(', ')}. On landing any change of behaviour, and when in doubt, tell them: ` +
@@ -89,7 +80,7 @@ function remind(repo: string, dependants: string[], page: Page, session: Session
 }
 
 /** A hook is told where the office is, but whoever types what it prints is not. */
-function officeOption({ workplace: { layout } }: Session): string {
+function officeOption({ workplace: { layout } }: Caller): string {
   try {
     if (findOffice(undefined) === layout.root) return '';
   } catch {

@@ -1,7 +1,6 @@
 // The operations that only look: ls, show and graph.
 import * as v from 'valibot';
 import type { Workplace } from '../../../engine/workplace.js';
-import { type Command, commandFor } from '../../../ops/base/command.js';
 import { anyone, described, operation, toggle, words } from '../../../ops/base/operation.js';
 import { UsageError } from '../../../sys/errors.js';
 import type { Cell } from '../../../sys/terminal.js';
@@ -29,11 +28,10 @@ export const handoffLs = operation({
       .filter((handoff) => (!to || handoff.to === to) && (!from || handoff.request?.from === from))
       .map(summaryOf);
   },
-});
-
-export const lsCommand: Command = commandFor(handoffLs, {
-  examples: ['intray handoff ls', 'intray handoff ls --to paper --all --json'],
-  print: printHandoffs,
+  cli: {
+    examples: ['intray handoff ls', 'intray handoff ls --to paper --all --json'],
+    print: printHandoffs,
+  },
 });
 
 export type HandoffDetail = HandoffSummary & {
@@ -56,6 +54,33 @@ export const handoffShow = operation({
   input: v.strictObject({ id: handoffId }),
   allowed: anyone,
   run: async ({ workplace }, { id }) => detailOf(workplace, id),
+  cli: {
+    args: ['id'],
+    examples: [
+      'intray handoff show analysis/library-3f2a9c1-skip-missing-values',
+      'intray handoff show 3f2a9c1 --json',
+    ],
+    print(handoff, page) {
+      const { id, title, from, trigger, depends_on, task, remedy, body, evidence, diff, hash } = handoff;
+      page.table([[id, handoffStateCell(handoff), [title, 'bold']]]).line(handoff.file, 'dim');
+      const facts = {
+        from: from && [from, trigger?.kind, trigger?.ref].filter(Boolean).join(' '),
+        class: handoff.promoted ? 'mechanical, promoted to substantive' : handoff.class,
+        'depends on': depends_on.join(', '),
+        task,
+        receipt: handoff.receipt_file ?? 'none: not yet looked at',
+        hash,
+      };
+      page.table(Object.entries(facts).flatMap(([name, value]) => (value ? [[name, value]] : [])));
+      page.line().line(body).line().line('Where it stands', 'bold').line(evidence);
+      if (diff) page.line();
+      for (const line of diff?.trimEnd().split('\n') ?? []) {
+        page.line(line, line.startsWith('+') ? 'green' : line.startsWith('-') ? 'red' : undefined);
+      }
+      const next = handoff.state === 'awaiting_approval' ? `intray approve ${id}, or intray reject ${id}` : remedy;
+      if (next) page.line().line(`→ ${next}`, 'yellow');
+    },
+  },
 });
 
 export function detailOf(workplace: Workplace, id: string): HandoffDetail {
@@ -82,31 +107,6 @@ export function detailOf(workplace: Workplace, id: string): HandoffDetail {
   };
 }
 
-export const showCommand: Command = commandFor(handoffShow, {
-  args: ['id'],
-  examples: ['intray handoff show analysis/library-3f2a9c1-skip-missing-values', 'intray handoff show 3f2a9c1 --json'],
-  print(handoff, page) {
-    const { id, title, from, trigger, depends_on, task, remedy, body, evidence, diff, hash } = handoff;
-    page.table([[id, handoffStateCell(handoff), [title, 'bold']]]).line(handoff.file, 'dim');
-    const facts = {
-      from: from && [from, trigger?.kind, trigger?.ref].filter(Boolean).join(' '),
-      class: handoff.promoted ? 'mechanical, promoted to substantive' : handoff.class,
-      'depends on': depends_on.join(', '),
-      task,
-      receipt: handoff.receipt_file ?? 'none: not yet looked at',
-      hash,
-    };
-    page.table(Object.entries(facts).flatMap(([name, value]) => (value ? [[name, value]] : [])));
-    page.line().line(body).line().line('Where it stands', 'bold').line(evidence);
-    if (diff) page.line();
-    for (const line of diff?.trimEnd().split('\n') ?? []) {
-      page.line(line, line.startsWith('+') ? 'green' : line.startsWith('-') ? 'red' : undefined);
-    }
-    const next = handoff.state === 'awaiting_approval' ? `intray approve ${id}, or intray reject ${id}` : remedy;
-    if (next) page.line().line(`→ ${next}`, 'yellow');
-  },
-});
-
 export type GraphSummary = {
   repos: { name: string; depends_on: string[]; dependants: string[] }[];
   /** Each comes after those that it waits for. */
@@ -129,23 +129,22 @@ export const handoffGraph = operation({
       handoffs: [...handoffs.values()].filter((handoff) => all || isOpen(handoff)).map(summaryOf),
     };
   },
-});
-
-export const graphCommand: Command = commandFor(handoffGraph, {
-  examples: ['intray handoff graph', 'intray handoff graph --all --json'],
-  print({ repos, handoffs }, page) {
-    page.line('Repositories', 'bold');
-    page.table(
-      repos.map(({ name, dependants }) => [name, dependants.length > 0 ? `→ ${dependants.join(', ')}` : '']),
-      '  ',
-    );
-    if (handoffs.length > 0) page.line().line('Handoffs', 'bold');
-    const rows = handoffs.map((handoff): Cell[] => {
-      const links = Object.entries({ after: handoff.depends_on, 'superseded by': handoff.superseded_by })
-        .filter(([, others]) => others.length > 0)
-        .map(([relation, others]) => `${relation} ${others.join(', ')}`);
-      return [handoff.id, handoffStateCell(handoff), links.join('; ')];
-    });
-    page.table(rows, '  ');
+  cli: {
+    examples: ['intray handoff graph', 'intray handoff graph --all --json'],
+    print({ repos, handoffs }, page) {
+      page.line('Repositories', 'bold');
+      page.table(
+        repos.map(({ name, dependants }) => [name, dependants.length > 0 ? `→ ${dependants.join(', ')}` : '']),
+        '  ',
+      );
+      if (handoffs.length > 0) page.line().line('Handoffs', 'bold');
+      const rows = handoffs.map((handoff): Cell[] => {
+        const links = Object.entries({ after: handoff.depends_on, 'superseded by': handoff.superseded_by })
+          .filter(([, others]) => others.length > 0)
+          .map(([relation, others]) => `${relation} ${others.join(', ')}`);
+        return [handoff.id, handoffStateCell(handoff), links.join('; ')];
+      });
+      page.table(rows, '  ');
+    },
   },
 });

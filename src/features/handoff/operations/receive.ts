@@ -1,7 +1,6 @@
 // The operations that write receipts: drain, approve, reject, done and waive.
 import * as v from 'valibot';
 import type { Workplace } from '../../../engine/workplace.js';
-import { type Command, commandFor } from '../../../ops/base/command.js';
 import { operation, people, toggle, words } from '../../../ops/base/operation.js';
 import { startHeartbeat } from '../../../queue/heartbeat.js';
 import { Refusal } from '../../../sys/errors.js';
@@ -32,12 +31,11 @@ export const handoffDrain = operation({
       .filter(({ address }) => !closedBefore.has(address))
       .map(summaryOf);
   },
-});
-
-export const drainCommand: Command = commandFor(handoffDrain, {
-  args: ['repo'],
-  examples: ['intray handoff drain analysis'],
-  print: printHandoffs,
+  cli: {
+    args: ['repo'],
+    examples: ['intray handoff drain analysis'],
+    print: printHandoffs,
+  },
 });
 
 export const handoffApprove = operation({
@@ -52,15 +50,14 @@ export const handoffApprove = operation({
   async run({ workplace, by }, { id, hash, by_hand }): Promise<HandoffSummary> {
     return summaryOf(await approveHandoff(workplace, id, { hash, byHand: by_hand }, by));
   },
-});
-
-export const approveCommand: Command = commandFor(handoffApprove, {
-  args: ['id'],
-  examples: [
-    'intray handoff approve analysis/library-3f2a9c1-skip-missing-values',
-    'intray handoff approve 3f2a9c1 --by-hand',
-  ],
-  print: printDecided,
+  cli: {
+    args: ['id'],
+    examples: [
+      'intray handoff approve analysis/library-3f2a9c1-skip-missing-values',
+      'intray handoff approve 3f2a9c1 --by-hand',
+    ],
+    print: printDecided,
+  },
 });
 
 export const handoffReject = operation({
@@ -71,12 +68,11 @@ export const handoffReject = operation({
   async run({ workplace, by }, { id, reason }): Promise<HandoffSummary> {
     return summaryOf(await rejectHandoff(workplace, id, reason ?? `By ${by}.`, by));
   },
-});
-
-export const rejectCommand: Command = commandFor(handoffReject, {
-  args: ['id', 'reason'],
-  examples: ['intray handoff reject 3f2a9c1 "We stay on 1.3 until the paper is out"'],
-  print: printDecided,
+  cli: {
+    args: ['id', 'reason'],
+    examples: ['intray handoff reject 3f2a9c1 "We stay on 1.3 until the paper is out"'],
+    print: printDecided,
+  },
 });
 
 export const handoffDone = operation({
@@ -95,12 +91,11 @@ export const handoffDone = operation({
     const { address, reason, remedy } = handoff;
     throw new Refusal(`${address} is blocked. ${reason}\nThe evidence: intray handoff show ${address}\n→ ${remedy}`);
   },
-});
-
-export const doneCommand: Command = commandFor(handoffDone, {
-  args: ['id', 'note'],
-  examples: ['intray handoff done 3f2a9c1 "Reran; the mean moved from 4.1 to 4.3, and Table 2 is updated"'],
-  print: printDecided,
+  cli: {
+    args: ['id', 'note'],
+    examples: ['intray handoff done 3f2a9c1 "Reran; the mean moved from 4.1 to 4.3, and Table 2 is updated"'],
+    print: printDecided,
+  },
 });
 
 export const handoffWaive = operation({
@@ -117,12 +112,11 @@ export const handoffWaive = operation({
   async run({ workplace, by }, { id, reason, hash }): Promise<HandoffSummary> {
     return summaryOf(await waiveHandoff(workplace, id, { reason, hash }, by));
   },
-});
-
-export const waiveCommand: Command = commandFor(handoffWaive, {
-  args: ['id', 'reason'],
-  examples: ['intray handoff waive 3f2a9c1 "Only the date in the PDF differs"'],
-  print: printDecided,
+  cli: {
+    args: ['id', 'reason'],
+    examples: ['intray handoff waive 3f2a9c1 "Only the date in the PDF differs"'],
+    print: printDecided,
+  },
 });
 
 /** A preflight takes long, and other machines take a silent desk for dead. A daemon's desk is beating already. */

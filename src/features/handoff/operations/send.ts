@@ -1,5 +1,4 @@
 import * as v from 'valibot';
-import { type Command, commandFor } from '../../../ops/base/command.js';
 import { anyone, described, operation, words } from '../../../ops/base/operation.js';
 import { BODY_FILE, withTextFromFile } from '../../../ops/base/text-option.js';
 import { say } from '../../../sys/terminal.js';
@@ -63,21 +62,20 @@ export const handoffSend = operation({
     }
     return sent;
   },
-});
-
-export const sendCommand: Command = commandFor(handoffSend, {
-  args: ['title'],
-  options: BODY_FILE,
-  prepare: (values) => withTextFromFile(values, 'body', 'body_file'),
-  examples: [
-    'intray handoff send "The mean now skips missing values" --body-file why.md',
-    'intray handoff send "Rerun on 1.4.0" --from library --release 1.4.0 --class mechanical',
-    'intray handoff send "図を更新する" --from analysis --to paper --depends-on analysis/library-1.4.0-rerun-on-1.4.0',
-  ],
-  print(all, page) {
-    for (const { address, sent } of all) {
-      if (!sent) say(`${address} had been sent already.`);
-      page.line(address);
-    }
+  cli: {
+    args: ['title'],
+    options: BODY_FILE,
+    prepare: (values) => withTextFromFile(values, 'body', 'body_file'),
+    examples: [
+      'intray handoff send "The mean now skips missing values" --body-file why.md',
+      'intray handoff send "Rerun on 1.4.0" --from library --release 1.4.0 --class mechanical',
+      'intray handoff send "図を更新する" --from analysis --to paper --depends-on analysis/library-1.4.0-rerun-on-1.4.0',
+    ],
+    print(all, page) {
+      for (const { address, sent } of all) {
+        if (!sent) say(`${address} had been sent already.`);
+        page.line(address);
+      }
+    },
   },
 });

@@ -1,19 +1,13 @@
 // Everything that a message can do: start a request, or call an operation and confirm it in a reply.
-import { taskWithRef } from '../../../engine/find.js';
+import { isSharedId, taskWithRef } from '../../../engine/find.js';
 import { notify } from '../../../engine/notices.js';
-import { isSharedId } from '../../../engine/refs.js';
 import { isManager } from '../../../office/role.js';
-import { amend } from '../../../ops/amend.js';
-import { answer } from '../../../ops/answer.js';
-import { approve } from '../../../ops/approve.js';
 import { Session } from '../../../ops/base/session.js';
-import { cancel } from '../../../ops/cancel.js';
-import { pause } from '../../../ops/pause.js';
-import { reject } from '../../../ops/reject.js';
-import { resume } from '../../../ops/resume.js';
-import { retry } from '../../../ops/retry.js';
+import { answer, approve, reject } from '../../../ops/decide.js';
+import { pause, resume } from '../../../ops/pause.js';
 import { show } from '../../../ops/show.js';
 import { status } from '../../../ops/status.js';
+import { amend, cancel, retry } from '../../../ops/steer.js';
 import { releaseOnce, submitOnce } from '../../../org/submit.js';
 import { DeskLost } from '../../../queue/desk.js';
 import { locator } from '../../../queue/locate.js';

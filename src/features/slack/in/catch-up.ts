@@ -1,5 +1,5 @@
 // Slack gives up on an event after about five minutes, so what was said while the office was off is read from history.
-import { locateRef } from '../../../engine/refs.js';
+import { locateRef } from '../../../engine/find.js';
 import { locator } from '../../../queue/locate.js';
 import { writeRecord } from '../../../queue/records.js';
 import { isFromWrongClock } from '../../../sys/clock.js';

@@ -1,8 +1,8 @@
 // `intray doctor`: runs every examination at once, and lists what each finds.
+
 import path from 'node:path';
 import * as v from 'valibot';
 import type { Workplace } from '../../../engine/workplace.js';
-import { type Command, commandFor } from '../../../ops/base/command.js';
 import { problemsOfFeatures } from '../../../ops/base/feature.js';
 import { type Context, operation, people } from '../../../ops/base/operation.js';
 import { faultsInFiles } from '../../../ops/check.js';
@@ -49,6 +49,18 @@ export const doctor = operation({
     );
     return { ok: findings.every(({ level }) => level !== 'problem'), findings };
   },
+  cli: {
+    examples: ['intray doctor', 'intray doctor --json'],
+    print({ findings }, page) {
+      page.table(
+        findings.flatMap(({ level, area, text, remedy }): Cell[][] => [
+          [[level, STYLE_OF[level]], area, text],
+          ...(remedy ? [['', '', [`→ ${remedy}`, 'dim']] satisfies Cell[]] : []),
+        ]),
+      );
+    },
+    exitCode: ({ ok }) => Number(!ok),
+  },
 });
 
 /** What `check` finds, but for a missing agent program, which `agents` reports. */
@@ -76,16 +88,3 @@ async function running(workplace: Workplace, { features }: Context): Promise<Pro
 }
 
 const STYLE_OF = { ok: 'green', warning: 'yellow', problem: 'red' } as const;
-
-export const command: Command = commandFor(doctor, {
-  examples: ['intray doctor', 'intray doctor --json'],
-  print({ findings }, page) {
-    page.table(
-      findings.flatMap(({ level, area, text, remedy }): Cell[][] => [
-        [[level, STYLE_OF[level]], area, text],
-        ...(remedy ? [['', '', [`→ ${remedy}`, 'dim']] satisfies Cell[]] : []),
-      ]),
-    );
-  },
-  exitCode: ({ ok }) => Number(!ok),
-});

@@ -1,7 +1,6 @@
 import path from 'node:path';
 import * as v from 'valibot';
 import { resolveFrom } from '../../../office/paths.js';
-import { type Command, commandFor } from '../../../ops/base/command.js';
 import { described, operation, people, toggle, words } from '../../../ops/base/operation.js';
 import { UsageError } from '../../../sys/errors.js';
 import { packageRoot } from '../../../sys/package.js';
@@ -66,16 +65,15 @@ export const service = operation({
     const written = files.flatMap((file) => file.path ?? []);
     return { files, steps: folder ? manager.steps(written, system) : [] };
   },
-});
-
-export const command: Command = commandFor(service, {
-  examples: ['intray service', 'intray service --install', 'intray service --per-role --system --dir units'],
-  print({ files, steps }, page) {
-    for (const { name, text, path } of files) {
-      if (path) page.line(`Wrote ${path}`);
-      else page.line(files.length > 1 ? `==> ${name} <==\n${text}` : text.trimEnd());
-    }
-    if (steps.length > 0) page.line().line('To start it, now and at every boot:', 'bold');
-    for (const step of steps) page.line(`  ${step}`);
+  cli: {
+    examples: ['intray service', 'intray service --install', 'intray service --per-role --system --dir units'],
+    print({ files, steps }, page) {
+      for (const { name, text, path } of files) {
+        if (path) page.line(`Wrote ${path}`);
+        else page.line(files.length > 1 ? `==> ${name} <==\n${text}` : text.trimEnd());
+      }
+      if (steps.length > 0) page.line().line('To start it, now and at every boot:', 'bold');
+      for (const step of steps) page.line(`  ${step}`);
+    },
   },
 });
