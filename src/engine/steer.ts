@@ -16,7 +16,7 @@ import { deliverLeftoverMail } from './wake.js';
 import type { Workplace } from './workplace.js';
 
 /** `message` is the file of a message that the task's owner has yet to act on. */
-export type Steered = Placed & { message?: string };
+export type Sent = Placed & { message?: string };
 
 /** These still make sense whenever the owner gets to them. */
 const CAN_WAIT: TaskEvent['type'][] = ['cancel', 'amend', 'reassign', 'note', 'alert'];
@@ -27,7 +27,7 @@ const stillRunning = defineProblem('refused.running', {
   ja: '実行中です。止めるには `中止` と送ってください。',
 });
 
-export async function steer(workplace: Workplace, found: GoodEntry, event: TaskEvent, by: string): Promise<Steered> {
+export async function steer(workplace: Workplace, found: GoodEntry, event: TaskEvent, by: string): Promise<Sent> {
   const deadline = Date.now() + PATIENCE_MS;
   for (let entry: GoodEntry | undefined = found; entry; entry = await findAgain(workplace, entry)) {
     const { claim, task } = entry;
@@ -47,7 +47,7 @@ export async function steer(workplace: Workplace, found: GoodEntry, event: TaskE
 }
 
 /** Waits, for a while, until a message has been acted on. */
-export async function confirmed(workplace: Workplace, steered: Steered): Promise<Steered> {
+export async function confirmed(workplace: Workplace, steered: Sent): Promise<Sent> {
   const deadline = Date.now() + PATIENCE_MS;
   while (steered.message && Date.now() < deadline) {
     await sleep(20);
@@ -57,7 +57,7 @@ export async function confirmed(workplace: Workplace, steered: Steered): Promise
   return steered;
 }
 
-async function post(workplace: Workplace, entry: GoodEntry, event: TaskEvent, by: string): Promise<Steered> {
+async function post(workplace: Workplace, entry: GoodEntry, event: TaskEvent, by: string): Promise<Sent> {
   const message = await leaveMessage(workplace.queue, entry.task, event, by);
   // The owner may have put the task down just before the message arrived.
   if (!exists(entry.path)) await deliverLeftoverMail(workplace);

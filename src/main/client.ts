@@ -5,11 +5,11 @@ import { type Operations, operations } from './manifests.js';
 
 type Method<Op extends Operation> = (
   ...args: object extends InputOf<Op>
-    ? [input?: InputOf<Op>, options?: CallOptions]
-    : [input: InputOf<Op>, options?: CallOptions]
+    ? [input?: InputOf<Op>, options?: MethodOptions]
+    : [input: InputOf<Op>, options?: MethodOptions]
 ) => Promise<OutputOf<Op>>;
 
-export type CallOptions = { signal?: AbortSignal };
+export type MethodOptions = { signal?: AbortSignal };
 
 /** Each operation as a method that takes the fields of its command. */
 export type Client = { [Name in keyof Operations]: Method<Named<Name>> };
@@ -20,7 +20,7 @@ type Named<Name extends keyof Operations> = Extract<Module<Name>[Name & keyof Mo
 export function clientFor(session: Session): Client {
   const methods = Object.keys(operations).map((name) => [
     name,
-    async (input: InputOf<Operation> = {}, options: CallOptions = {}) =>
+    async (input: InputOf<Operation> = {}, options: MethodOptions = {}) =>
       session.call(await loadExport<Operation>(operations, name), input, options),
   ]);
   return Object.fromEntries(methods) as Client;

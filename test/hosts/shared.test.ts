@@ -75,10 +75,10 @@ test("the time that an observer's own look hung does not count as another desk's
   // The first look begins at 0 and returns after 40 s.
   const readings = [0];
   let clock = 40_000;
-  const coroner = new DeskMonitor(layoutOf(office.root), () => readings.shift() ?? clock);
-  expect(coroner.deadDesks(undefined)).toEqual([]);
+  const monitor = new DeskMonitor(layoutOf(office.root), () => readings.shift() ?? clock);
+  expect(monitor.deadDesks(undefined)).toEqual([]);
   clock = 41_000;
-  expect(coroner.deadDesks(undefined)).toEqual([]);
+  expect(monitor.deadDesks(undefined)).toEqual([]);
   clock = 70_000;
-  expect(coroner.deadDesks(undefined)).toEqual(['far']);
+  expect(monitor.deadDesks(undefined)).toEqual(['far']);
 });

@@ -195,10 +195,10 @@ test('a local desk is dead at once if its process is gone, a zombie or another w
   fakeDesk(office, 'reused', { ...own, start: '1' });
   fakeDesk(office, 'asleep', own);
   let clock = 0;
-  const coroner = new DeskMonitor(join(office).layout, () => clock);
-  await expect.poll(() => coroner.deadDesks(undefined).sort()).toEqual(['gone', 'reused', 'zombie']);
+  const monitor = new DeskMonitor(join(office).layout, () => clock);
+  await expect.poll(() => monitor.deadDesks(undefined).sort()).toEqual(['gone', 'reused', 'zombie']);
   clock = 1e9;
-  expect(coroner.deadDesks(undefined)).not.toContain('asleep');
+  expect(monitor.deadDesks(undefined)).not.toContain('asleep');
 });
 
 test.each([{ boot: 'other' }, { pidNamespace: '1' }])(
@@ -208,10 +208,10 @@ test.each([{ boot: 'other' }, { pidNamespace: '1' }])(
     fakeDesk(office, 'far', { ...identityOf(process.pid), ...other, pid: spawnSync('true').pid });
     const beat = (time) => fs.utimesSync(office.path('_shared/.run/desks/far/heartbeat.lock'), time, time);
     let clock = 0;
-    const coroner = new DeskMonitor(join(office).layout, () => clock);
+    const monitor = new DeskMonitor(join(office).layout, () => clock);
     const isDeadAt = (ms) => {
       clock = ms;
-      return coroner.deadDesks(undefined).includes('far');
+      return monitor.deadDesks(undefined).includes('far');
     };
     beat(1000); // Its clock is decades behind ours.
     expect([isDeadAt(0), isDeadAt(29_000)]).toEqual([false, false]);

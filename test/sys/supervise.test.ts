@@ -23,9 +23,9 @@ async function sh(script, { input = '', env = {}, cwd = '/' } = {}) {
 test('runs share no shell, input, output, environment or directory', async () => {
   const shells = [];
   await Promise.all(
-    [0, 1, 2, 3].map(async (lane) => {
+    [0, 1, 2, 3].map(async (worker) => {
       for (let turn = 0; turn < 10; turn++) {
-        const input = `${lane}-${turn}\n`.repeat(turn % 2 ? 1 : 30_000);
+        const input = `${worker}-${turn}\n`.repeat(turn % 2 ? 1 : 30_000);
         const env = turn % 2 ? {} : { SECRET: 'set' };
         const { out, err } = await sh('cat; echo "$PPID $SECRET $PWD" >&2', {
           input,

@@ -96,7 +96,7 @@ test('every acknowledged task and result survives a power cut', async ({ skip })
 async function recoverAsAfterReboot(root: string) {
   const workplace = new Workplace(root);
   let now = 0;
-  const coroner = new DeskMonitor(workplace.layout, () => now);
-  for (let look = 0; look < 2; look++, now += DEAD_AFTER_SILENCE_MS) await recover(workplace, coroner);
+  const monitor = new DeskMonitor(workplace.layout, () => now);
+  for (let look = 0; look < 2; look++, now += DEAD_AFTER_SILENCE_MS) await recover(workplace, monitor);
   workplace.close();
 }

@@ -34,14 +34,14 @@ export type DaemonStart = { up?: Values; features: readonly Feature[] };
 /** Things other than tasks that wait for a yes or a no. `approve`, `reject`, Slack and the board reach them by address. */
 export type Decisions = {
   owns(workplace: Workplace, typed: string): boolean;
-  show(workplace: Workplace, address: string): Decision;
+  show(workplace: Workplace, address: string): DecisionDetail;
   approve(workplace: Workplace, address: string, hash: string | undefined, by: string): Promise<Steered>;
   reject(workplace: Workplace, address: string, reason: string, by: string): Promise<Steered>;
   waive(workplace: Workplace, address: string, waiver: { reason: string; hash?: string }, by: string): Promise<unknown>;
 };
 
 /** All that a person must see to decide. `hash` stands for it in an approval or a waiver. */
-export type Decision = {
+export type DecisionDetail = {
   address: string;
   hash: string;
   /** `open`: it awaits approval. `stuck`: it has failed, and may be approved afresh. */

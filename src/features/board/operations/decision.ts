@@ -1,6 +1,6 @@
 // What a feature puts to a person, such as a handoff. Only the page calls these.
 import * as v from 'valibot';
-import { type Decision, type Decisions, decisionsAbout } from '../../../ops/base/feature.js';
+import { type DecisionDetail, type Decisions, decisionsAbout } from '../../../ops/base/feature.js';
 import { type Context, operation, people, words } from '../../../ops/base/operation.js';
 import { Refusal } from '../../../sys/errors.js';
 
@@ -9,7 +9,7 @@ export const decision = operation({
   summary: 'Show all that bears on a decision',
   input: v.strictObject({ id: words('its address') }),
   allowed: people,
-  run: async (context, { id }): Promise<Decision> => (await ownerOf(context, id)).show(context.workplace, id),
+  run: async (context, { id }): Promise<DecisionDetail> => (await ownerOf(context, id)).show(context.workplace, id),
 });
 
 export const waive = operation({

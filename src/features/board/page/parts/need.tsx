@@ -1,6 +1,6 @@
 // One thing that needs a person, with what deals with it.
 import type { JSX } from 'preact';
-import type { Decision } from '../../../../ops/base/feature.js';
+import type { DecisionDetail } from '../../../../ops/base/feature.js';
 import type { TaskDetail } from '../../../../ops/show.js';
 import { MINUTE } from '../../../../sys/clock.js';
 import { printable } from '../../../../sys/text.js';
@@ -148,7 +148,7 @@ function HandoffDecision({ need, id }: Props): JSX.Element {
   return <HandoffPanel handoff={handoff} />;
 }
 
-function HandoffPanel({ handoff }: { handoff: Decision }): JSX.Element {
+function HandoffPanel({ handoff }: { handoff: DecisionDetail }): JSX.Element {
   const { address: id, title, standing, remedy, state, diff, evidence, hash } = handoff;
   const [request, stuck] = [`${handoff.request}\n`.replace(`# ${title}\n`, '').trim(), state === 'stuck'];
   return (
