@@ -48,6 +48,10 @@ export class Chunks {
     return module.exports;
   }
 
-  private readonly require = (specifier: string): unknown =>
-    specifier.startsWith('./') ? this.load(specifier.slice('./'.length)) : this.requireOther(specifier);
+  private readonly require = (specifier: string): unknown => {
+    if (specifier.startsWith('./')) return this.load(specifier.slice('./'.length));
+    if (specifier !== 'node:child_process') return this.requireOther(specifier);
+    // It brings in streams and sockets, a tenth of a short command's time, and most commands start no process.
+    return new Proxy({}, { get: (_, name) => this.requireOther(specifier)[name] });
+  };
 }

@@ -1,6 +1,5 @@
 // Data goes to stdout and messages to stderr. Whatever a task says reaches the terminal as plain text.
 import fs from 'node:fs';
-import { isatty } from 'node:tty';
 import { eastAsianWidth } from 'get-east-asian-width';
 import { hasCode } from './errors.js';
 import { printable } from './text.js';
@@ -27,7 +26,8 @@ export function printJson(value: unknown): void {
   write(1, `${JSON.stringify(value, undefined, 2).replaceAll(/[\u007f-\u009f]/g, escaped)}\n`);
 }
 
-export const isTerminal = (): boolean => isatty(1);
+/** Asking Node loads its streams, which takes milliseconds, so files and pipes are ruled out first. */
+export const isTerminal = (): boolean => fs.fstatSync(1).isCharacterDevice() && process.stdout.isTTY === true;
 
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
 export type Style = keyof typeof STYLES;

@@ -92,6 +92,7 @@ const DASHES = /[-‐-―−─━ー=_*+]/.source;
 const RULE = new RegExp(`^(?:${DASHES}|[\\s.])+$`);
 const AROUND_KEYS = new RegExp(`^${DASHES}{2,} *| ${DASHES}{2,}$|\\*\\*|[\\u200b-\\u200d\\u2060\\ufeff]`, 'g');
 const LONGEST_KEY_LINE = 1000;
+const LONGEST_BARE_REQUEST = 41;
 /** What a person may add to a yes, as in "required (by finance)." */
 const REMARK = /(?:です)? ?(?:\(.*\)|(?:before|by|from) .*)?[.。!]?$/;
 /** In prose these tell when something else happens: the job in a bug report, or the event in a notice. */
@@ -108,6 +109,7 @@ export function refuseMisplacedConditions({ body, closing }: Document, header: H
 
 export function misplacedConditions(body: string, hasFrontmatter: boolean): Misplaced[] {
   return blocksOf(ownTextOf(body)).flatMap(({ lines, quoted }) => {
+    if (!lines.some((line) => entriesOn(line).some(mayBeCondition))) return [];
     const isFenced = lines.some((line) => RULE.test(line));
     const isHeader =
       RULE.test(lines[0] ?? '') || lines.some((line) => canonicalKey(parseKeyLine(line)?.key ?? '') === 'assignee');
@@ -171,11 +173,16 @@ function entriesOn(line: string): string[] {
   return bare.startsWith('{') ? bare.split(/[{},]/) : [bare.replace(/,$/, '')];
 }
 
+/** A key and its value, or a few words such as "Approval required". */
+function mayBeCondition(entry: string): boolean {
+  return entry.includes(':') || entry.length <= LONGEST_BARE_REQUEST;
+}
+
 /** The value must fit the key too: "After: 200 ms" and "Approval: the form is broken" are only prose. */
 function conditionOf(entry: string, nextLine: string, isInHeader: boolean): Condition | undefined {
   const parsed = parseKeyLine(entry);
   if (!parsed)
-    return /^[^-:][^:]{0,40}$/.test(entry) && isRequestForApproval(entry.replace(/[.。!]$/, ''))
+    return /^[^-:][^:]*$/.test(entry) && mayBeCondition(entry) && isRequestForApproval(entry.replace(/[.。!]$/, ''))
       ? 'approval'
       : undefined;
   const condition = conditionNamedBy(parsed.key);

@@ -1,7 +1,19 @@
 // The keys of a task's frontmatter that intray reads. Any other key is kept and ignored.
+
 import * as v from 'valibot';
 import { budgetSchema } from './budget.js';
-import { choice, names, roleNames, type Schema, text, texts, typed, wholeNumber, word } from './format/values.js';
+import {
+  choice,
+  names,
+  roleNames,
+  type Schema,
+  text,
+  texts,
+  typed,
+  validate,
+  wholeNumber,
+  word,
+} from './format/values.js';
 
 export const PRIORITIES = ['urgent', 'normal', 'low'] as const;
 export const OUTCOMES = ['succeeded', 'failed', 'rejected', 'cancelled'] as const;
@@ -106,3 +118,15 @@ const writtenByIntray = {
 export const headerSchema = v.partial(v.object({ ...writtenByPeople, ...writtenByIntray }));
 export type Header = v.InferOutput<typeof headerSchema>;
 export const KEYS_FOR_PEOPLE: string[] = Object.keys(writtenByPeople);
+
+/** Checks only the keys that are there: a task has few of them, and `ls` reads thousands of tasks. */
+export function readHeader(data: Record<string, unknown>): Header {
+  const header: Record<string, unknown> = {};
+  for (const key of Object.keys(data)) {
+    if (!Object.hasOwn(headerSchema.entries, key)) continue;
+    const result = v.safeParse(headerSchema.entries[key as keyof Header], data[key]);
+    // The whole schema words the refusal.
+    header[key] = result.success ? result.output : validate(headerSchema, data)[key as keyof Header];
+  }
+  return header;
+}

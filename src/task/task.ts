@@ -11,9 +11,9 @@ import {
   MAX_TASK_BYTES,
   OWN_ADDITIONS_BYTES,
 } from './format/document.js';
-import { roleName, validate } from './format/values.js';
+import { roleName } from './format/values.js';
 import { type Data, frontmatterTooLarge, readFrontmatter } from './format/yaml-read.js';
-import { type Header, headerSchema, type Outcome, type Priority } from './header.js';
+import { type Header, type Outcome, type Priority, readHeader } from './header.js';
 import { isId, isPlainId, parseName } from './name.js';
 
 export const STATES = ['inbox', 'doing', 'waiting', 'done', 'archive'] as const;
@@ -64,7 +64,7 @@ export function taskTooLarge(): BadFile {
 
 export function taskFrom(document: Document, place: TaskPlace): Task {
   const data = readFrontmatter(document, MAX_FRONTMATTER_BYTES + OWN_ADDITIONS_BYTES);
-  const header = validate(headerSchema, data);
+  const header = readHeader(data);
   return taskOf(document, place, asksForApproval(data) ? { ...header, approval: 'required' } : header, data);
 }
 

@@ -18,7 +18,9 @@ import { SECOND } from '../../sys/clock.js';
 import { list, stat } from '../../sys/read.js';
 import type { Facts } from '../../task/facts.js';
 import type { Task } from '../../task/task.js';
-import { intakeOf, problemFinder } from '../triage.js';
+import { waitsOf } from '../../task/waits/table.js';
+import { routeOf } from '../route.js';
+import { problemFinder } from '../triage.js';
 
 export type BadEntry = { path: string; problem: string };
 
@@ -63,9 +65,10 @@ export function backlogOf(workplace: Workplace, inbox: Entry[] = readEntries(wor
     const problem = entry.task ? problemIn(entry.task) : entry.problem;
     if (problem) backlog.bad.push({ path: entry.path, problem });
     if (problem || !entry.task) continue;
-    const intake = intakeOf(workplace, entry.task, locate);
-    const role = intake?.type === 'reassign' ? intake.role : entry.task.assignee;
-    if (intake?.type !== 'review') countReady(backlog.ready, role, runOrderKeyOf(entry));
+    const routed = routeOf(workplace.office, entry.task);
+    const isReady =
+      routed || waitsOf(entry.task, gatherFacts(workplace, entry.task, { locate, skipBudget: true })).length === 0;
+    if (isReady) countReady(backlog.ready, routed ?? entry.task.assignee, runOrderKeyOf(entry));
   }
   return backlog;
 }

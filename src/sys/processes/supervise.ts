@@ -1,4 +1,5 @@
 // The one way to run a program on a user's behalf. Nothing that it starts outlives the call.
+
 import { constants } from 'node:os';
 import { awakeTimer, SECOND, within } from '../clock.js';
 import { Refusal } from '../errors.js';
@@ -6,6 +7,7 @@ import { stat } from '../read.js';
 import type { Secrets } from '../secrets/mask.js';
 import { killMarked, MARK_VARIABLE, marked, send } from './marks.js';
 import { type Exit, type Output, type Program, type Shell, takeShell } from './shell.js';
+import { processTable } from './table.js';
 import { guardGroup } from './watchdog.js';
 
 export type Supervision = {
@@ -51,6 +53,7 @@ export async function supervise(spec: ProcessSpec, signal: AbortSignal): Promise
     await spec.beforeStart?.(shell.pid);
     if (signal.aborted) return { code: null, signal: 'SIGTERM' };
     const output = { onStdout: guarded(spec.onStdout), onStderr: guarded(spec.onStderr) };
+    const newcomers = processTable.fromNowOn();
     const exited = shell.run({ ...spec, env: { ...spec.env, [MARK_VARIABLE]: spec.mark } }, output);
     const finished = await Promise.race([exited, stopped]);
     if (finished) await within(OUTPUT_GRACE_MS, shell.drained);
@@ -61,7 +64,9 @@ export async function supervise(spec: ProcessSpec, signal: AbortSignal): Promise
       await within(STOP_GRACE_MS, Promise.all([exited, shell.drained]));
     }
     // Killing the group also ends the copying of output, so a program that finished is first heard out.
-    if (finished) await killMarked(isOurs).then(() => lastOutput(shell, stopped));
+    // With an exit code the program itself is gone, and whatever it left is newer.
+    if (finished)
+      await killMarked(isOurs, finished.code === null ? undefined : newcomers).then(() => lastOutput(shell, stopped));
     unguard();
     shell.signal('SIGKILL');
     if (!finished) await killMarked(isOurs).then(() => within(SECOND, shell.drained));

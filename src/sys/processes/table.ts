@@ -7,11 +7,18 @@ type ProcessTable = {
   scope(): { boot: string; pidNamespace: string };
   /** Tells a process from a later one with its id. Undefined when it is gone or a zombie. */
   startOf(pid: number): string | undefined;
-  /** Each live process that has the environment variable, with its value. */
-  withVariable(name: string): Map<number, string>;
+  /** Each live process that has the environment variable, with its value. `among` may spare it looking at them all. */
+  withVariable(name: string, among?: PidSource): Map<number, string>;
+  /** The processes that start from now on, and perhaps others too. */
+  fromNowOn(): PidSource | undefined;
   /** The inodes of files under `directory` that some process has open for writing. */
   inodesBeingWritten(directory: string): Set<number>;
 };
+
+export type PidSource = () => number[];
+
+/** Too short for process ids to go all the way round. */
+const BRIEF_MS = 1000;
 
 /** The last three come from another program's open file on a network mount that is out of reach. */
 const UNREADABLE = ['ENOENT', 'ESRCH', 'EACCES', 'EPERM', 'ESTALE', 'ENOTCONN', 'EIO'];
@@ -39,9 +46,18 @@ const procfs: ProcessTable = {
     return isDead(fields) ? undefined : fields[19];
   },
 
-  withVariable(name) {
+  fromNowOn() {
+    const lastPid = (): number => Number(read('/proc/sys/kernel/ns_last_pid'));
+    const [first, began] = [lastPid(), performance.now()];
+    return () => {
+      const pids = allPids();
+      const isInOrder = first > 0 && lastPid() >= first && performance.now() - began < BRIEF_MS;
+      return isInOrder ? pids.filter((pid) => pid > first) : pids;
+    };
+  },
+  withVariable(name, among = allPids) {
     const found = new Map<number, string>();
-    for (const pid of allPids()) {
+    for (const pid of among()) {
       const entry = read(`/proc/${pid}/environ`)
         .split('\0')
         .find((variable) => variable.startsWith(`${name}=`));
@@ -95,6 +111,7 @@ export const ps: ProcessTable = {
     return new Map([...matches].map(([, pid, value = '']) => [Number(pid), value]));
   },
 
+  fromNowOn: () => undefined,
   // Only lsof knows, and it is too slow to ask for every file.
   inodesBeingWritten: () => new Set(),
 };
