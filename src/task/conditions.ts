@@ -20,6 +20,7 @@ const NOT_BEFORE =
   /^(?:notbefore|notuntil|(?:start|run)at|starton|(?:hold|wait|delay|defer)until|earliest(?:start)?|(?:開始|実行)(?:日時|時刻))$/;
 const AFTER = /^(?:after|(?:start|run)after|depends(?:on)?|blockedby|waitfor|依存|(?:依存|先行|前提)タスク)$/;
 
+const ASKING = /requir|need|wait|pending|on[\s_.-]*hold|do[\s_.-]*not|要|必須|待ち/i;
 const YES = /^(?:required?|true|yes|y|on|1|needed|pending|manual|必要|必須|要|はい|あり|有り?|待ち|する)$/;
 const NO =
   /^(?:none|false|no|n|off|0|n\/a|-|not[ _-]?(?:required|needed)|granted|approved|done|不要|不必要|いいえ|なし|無し?|否|しない|(?:承認)?済み?)?$/;
@@ -40,7 +41,7 @@ export function conditionNamedBy(key: string): Condition | undefined {
 /** Such as "Approval required", which needs no value. "Approval" alone asks for nothing. */
 function isRequestForApproval(words: string): boolean {
   const name = squashed(words);
-  return conditionNamedBy(name) === 'approval' && /requir|need|wait|pending|onhold|donot|要|必須|待ち/.test(name);
+  return conditionNamedBy(name) === 'approval' && ASKING.test(name);
 }
 
 const meansYes = (value: string): boolean => YES.test(plain(value));
@@ -92,7 +93,6 @@ const DASHES = /[-‐-―−─━ー=_*+]/.source;
 const RULE = new RegExp(`^(?:${DASHES}|[\\s.])+$`);
 const AROUND_KEYS = new RegExp(`^${DASHES}{2,} *| ${DASHES}{2,}$|\\*\\*|[\\u200b-\\u200d\\u2060\\ufeff]`, 'g');
 const LONGEST_KEY_LINE = 1000;
-const LONGEST_BARE_REQUEST = 41;
 /** What a person may add to a yes, as in "required (by finance)." */
 const REMARK = /(?:です)? ?(?:\(.*\)|(?:before|by|from) .*)?[.。!]?$/;
 /** In prose these tell when something else happens: the job in a bug report, or the event in a notice. */
@@ -108,8 +108,10 @@ export function refuseMisplacedConditions({ body, closing }: Document, header: H
 }
 
 export function misplacedConditions(body: string, hasFrontmatter: boolean): Misplaced[] {
+  // A condition is a key and its value, or a few words that ask. Most requests have neither, and `ls` reads thousands.
+  const text = body.normalize('NFKC');
+  if (!text.includes(':') && !ASKING.test(text)) return [];
   return blocksOf(ownTextOf(body)).flatMap(({ lines, quoted }) => {
-    if (!lines.some((line) => entriesOn(line).some(mayBeCondition))) return [];
     const isFenced = lines.some((line) => RULE.test(line));
     const isHeader =
       RULE.test(lines[0] ?? '') || lines.some((line) => canonicalKey(parseKeyLine(line)?.key ?? '') === 'assignee');
@@ -173,16 +175,11 @@ function entriesOn(line: string): string[] {
   return bare.startsWith('{') ? bare.split(/[{},]/) : [bare.replace(/,$/, '')];
 }
 
-/** A key and its value, or a few words such as "Approval required". */
-function mayBeCondition(entry: string): boolean {
-  return entry.includes(':') || entry.length <= LONGEST_BARE_REQUEST;
-}
-
 /** The value must fit the key too: "After: 200 ms" and "Approval: the form is broken" are only prose. */
 function conditionOf(entry: string, nextLine: string, isInHeader: boolean): Condition | undefined {
   const parsed = parseKeyLine(entry);
   if (!parsed)
-    return /^[^-:][^:]*$/.test(entry) && mayBeCondition(entry) && isRequestForApproval(entry.replace(/[.。!]$/, ''))
+    return /^[^-:][^:]{0,40}$/.test(entry) && isRequestForApproval(entry.replace(/[.。!]$/, ''))
       ? 'approval'
       : undefined;
   const condition = conditionNamedBy(parsed.key);
