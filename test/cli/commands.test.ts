@@ -74,6 +74,14 @@ test('two files that share a plain id are told apart by name; flat files in the 
   expect((await office.json('show', '2026-01-01-101010__a__old')).state).toBe('archive');
 });
 
+test('the command that show gives for a task taken by hand finishes that task, although its id is shared', async () => {
+  const office = new TestOffice({ a: {}, b: {} });
+  for (const role of 'ab') office.drop(`2027-01-01-101010__${role}__x.md`, `For ${role}`, 'doing');
+  const [reason] = (await office.json('show', '101010__b')).reasons;
+  expect(reason).toBe('It was taken by hand. Finish it with: intray done 2027-01-01-101010__b__x');
+  expect(await office.json('done', reason.split(' ').at(-1))).toMatchObject({ title: 'For b', outcome: 'succeeded' });
+});
+
 test('report archives nothing that it could not print', async () => {
   const office = new TestOffice({ legal: {} });
   office.drop('2027-01-01-101010__legal__x.md', 'x', 'done');

@@ -6,6 +6,7 @@ import { problemOf } from '../../org/triage.js';
 import { liveDaemons } from '../../queue/desks.js';
 import type { GoodEntry } from '../../queue/entry.js';
 import { inEnglish, kindOf, needsPerson, type Problem, plainProblem } from '../../task/problem.js';
+import { quoteRef } from '../../task/ref.js';
 import { reasonsOf } from '../../task/waits/table.js';
 
 /** Its waits, or else what keeps it from being taken. Empty for a task that runs or has ended. */
@@ -17,7 +18,7 @@ export function whyNotRunning(workplace: Workplace, { task, claim }: Pick<GoodEn
   if (problem) return stuck(problem);
   const daemons = liveDaemons(workplace.layout);
   if (task.state === 'doing') {
-    if (!claim) return stuck(`It was taken by hand. Finish it with: intray done ${task.id}`);
+    if (!claim) return stuck(`It was taken by hand. Finish it with: intray done ${quoteRef(task)}`);
     const isRunning = daemons.some(({ desk }) => desk === claim.desk);
     return isRunning ? [] : stuck('Its process is gone. The next daemon will put it back: intray up');
   }
