@@ -56,8 +56,13 @@ export async function notifyWhenDue(
 /** Those not yet delivered, oldest first. */
 export function pendingNotices({ layout }: Workplace): Stored<Notice>[] {
   return readRecords<Notice>(noticesOf(layout), '', noticeShape)
-    .map((notice) => ({ ...notice, code: notice.code ?? notice.kind ?? 'notice' }))
+    .map((notice) => ({ ...notice, code: notice.code ?? codeOfOlder(notice) }))
     .sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+}
+
+/** Version 0.1.0 stored only a kind. A pause's cause is in its key: `pause.<scope>.<cause>.<time>`. */
+function codeOfOlder({ kind = 'notice', key }: Notice): string {
+  return kind === 'pause' ? `pause.${key.split('.').at(-2)}` : kind;
 }
 
 /** Call once a person has it. */

@@ -3,7 +3,7 @@ import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { until } from '../support/office.js';
 import { CHANNEL, type Json, OWNER } from './fake-slack.js';
-import { end, scene } from './scene.js';
+import { end, SETTINGS, scene } from './scene.js';
 
 const isReport = (args: Json) => args.markdown_text?.includes('The report');
 
@@ -171,6 +171,23 @@ test('a file that Slack will not take does not hold a report up', async () => {
   await connect();
   await posted('refused the file with the whole text (file_uploads_disabled)', slack.mention('Count'));
   await archived(1);
+});
+
+test('a stored notice of a pause, with no code, still says in Japanese what its cause calls for', async () => {
+  const { slack, office } = await scene({ orchestrator: {} }, `${SETTINGS}\nlanguage: ja`);
+  const gists = {
+    login: '直したら `再開` と送ってください',
+    usage: '利用上限に達した',
+    disk: 'ディスクの空きが足りない',
+  };
+  for (const cause of Object.keys(gists)) {
+    const key = `pause.account:claude@api.example.com.${cause}.1700000000000`;
+    const notice = { kind: 'pause', key, text: `Paused for ${cause}`, at: new Date().toISOString() };
+    office.write(`_shared/.state/notices/${cause}.json`, JSON.stringify(notice));
+  }
+  await office.drain();
+  for (const [cause, gist] of Object.entries(gists))
+    expect(slack.posts(`Paused for ${cause}`)[0]?.text).toContain(gist);
 });
 
 test('a stored notice with no code is dropped if its wait is over, but word of a changed text is posted', async () => {
