@@ -127,7 +127,7 @@ async function putDown(
 }
 
 /** Gives the tasks that were released or left a message. Each needs a look once the task itself has been put down. */
-export async function performEffects(workplace: Workplace, held: Held, task: Task, effects: Effect[]): Promise<Task[]> {
+async function performEffects(workplace: Workplace, held: Held, task: Task, effects: Effect[]): Promise<Task[]> {
   // No effect may outlast, in a power cut, the rewrite that called for it.
   if (effects.length > 0) await syncDirectory(workplace.layout.doing);
   const touched: Task[] = [];

@@ -8,7 +8,7 @@ import { type AgentName, agentEnvironment, runners } from '../runners/table.js';
 import { intrayCommand } from '../sys/package.js';
 import { withKeys } from '../task/edit.js';
 import { inheritedEnvironment, runEnvironment } from './environment.js';
-import { type Ending, type Job, type Perform, type PromptNotes, recordEvent } from './job.js';
+import { type Ending, type Job, keepRunEvent, type Perform, type PromptNotes } from './job.js';
 import { inRepository, repoOf, workdirOf } from './place.js';
 import { instructionsFor, promptsFor } from './prompt.js';
 import { claimsToBeDone, withVerify } from './verify.js';
@@ -28,7 +28,7 @@ export const roleRunner =
         prompt: job.text,
         cwd: repo?.path ?? workdirOf(workplace.office, role),
         env: { ...inheritedEnvironment(), ...runEnvironment(job) },
-        emit: (event) => recordEvent(job, event),
+        emit: (event) => keepRunEvent(job, event),
       },
       signal,
     );

@@ -44,7 +44,7 @@ export type Perform<End = Result> = (job: Job, signal: AbortSignal) => Promise<E
 export type Layer = (next: Perform<Ending>) => Perform<Ending>;
 
 /** Keeps what a runner tells: in the log, and for the task's frontmatter. */
-export function recordEvent({ task, log, learned, onUsage }: Job, event: RunEvent): void {
+export function keepRunEvent({ task, log, learned, onUsage }: Job, event: RunEvent): void {
   const text = logTextOf(event);
   if (text !== undefined) log.write(text);
   if (event.type === 'conversation') Object.assign(learned, { conversation: event.id, text_seen: seenMark(task) });

@@ -9,7 +9,7 @@ import { verified } from '../runners/verify.js';
 import { Refusal } from '../sys/errors.js';
 import { openSubtasksOf, type Task } from '../task/task.js';
 import { inheritedEnvironment, runEnvironment } from './environment.js';
-import { type Job, type Layer, recordEvent } from './job.js';
+import { type Job, keepRunEvent, type Layer } from './job.js';
 import { directoryOfManualWork, inRepository, repoOf } from './place.js';
 
 /** The repository's, the role's and the task's. */
@@ -41,7 +41,7 @@ export const neverUnverified: Layer = (next) => async (job, signal) => {
     prompt: '',
     cwd: await directoryOfManualWork(workplace.office, role, task),
     env: { ...inheritedEnvironment(), ...runEnvironment(job) },
-    emit: (event) => recordEvent(job, event),
+    emit: (event) => keepRunEvent(job, event),
   };
   return verified({ run: async () => ending }, { commands, fixes: 0 }).run(spec, signal);
 };

@@ -25,6 +25,7 @@ export function missingOf(ids: string[], facts: Facts): string[] {
 
 export const awaitingTasks = defineProblem<{ ids: string[] }>('tasks', {
   en: ({ ids }) => ({ text: `${ids.length > 3 ? `${ids.length} tasks` : ids.join(', ')} to finish` }),
+  // For the varieties below, which are the only ones that a person is told of.
   ja: '先に終わるはずのタスクが成功しなかったか、見つかりません。このまま進めるか判断してください。',
 });
 

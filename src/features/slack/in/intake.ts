@@ -13,7 +13,7 @@ import { type Incoming, incomingOf, isNewEdit, recordHandled } from './incoming.
 import { interpret, interpretEdit } from './interpret.js';
 import { type Envelope, isByMember, type SlackMessage, timeOfTs } from './message.js';
 
-/** Holds an action, in the folder of its message's once-only key, until it is done. */
+/** Holds an action, in the folder of its message's once-only key, until it is done. Offices have it under this name. */
 const ACTION_FILE = 'deed';
 
 export class Intake {
