@@ -1,12 +1,16 @@
 import { configDefaults, defineConfig } from 'vitest/config';
 
-/** Crash matrices, soaks and storms, installs, and tests that must wait for real time. `npm run test:long` runs them. */
+/** `npm run test:long` runs these, and `npm test` all the rest. */
 const long = [
+  // The matrix, soak, fuzzing and storms.
   'test/reliability/*.test.ts',
-  'test/**/{fuzz,storm,load}.test.ts',
+  'test/**/{fuzz,storm,load,crashes}.test.ts',
+  // They wait for real time to pass.
+  'test/{hosts/shared,upkeep/disk,slack/connection,slack/delivery,daemon/false-results}.test.ts',
+  // They install the package, or start hundreds of processes.
   'test/main/{install,upgrade}.test.ts',
-  'test/upkeep/disk.test.ts',
-  'test/hosts/shared.test.ts',
+  'test/{org/returns,org/places,ops/task-names,slack/names,batch/run,batch/unattended}.test.ts',
+  'test/handoff/{closing,preflight,blind,dependencies}.test.ts',
 ];
 
 /** These need programs beyond `npm install`, and each has a command of its own. */

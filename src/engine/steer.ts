@@ -31,9 +31,10 @@ export async function steer(workplace: Workplace, found: GoodEntry, event: TaskE
   const deadline = Date.now() + PATIENCE_MS;
   for (let entry: GoodEntry | undefined = found; entry; entry = await findAgain(workplace, entry)) {
     const { claim, task } = entry;
-    // A subtask that a dead desk has would not hear that it is cancelled.
-    if (claim ? !seemsAlive(workplace.layout, claim.desk) : openSubtasksOf(task).length > 0)
-      await recover(workplace, new DeskMonitor(workplace.layout));
+    const recoverDesks = (): Promise<void> => recover(workplace, new DeskMonitor(workplace.layout));
+    if (claim && !seemsAlive(workplace.layout, claim.desk)) await recoverDesks();
+    // A subtask that a dead desk has would hear of a cancel only once a daemon is up. A fault there is not this task's.
+    else if (openSubtasksOf(task).length > 0) await recoverDesks().catch(() => {});
     if (!claim) {
       const placed = await apply(workplace, entry, event, by);
       if (placed) return placed;
