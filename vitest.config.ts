@@ -8,7 +8,7 @@ const long = [
   // They wait for real time to pass.
   'test/{hosts/shared,upkeep/disk,slack/connection,slack/delivery,daemon/false-results}.test.ts',
   // They install the package, or start hundreds of processes.
-  'test/main/{install,upgrade}.test.ts',
+  'test/main/{install,upgrade,removable}.test.ts',
   'test/{org/returns,org/places,ops/task-names,slack/names,batch/run,batch/unattended}.test.ts',
   'test/handoff/{closing,preflight,blind,dependencies}.test.ts',
 ];

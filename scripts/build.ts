@@ -104,4 +104,4 @@ async function buildTypes(): Promise<RolldownOutput> {
 fs.rmSync('dist', { recursive: true, force: true });
 const [chunks, page] = await Promise.all([buildChunks(), buildPage()]);
 await buildEntries(chunks);
-fs.writeFileSync('dist/THIRD-PARTY-LICENSES', licencesOf([chunks, page, await buildTypes()]));
+fs.writeFileSync('dist/THIRD-PARTY-LICENSES', licencesOf([chunks, ...page, await buildTypes()]));
