@@ -128,7 +128,7 @@ function folded(name: string): string {
 const SERIAL = /(?<=-[a-z0-9]{2})[a-z0-9]{6}$/;
 
 /** Once renamed, it has the file's name as its slug, and an id that is its own or no older than the file. */
-export async function followDropped({ queue, layout }: Workplace, dropped: GoodEntry): Promise<GoodEntry | undefined> {
+async function followDropped({ queue, layout }: Workplace, dropped: GoodEntry): Promise<GoodEntry | undefined> {
   const expected = isStandardName(dropped.name) ? undefined : parseName(targetOf(dropped).name);
   if (!expected) return undefined;
   const unmoved = readEntry(queue, { state: dropped.state, path: dropped.path });

@@ -117,13 +117,13 @@ type Screen = DestinationStream & { show(event: OfficeEvent): void };
 
 const PINO_WARN = 40;
 
-export function jsonScreen(): Screen {
+function jsonScreen(): Screen {
   const stdout = { write: (line: string) => print(1, () => line) };
   const events = loggerTo(stdout);
   return { ...stdout, show: (event) => events.info(event, event.type) };
 }
 
-export function terminalScreen(office: Office): Screen {
+function terminalScreen(office: Office): Screen {
   const zone = (): string | undefined => office.companyFile.read().value?.timezone;
   const screen = {
     // Asks pino to set the next two before each write.

@@ -72,7 +72,7 @@ async function answer(
 type Fields = Record<string, unknown>;
 
 /** Describes the input, and leaves checking it to the session, whose messages name the remedy. */
-export function schemaOf({ input }: Operation): StandardSchemaWithJSON<Fields, Fields> {
+function schemaOf({ input }: Operation): StandardSchemaWithJSON<Fields, Fields> {
   const describe = (): Fields => {
     // Patterns cost tokens in every request, and some providers refuse them.
     const { $schema: _, ...schema } = toJsonSchema(input, {
@@ -87,7 +87,7 @@ export function schemaOf({ input }: Operation): StandardSchemaWithJSON<Fields, F
 }
 
 /** Models often fill in an optional field with null or "" where they mean to leave it out. */
-export function withoutBlanks({ input }: Operation, fields: Fields): Fields {
+function withoutBlanks({ input }: Operation, fields: Fields): Fields {
   const isBlank = ([name, value]: [string, unknown]): boolean =>
     (value === null || value === '') && input.entries[name]?.type === 'optional';
   return Object.fromEntries(Object.entries(fields).filter((field) => !isBlank(field)));

@@ -20,7 +20,7 @@ import { described, operation, people, toggle, words } from './base/operation.js
 import { BODY_FILE, withTextFromFile } from './base/text-option.js';
 import { summaryOf, type TaskSummary } from './base/views.js';
 
-export const draftFields = {
+const draftFields = {
   role: words('who is to do it'),
   title: words('one line that says what is wanted'),
   body: v.optional(
@@ -45,7 +45,7 @@ export const draftFields = {
 type DraftInput = v.InferOutput<v.StrictObjectSchema<typeof draftFields, undefined>>;
 
 /** `held` are tasks that `after` may name although they are not in the queue yet. */
-export async function draftFrom(workplace: Workplace, input: DraftInput, held: Task[] = []): Promise<Draft> {
+async function draftFrom(workplace: Workplace, input: DraftInput, held: Task[] = []): Promise<Draft> {
   const { role, title, body, priority, on_dependency_rejected, repo, verify, not_before } = input;
   const idOf = async (typed: string): Promise<string> => {
     if (held.some(({ id }) => id === typed)) return typed;

@@ -41,7 +41,7 @@ export const remember = operation({
 });
 
 /** A run writes only to its own role's memory. */
-export function memoryOwner({ workplace, actor }: Context, role: string | undefined): string {
+function memoryOwner({ workplace, actor }: Context, role: string | undefined): string {
   const named = role && workplace.office.role(role).name;
   if (actor.kind === 'run' && (named ?? actor.role) !== actor.role)
     throw new UsageError(`${actor.role} can write only to its own DOCS.md.`);

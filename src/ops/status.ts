@@ -149,7 +149,7 @@ const STYLE_OF: Record<RoleStatus['liveness'], Style> = {
   'by hand': 'dim',
 };
 
-export function printStatus({ attention, roles, counts }: Status, page: Page): void {
+function printStatus({ attention, roles, counts }: Status, page: Page): void {
   if (attention.length === 0) page.line('Nothing needs you.', 'green');
   else page.line(`Needs you (${attention.length})`, 'bold');
   for (const { text, remedy } of attention.slice(0, MOST_SHOWN))

@@ -21,7 +21,7 @@ export const runRequestsOf = (layout: Layout): string => path.join(layout.state,
 const folderOf = (layout: Layout, take: string): string => path.join(runRequestsOf(layout), take);
 
 /** Most runs ask for nothing. */
-export function hasRunRequests(layout: Layout, take: string): boolean {
+function hasRunRequests(layout: Layout, take: string): boolean {
   return stat(folderOf(layout, take)) !== undefined;
 }
 

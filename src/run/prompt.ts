@@ -107,7 +107,7 @@ function staffOf(office: Office, role: Role): string[] {
   ];
 }
 
-export function textAt(file: string): string {
+function textAt(file: string): string {
   try {
     return decodeText(readBytes(file) ?? new Uint8Array()).replace(/^\ufeff/, '');
   } catch (error) {

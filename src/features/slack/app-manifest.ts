@@ -3,7 +3,7 @@ import { secretsFile } from '../../sys/secrets/variables.js';
 import { printJson, say } from '../../sys/terminal.js';
 
 /** The Slack app that intray needs, as "Create New App, From a manifest" takes it. */
-export function manifestFor(name: string): object {
+function manifestFor(name: string): object {
   return {
     display_information: { name, description: 'Takes requests for an intray office, and reports back' },
     features: {

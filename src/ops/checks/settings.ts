@@ -77,7 +77,7 @@ const HARMLESS = ['name', 'title', 'description', 'tags', 'color', 'mode', 'temp
 const SHORTEST_SURE_MISSPELLING = 6;
 
 /** For a file that could be read. */
-export function ignoredSettings(office: Office, file: SettingsFile<unknown>, features: readonly Feature[]): Findings {
+function ignoredSettings(office: Office, file: SettingsFile<unknown>, features: readonly Feature[]): Findings {
   const text = readText(file.path) ?? '';
   const keysOf = (where: 'company' | 'repo'): string[] => features.flatMap(({ settings }) => settings?.[where] ?? []);
   const faults =

@@ -106,15 +106,15 @@ type History = {
 const MOST_KEPT = 100;
 
 /** Gives the number of different tasks that have now made a false start in a row. */
-export async function noteFalseStart(job: Job): Promise<number> {
+async function noteFalseStart(job: Job): Promise<number> {
   return (await change(job, ({ falseStarts }) => ({ falseStarts: including(job, falseStarts) }))).falseStarts.length;
 }
 
-export async function forgetFalseStarts(job: Job): Promise<void> {
+async function forgetFalseStarts(job: Job): Promise<void> {
   if (historyOf(job).falseStarts.length > 0) await change(job, () => ({ falseStarts: [] }));
 }
 
-export async function noteSuspect(job: Job): Promise<void> {
+async function noteSuspect(job: Job): Promise<void> {
   if (!isSuspect(job)) await change(job, ({ suspects }) => ({ suspects: including(job, suspects) }));
 }
 

@@ -160,7 +160,7 @@ const FALLBACK_AUTHOR = {
 };
 
 /** Gives the branch, if anything had to be saved. `baseBefore` is where the default branch stood before the run. */
-export async function saveLeftovers(
+async function saveLeftovers(
   checkout: Checkout,
   issue: Issue,
   baseBefore: string | undefined,
@@ -185,7 +185,7 @@ export async function saveLeftovers(
 }
 
 /** Forge writes `completed` before its last push, so a push that failed shows only here. */
-export async function isUnpushed(checkout: Checkout, branch: string): Promise<boolean> {
+async function isUnpushed(checkout: Checkout, branch: string): Promise<boolean> {
   const tip = await tipOf(checkout, branch);
   return tip !== undefined && hasCommitsBeyond(checkout, tip, ['--remotes']);
 }
