@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
+import { marked } from '../../src/sys/processes/marks.js';
 import { describeExit, supervise } from '../../src/sys/processes/supervise.js';
-import { isAlive } from '../support/office.js';
+import { isAlive, start } from '../support/office.js';
 
 let runs = 0;
 
@@ -90,3 +91,18 @@ test('output is whole although the program signals its group, or leaves somethin
 test('input that is never read holds nothing up', async () => {
   expect(await sh('echo done', { input: 'x'.repeat(4_000_000) })).toMatchObject({ exit: { code: 0 }, out: 'done\n' });
 });
+
+test.runIf(process.platform === 'linux')(
+  'a process that is for ever starting a new program keeps its mark',
+  async () => {
+    const env = { INTRAY_MARK: `again-${process.pid}`, AGAIN: 'exec /bin/sh -c "$AGAIN"' };
+    const { pid } = start(['/bin/sh', '-c', env.AGAIN], { env });
+    const looks = Array.from({ length: 500 }, () =>
+      marked(
+        (mark) => mark === env.INTRAY_MARK,
+        () => [pid],
+      ),
+    );
+    expect(looks.filter((found) => found.length === 0)).toEqual([]);
+  },
+);

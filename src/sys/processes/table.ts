@@ -34,6 +34,20 @@ function statOf(pid: number): string[] {
 
 const isDead = ([state]: string[]): boolean => !state || state === 'Z' || state === 'X';
 
+const MOST_TRIES = 500;
+
+/** While a process is loading a new program, its environment reads as empty. That must not pass for having no mark. */
+function environmentOf(pid: number): string {
+  for (let tries = 1; ; tries++) {
+    const text = read(`/proc/${pid}/environ`);
+    if (text || tries === MOST_TRIES) return text;
+    const fields = statOf(pid);
+    const [memory, codeStart, start, end] = [fields[20], fields[23], fields[47], fields[48]];
+    if (isDead(fields) || memory === '0' || (codeStart !== '0' && start === end)) return '';
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+  }
+}
+
 /** Linux. */
 const procfs: ProcessTable = {
   scope: () => ({
@@ -58,7 +72,7 @@ const procfs: ProcessTable = {
   withVariable(name, among = allPids) {
     const found = new Map<number, string>();
     for (const pid of among()) {
-      const entry = read(`/proc/${pid}/environ`)
+      const entry = environmentOf(pid)
         .split('\0')
         .find((variable) => variable.startsWith(`${name}=`));
       if (entry) found.set(pid, entry.slice(name.length + 1));
