@@ -20,6 +20,7 @@ export function costReader({ env, session: resumed }: CliStart): (session: strin
   };
 }
 
+/** A conversation that goes on in another directory keeps its record under the first one. */
 function findTranscript(env: Environment, session: string): string | undefined {
   const projects = path.join(claudeDirectory(env), 'projects');
   return list(projects)

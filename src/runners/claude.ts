@@ -43,6 +43,7 @@ export const claude: AgentCli = {
   login: 'claude auth login',
   // Earlier ones do not report the cost of a run.
   leastVersion: '2.1.311',
+  resumesElsewhere: true,
   ...claudeLogin,
   prepare: (spec, watch) => ({ args: argsFor(spec), env: envFor(spec), input: inputFor(spec), ...reader(spec, watch) }),
 };

@@ -17,6 +17,7 @@ export const codex: AgentCli = {
   login: 'codex login',
   // The oldest on which the runner's tests were seen to pass. 0.128.0 cannot withhold `request_user_input`.
   leastVersion: '0.140.0',
+  resumesElsewhere: true,
   ...codexLogin,
   async prepare(spec, watch) {
     const rollout = new Rollout(spec, watch);
@@ -32,6 +33,8 @@ async function argsFor(spec: CliStart): Promise<string[]> {
     writable.flatMap((directory) => ['--add-dir', directory]),
     spec.model ? ['--model', spec.model] : [],
     spec.args ?? [],
+    // It would resume in the directory where the conversation began. It refuses the option twice.
+    spec.session && !spec.args?.some((arg) => /^(-C|--cd(=|$))/.test(arg)) ? ['-C', spec.cwd] : [],
     spec.session ? ['resume', spec.session] : [],
     ['-'],
   ].flat();

@@ -16,6 +16,8 @@ export const opencode: AgentCli = {
   login: 'opencode auth login',
   // Earlier ones do not give up on a failing server.
   leastVersion: '1.18.17',
+  // From another directory it prints nothing and hangs.
+  resumesElsewhere: false,
   ...opencodeLogin,
   prepare: (spec, watch) => ({
     args: argsFor(spec),

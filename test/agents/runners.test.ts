@@ -31,12 +31,10 @@ describe.concurrent.for(AGENTS)('%s', (agent) => {
     expect(sent().match(/RULE-TWO/g)).toHaveLength(1);
   });
 
-  test('starts afresh when the conversation is gone, or belongs to another directory', async (context) => {
+  test('starts afresh when the conversation is gone', async (context) => {
     const { expect } = context;
-    const { run, root, home, sent } = await setUp(context, agent);
+    const { run, home, sent } = await setUp(context, agent);
     const resume = { conversation: (await run()).conversation, prompt: 'SHORT-PROMPT' };
-    const moved = await run({ prompt: 'FULL-ONE', resume, cwd: path.join(root, 'tmp') });
-    expect([moved.end.end, sent().includes('FULL-ONE')]).toEqual(['succeeded', true]);
     for (const kept of ['.claude', '.local', '.codex/sessions'])
       fs.rmSync(path.join(home, kept), { recursive: true, force: true });
     const again = await run({ prompt: 'FULL-TWO', resume });

@@ -19,6 +19,8 @@ export type AgentCli = Login & {
   login: string;
   /** The oldest that takes every option given to it, and reports what is read from it. */
   leastVersion: string;
+  /** Whether a conversation can go on in another directory, and then works there. */
+  resumesElsewhere: boolean;
   prepare(spec: CliStart, watch: Watch): Invocation | Promise<Invocation>;
 };
 

@@ -66,9 +66,7 @@ export async function payerOf(
 }
 
 async function resumeOrStart(cli: AgentCli, fresh: CliStart, signal: AbortSignal): Promise<RunEnd> {
-  const [session, directoryKey] = fresh.resume?.conversation.split('@') ?? [];
-  const resumable = fresh.resume && directoryKey === directoryKeyOf(cli, fresh) && /^\w[\w-]*$/.test(session ?? '');
-  let spec = resumable ? { ...fresh, session, prompt: fresh.resume?.prompt ?? '' } : fresh;
+  let spec = resumed(cli, fresh) ?? fresh;
   for (let starts = 1; starts <= MAX_STARTS; starts++) {
     if (fresh.resume && !spec.session)
       fresh.emit({ type: 'note', text: '! The conversation is gone. Starting afresh.' });
@@ -80,7 +78,19 @@ async function resumeOrStart(cli: AgentCli, fresh: CliStart, signal: AbortSignal
   return { end: 'failed', cause: `${cli.title} could not start in ${MAX_STARTS} tries. The log has its errors.` };
 }
 
-/** Resumed from another directory, opencode hangs and Codex works in the old one. So an id says where it belongs. */
+/** The start that continues the task's conversation, if this CLI can do so here. */
+function resumed(cli: AgentCli, fresh: CliStart): CliStart | undefined {
+  if (!fresh.resume) return undefined;
+  const { conversation, prompt } = fresh.resume;
+  const [, session, directoryKey] = /^(\w[\w-]*)@(.+)$/.exec(conversation) ?? [];
+  if (directoryKey === directoryKeyOf(cli, fresh)) return { ...fresh, session, prompt };
+  if (!cli.resumesElsewhere || !directoryKey?.startsWith(`${cli.program}-`)) return undefined;
+  // The earlier turns are full of absolute paths, which may lead to another task's files by now.
+  const moved = `Your working directory is now ${fresh.cwd}. The one in your earlier turns is no longer yours: use no path in it.`;
+  return { ...fresh, session, prompt: `${moved}\n\n${prompt}` };
+}
+
+/** A conversation's id ends in this, to say which CLI holds it and where it last ran. */
 function directoryKeyOf(cli: AgentCli, spec: RunSpec): string {
   return `${cli.program}-${digest(spec.cwd, 6)}`;
 }
