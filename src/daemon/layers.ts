@@ -5,6 +5,7 @@ import { withBudget } from '../org/budget.js';
 import type { Ending, Layer, Perform } from '../run/job.js';
 import { neverUnverified } from '../run/verify.js';
 import { withTimeLimit } from '../sys/clock.js';
+import { reservePorts } from '../sys/ports.js';
 import { formatDuration } from '../sys/units.js';
 
 const withTimeout: Layer = (next) => async (job, signal) => {
@@ -14,11 +15,22 @@ const withTimeout: Layer = (next) => async (job, signal) => {
   return { ...ending, end: 'failed', cause: `It timed out after ${formatDuration(job.role.timeout)}.` };
 };
 
+const withPorts: Layer = (next) => async (job, signal) => {
+  const { first, release } = await reservePorts();
+  try {
+    return await next({ ...job, port: first }, signal);
+  } finally {
+    release();
+  }
+};
+
 /** Outermost first. They wrap a role's runner and a library handler alike. */
 const layers: Layer[] = [withAccounts, withBudget, withTimeout, neverUnverified];
 
-export function layered(core: Perform<Ending>): Perform {
-  const perform = layers.reduceRight((next, layer) => layer(next), core);
+/** Ports are given in the environment, so only work that starts processes takes any. */
+export function layered(core: Perform<Ending>, { startsProcesses = true } = {}): Perform {
+  const all = startsProcesses ? [withPorts, ...layers] : layers;
+  const perform = all.reduceRight((next, layer) => layer(next), core);
   return async (job, signal) => {
     const ending = await perform(job, signal);
     return ending.end === 'limited' ? { end: 'failed', cause: ending.cause } : ending;

@@ -57,7 +57,7 @@ export async function work(role: string, handler: Handler, options: WorkOptions 
     workplace,
     serves: (candidate) => candidate.name === name,
     leads: false,
-    perform: layered(performBy(handler)),
+    perform: layered(performBy(handler), { startsProcesses: false }),
     startsProcesses: false,
     duties: dutiesFor(),
     log: openLog(workplace.layout),

@@ -8,7 +8,7 @@ import { type Environment, OFFICE_TOKENS } from '../sys/secrets/variables.js';
 import { attemptsOf } from '../task/task.js';
 import type { Job } from './job.js';
 
-const OF_A_RUN = new RegExp(`^(INTRAY_(ROLE|TASK|TASK_FILE|ATTEMPT|ROUND)|${MARK_VARIABLE})$`);
+const OF_A_RUN = new RegExp(`^(INTRAY_(ROLE|TASK|TASK_FILE|ATTEMPT|ROUND|PORT)|${MARK_VARIABLE})$`);
 
 const without = (env: Environment, names: RegExp): Environment =>
   Object.fromEntries(Object.entries(env).filter(([name]) => !names.test(name)));
@@ -30,13 +30,14 @@ export function roleEnvironment({ layout }: Workplace, role: Role): Environment 
   return { PATH, INTRAY_OFFICE: layout.root, INTRAY_ROLE: role.name };
 }
 
-export function runEnvironment({ workplace, role, task, actor }: Job): Environment {
+export function runEnvironment({ workplace, role, task, actor, port }: Job): Environment {
   return {
     ...roleEnvironment(workplace, role),
     INTRAY_TASK: task.id,
     INTRAY_TASK_FILE: actor.file,
     INTRAY_ATTEMPT: String(attemptsOf(task) + 1),
     INTRAY_ROUND: String((task.header.rounds ?? 0) + 1),
+    ...(port !== undefined && { INTRAY_PORT: String(port) }),
   };
 }
 

@@ -26,6 +26,8 @@ export type Job = {
   log: RunLog;
   /** Keys for the task's frontmatter. They are saved during the run, and however it ends. */
   learned: Header;
+  /** For a layer to set: the first of ten ports that no other run has. */
+  port?: number;
   /** For a layer to set: a cap for the CLI to keep to, and a listener for spend as it is reported. */
   maxUsd?: number;
   onUsage?(usage: Usage): void;
