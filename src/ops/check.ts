@@ -7,6 +7,7 @@ import { problemsOfFeatures } from './base/feature.js';
 import { anyone, type Context, operation } from './base/operation.js';
 import { agentRoles, instructionFiles } from './checks/agents.js';
 import type { Check } from './checks/finding.js';
+import { toldToPush } from './checks/pushing.js';
 import { readableSettings, repositories, roleReferences, routes } from './checks/settings.js';
 import { taskFiles } from './checks/tasks.js';
 
@@ -49,6 +50,7 @@ const checks: Check[] = [
   routes,
   instructionFiles,
   agentRoles,
+  toldToPush,
   repositories,
   taskFiles,
 ];
