@@ -33,12 +33,14 @@ const ENGLISH = anyOf(
 const ORDER = anyOf(
   new RegExp(`${LEAD.source}(?:${ENGLISH.source})`),
   /\b(?:git push|gh pr create|glab mr create)\b/,
+  // It must end in a Japanese character, or an English sentence that ends in "push" would match.
   /(?:\bpush|プッシュ)[` ]*(?:を?(?:し|する|せよ|行[ういっ])|[、。]|$)(?<=[^ -~])/,
   /(?:\bPR|プルリク(?:エスト)?|マージリクエスト|pull request) *[をも]? *(?:作成|作[るりっれ]|出[すしせ]|開[くきいけ]|立て|送[るりっ]|上げ|オープン)/,
 );
 
-/** English forbids before the verb, and Japanese after it. */
+/** English mostly forbids before the verb. */
 const FORBIDS_NEXT = /\b(?:never|not|no|nor|cannot|without|avoid)\b(?! forget)|n['’]t\b(?! forget)/i;
+/** Japanese forbids after it. Its passive and its past, as in プッシュされた, order nothing either. */
 const FORBIDS_LAST =
   /ない(?!と|限り)|ません|禁止|不要|不可|せず|ずに|な$|だめ|ダメ|厳禁|(?:され|した(?!ら|後|あと|上))|\b(?:forbidden|not allowed|denied)\b/;
 /** A condition or a reason ends what its "not" applies to: "If it has no remote, push to ...". */
