@@ -14,7 +14,7 @@ type Modelled = {
   waits?: 'retry' | 'answer';
   /** Texts that the file must hold, each once. */
   marks: string[];
-  run?: { edited?: boolean; messages: (() => void)[] };
+  run?: { edited?: boolean; cancelled?: boolean; messages: (() => void)[] };
 };
 type Move = {
   when(task: Modelled): boolean;
@@ -35,11 +35,11 @@ function amend(task: Modelled, mark: string) {
   if (task.waits !== 'answer') requeue(task);
 }
 
-/** A result counts only if nobody has edited the task; then come the messages that were left for the run. */
-function endRun(task: Modelled, result: () => unknown, evenIfEdited = false) {
-  const { edited, messages } = task.run;
+/** A result counts only if nobody has edited or cancelled the task; then come the messages that were left for the run. */
+function endRun(task: Modelled, result: () => unknown, alwaysCounts = false) {
+  const { edited, cancelled, messages } = task.run;
   Object.assign(task, { run: undefined, state: 'inbox' });
-  if (!edited || evenIfEdited) result();
+  if (alwaysCounts || !(edited || cancelled)) result();
   for (const deliver of messages) deliver();
 }
 
@@ -93,8 +93,10 @@ const moves: Record<string, Move> = {
   cancel: {
     when: isIn('inbox', 'waiting', 'doing'),
     make(task, stage) {
-      if (task.run) task.run.messages.push(() => task.outcome || end(task, 'cancelled'));
-      else end(task, 'cancelled');
+      if (task.run) {
+        task.run.cancelled = true;
+        task.run.messages.push(() => task.outcome || end(task, 'cancelled'));
+      } else end(task, 'cancelled');
       return stage.cancel(task.title);
     },
   },
