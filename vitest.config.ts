@@ -6,7 +6,7 @@ const long = [
   'test/reliability/*.test.ts',
   'test/**/{fuzz,storm,load,crashes}.test.ts',
   // They wait for real time to pass.
-  'test/{hosts/shared,upkeep/disk,sys/watchdog,slack/connection,slack/delivery,daemon/false-results}.test.ts',
+  'test/{hosts/shared,upkeep/disk,sys/watchdog,slack/connection,slack/delivery,daemon/false-results,daemon/lost-desk}.test.ts',
   // They install the package, or start hundreds of processes.
   'test/main/{install,upgrade,removable}.test.ts',
   'test/{org/returns,org/places,org/run/repositories,ops/task-names,slack/names,slack/thread,batch/run,batch/unattended}.test.ts',

@@ -1,6 +1,6 @@
 // Keeps a daemon's desk open, beating and labelled with its roles.
 import type { Workplace } from '../engine/workplace.js';
-import type { Desk } from '../queue/desk.js';
+import { type Desk, showsDeskRemoved } from '../queue/desk.js';
 import { GIVE_UP_AFTER_MS, startHeartbeat } from '../queue/heartbeat.js';
 import { SECOND } from '../sys/clock.js';
 import { Watchdog } from '../sys/processes/watchdog.js';
@@ -34,10 +34,14 @@ export class DeskKeeper {
     if (this.desk) return;
     this.desk = desk;
     const lose = (): void => this.lose(desk);
-    this.stopHeartbeat = await startHeartbeat(desk, lose, (sentAt) => this.extend(desk, sentAt)).catch((error) => {
+    try {
+      this.stopHeartbeat = await startHeartbeat(desk, lose, (sentAt) => this.extend(desk, sentAt));
+    } catch (error) {
       lose();
+      // It was declared dead before its first beat.
+      if (showsDeskRemoved(error)) return this.renew();
       throw error;
-    });
+    }
     this.label();
   }
 

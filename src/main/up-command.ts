@@ -48,7 +48,7 @@ export const up: Command = {
     const options = { roles: values.roles as string[], log, installation, values: { ...values, drain: drains } };
     const daemon = await createDaemon(workplace, options);
     const kicked = values.kicked ? roles[0]?.name : undefined;
-    if (kicked && !(await answerKick(workplace, kicked))) return 0;
+    if (kicked && !(await workplace.queue.retryIfDeskLost(() => answerKick(workplace, kicked)))) return 0;
     const signals = stopOnSignals(daemon);
     const passedOn = kicked ? passKicksOn(daemon) : undefined;
     workplace.listeners.add(screen.show);

@@ -2,8 +2,8 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
-import { GONE, Refusal, tolerating } from '../sys/errors.js';
-import { isSameInode } from '../sys/network/caches.js';
+import { GONE, hasCode, Refusal, tolerating } from '../sys/errors.js';
+import { isSameInode, isStaleHandle } from '../sys/network/caches.js';
 import { formatIdentity, identityOf } from '../sys/processes/table.js';
 import { digest, randomToken } from '../sys/random.js';
 import { exists, stat } from '../sys/read.js';
@@ -14,6 +14,11 @@ export class DeskLost extends Refusal {
   constructor() {
     super('This process was taken for dead, and its tasks were given to others. Try again.');
   }
+}
+
+/** For the error of a call on a path inside a desk: whether another process has deleted the desk. */
+export function showsDeskRemoved(error: unknown): boolean {
+  return hasCode(error, ...GONE) || isStaleHandle(error);
 }
 
 export class Desk {

@@ -1,6 +1,7 @@
 import { DISK_TROUBLE, tolerating } from '../sys/errors.js';
 import type { FileCache } from '../sys/file-cache.js';
-import { Desk } from './desk.js';
+import { exists } from '../sys/read.js';
+import { Desk, showsDeskRemoved } from './desk.js';
 import type { Entry } from './entry.js';
 import { type Layout, type LiveState, layoutOf, prepareLayout, readSharingMarker } from './layout.js';
 
@@ -39,6 +40,19 @@ export class Queue {
     return this.opening;
   }
 
+  /** For work that is safe to repeat: if it fails and the desk has been lost, it is done again at a new one. */
+  async retryIfDeskLost<T>(work: () => Promise<T>): Promise<T> {
+    for (;;) {
+      const desk = await this.desk();
+      try {
+        return await work();
+      } catch (error) {
+        // `isOpen` alone may come from a cache.
+        if (exists(desk.tmp) && desk.isOpen) throw error;
+      }
+    }
+  }
+
   /** A file still taken is recovered like that of any desk that is gone. */
   close(): void {
     process.off('exit', this.closeAtExit);
@@ -53,7 +67,13 @@ export class Queue {
     this.current = undefined;
     process.off('exit', this.closeAtExit);
     await prepareLayout(this.layout);
-    this.current = new Desk(this.layout);
+    try {
+      this.current = new Desk(this.layout);
+    } catch (error) {
+      // A process that stalls here is taken for dead like any other.
+      if (showsDeskRemoved(error)) return this.open();
+      throw error;
+    }
     process.on('exit', this.closeAtExit);
     return this.current;
   }

@@ -23,7 +23,7 @@ import { badKeepSettings, keepOf } from './settings.js';
 export async function upkeepDuties(daemon: Daemon, features: readonly Feature[]): Promise<Duty[]> {
   const disk = watchingDisk(daemon);
   // Before any other duty, so that no run starts on a disk that is full already.
-  await disk.run(Date.now());
+  await daemon.workplace.queue.retryIfDeskLost(() => disk.run(Date.now()));
   return [disk, finishingKeys(daemon), pruning(daemon, features)];
 }
 
