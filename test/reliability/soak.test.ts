@@ -6,7 +6,7 @@ import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { openOffice } from '../../src/main/library.js';
 import { tolerating } from '../../src/sys/errors.js';
-import { intrayBin, isAlive, type Started, start, TestOffice, until } from '../support/office.js';
+import { intrayBin, isAlive, type Started, start, TestOffice } from '../support/office.js';
 import { declareDead, drainHere, figures, isTorture, leftovers, seed, tasksIn } from './inspect.js';
 
 const SIZE = isTorture ? { trees: 400, daemons: 8, signals: 500 } : { trees: 6, daemons: 4, signals: 16 };
@@ -83,7 +83,8 @@ test.runIf(process.platform === 'linux')('no task is lost or finished twice, and
   }
   await Promise.all(pauses);
   // Before the last kills, since recovery would clear up after a daemon that had leaked.
-  await until(() => leftovers(office.root).length === 0, 15_000);
+  // What a run asks for after its daemon was taken for dead is swept only on a tick, 30 s apart, in an office at rest.
+  await expect.poll(() => leftovers(office.root), { ...PATIENTLY, timeout: 45_000 }).toEqual([]);
   // At rest, a command daemon keeps one spare shell: eight small processes.
   const atRest = daemons.reduce((sum, _, index) => sum + (isManager(index) ? 1 : 9), 0);
   const processes = () => processesOf(office.root);
