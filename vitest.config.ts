@@ -9,7 +9,8 @@ const long = [
   'test/{hosts/shared,upkeep/disk,sys/watchdog,slack/connection,slack/delivery,daemon/false-results,daemon/lost-desk}.test.ts',
   // They install the package, or start hundreds of processes.
   'test/main/{install,upgrade,removable}.test.ts',
-  'test/{org/returns,org/places,org/run/repositories,ops/task-names,slack/names,slack/thread,batch/run,batch/unattended}.test.ts',
+  'test/{org/returns,org/places,ops/task-names,slack/names,slack/thread,batch/run,batch/unattended}.test.ts',
+  'test/changes/*.test.ts',
   'test/handoff/{closing,preflight,blind,dependencies}.test.ts',
 ];
 

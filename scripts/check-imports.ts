@@ -10,7 +10,7 @@ const layers: string[][] = [
   ['cli', 'mcp'],
   ['ops'],
   ['daemon'],
-  ['org'],
+  ['org', 'changes'],
   ['run'],
   ['engine'],
   ['runners', 'office', 'queue'],

@@ -39,7 +39,7 @@ async function run(operation: Operation, session: Caller, typed: Values): Promis
   const runAsUsual = async (other?: Operation, given: Values = {}): Promise<number | undefined> => {
     if (other) return run(other, session, given);
     const output = await session.call(operation, input, { deliver });
-    return cli?.exitCode?.(output);
+    return cli?.exitCode?.(output, values);
   };
   return cli?.run ? cli.run({ session, values, call: () => session.call(operation, input), runAsUsual }) : runAsUsual();
 }

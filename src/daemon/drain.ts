@@ -50,10 +50,10 @@ async function isSurelyDrained(daemon: Daemon): Promise<boolean> {
   return false;
 }
 
-function hasWorkInHand({ slots, inbox, mustRestart }: Daemon): boolean {
+function hasWorkInHand({ slots, inbox, scheduler, mustRestart }: Daemon): boolean {
   // What is left is for the restarted daemon to find out.
   if (mustRestart) return true;
-  if (slots.running > 0 || inbox.isReading || inbox.settling.size > 0) return true;
+  if (slots.running > 0 || scheduler.isBusy || inbox.isReading || inbox.settling.size > 0) return true;
   return inbox.rolesWithWork().some((role) => role === INTAKE || slots.runnable(role));
 }
 

@@ -1,9 +1,9 @@
 // The concerns that wrap every run.
+import { neverUnverified } from '../changes/perform.js';
 
 import { withAccounts } from '../org/accounts/layer.js';
 import { withBudget } from '../org/budget.js';
 import type { Ending, Layer, Perform } from '../run/job.js';
-import { neverUnverified } from '../run/verify.js';
 import { withTimeLimit } from '../sys/clock.js';
 import { reservePorts } from '../sys/ports.js';
 import { formatDuration } from '../sys/units.js';

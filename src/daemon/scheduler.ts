@@ -17,6 +17,8 @@ export type Duty = {
   needsMachine?: boolean;
   /** May give the time at which to run next. A duty never runs twice at once, and a throw is only logged. */
   run(now: number): Promise<unknown>;
+  /** True while it has work going on beside its runs, which a drain and a restart wait for. */
+  isBusy?(): boolean;
   /** Called once when the daemon ends. */
   stop?(): Promise<void>;
 };
@@ -71,12 +73,18 @@ export class DutyScheduler {
     }
   }
 
-  /** For a change that this process made itself, which need not wait for the pulse. */
-  noteChange(directory: string): void {
+  /** For a change that need not wait for the pulse. If someone `isWaiting` for it, the duty does not rest first either. */
+  noteChange(directory: string, isWaiting: boolean = false): void {
     for (const state of this.states.filter(({ duty }) => duty.watches?.includes(directory))) {
       state.wanted = true;
-      if (performance.now() >= state.restUntil) setImmediate(() => state.wanted && void this.start(state));
+      const startIfWanted = (): void => void setImmediate(() => state.wanted && void this.start(state));
+      if (isWaiting) void Promise.resolve(state.running).then(startIfWanted);
+      else if (performance.now() >= state.restUntil) startIfWanted();
     }
+  }
+
+  get isBusy(): boolean {
+    return this.states.some(({ duty }) => duty.isBusy?.());
   }
 
   /** The times for which duties have said that the machine must be on. */

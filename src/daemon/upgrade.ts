@@ -92,7 +92,7 @@ export async function untilUpgraded(daemon: Daemon, installation: Installation):
   for (let version = '', since = 0, tryAt = 0, logged = ''; !daemon.isStopping; await sleep(SECOND / 4)) {
     const now = performance.now();
     if (version !== installation.version()) [version, since, tryAt] = [installation.version(), now, now + STILL_FOR_MS];
-    if (now < tryAt || daemon.slots.running > 0) continue;
+    if (now < tryAt || daemon.slots.running > 0 || daemon.scheduler.isBusy) continue;
     const problem = await installation.problem();
     if (version !== installation.version()) continue;
     if (!problem) return;

@@ -1,51 +1,82 @@
 import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import type { Socket } from 'node:net';
-import type { Readable } from 'node:stream';
 import { SECOND, within } from '../sys/clock.js';
 import { Refusal } from '../sys/errors.js';
-import { send } from '../sys/processes/marks.js';
 import { type Environment, OFFICE_TOKENS } from '../sys/secrets/variables.js';
 import { oneLine } from '../sys/text.js';
 
-export type GitOptions = { env?: Environment; signal?: AbortSignal };
+export type GitOptions = {
+  env?: Environment;
+  signal?: AbortSignal;
+  input?: string;
+  /** Lets git finish even if this process dies, for a step that would do harm if it were cut short. */
+  mustFinish?: boolean;
+};
+
+// A git that outlived its daemon would go on writing in a checkout that the next run has. Descriptor 3 closes when this
+// process dies or wants git stopped. SIGTERM comes first, since git then deletes its lock files.
+const WATCHED = `
+{ trap '' TERM; read _ <&3; kill -s TERM 0; sleep 1; kill -s KILL 0; } <&- >&- 2>&- &
+trap : TERM
+git "$@" 3<&-
+code=$?
+{ kill -s KILL $!; wait; } 2>&-
+exit $code`;
 
 /** Runs git in `directory` and gives its output without the last line end. A failure is a Refusal in git's words. */
-export function git(directory: string, args: readonly string[], { env, signal }: GitOptions = {}): Promise<string> {
+export async function git(directory: string, args: readonly string[], options: GitOptions = {}): Promise<string> {
+  const { env, signal, input, mustFinish } = options;
+  const failure = (why: string): Refusal => new Refusal(`git ${args[0]} failed in ${directory}: ${why}`);
+  if (signal?.aborted) throw failure('It was stopped.');
   // Inside a git hook, these would point every call at the hook's repository.
   const unset = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined, GIT_COMMON_DIR: undefined };
   // Hooks are the repository's code, which an agent may have written.
   const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !OFFICE_TOKENS.test(name)));
+  const script = mustFinish ? 'exec git "$@" 3<&-' : WATCHED;
   // With no terminal, a password prompt fails at once instead of waiting.
-  const child = spawn('git', ['-C', directory, ...args], {
+  const child = spawn('/bin/sh', ['-c', script, 'git', '-C', directory, ...args], {
     env: { ...inherited, ...unset, GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', LC_ALL: 'C', ...env },
-    stdio: ['ignore', 'pipe', 'pipe'],
+    stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
     detached: true,
   });
-  const [stdout, stderr]: [Buffer[], Buffer[]] = [[], []];
-  child.stdout.on('data', (chunk: Buffer) => stdout.push(chunk));
-  child.stderr.on('data', (chunk: Buffer) => stderr.push(chunk));
-  const endOf = (stream: Readable): Promise<void> => new Promise((resolve) => stream.once('close', resolve));
-  const [stdoutEnded, stderrEnded] = [endOf(child.stdout), endOf(child.stderr)];
-  return new Promise((resolve, reject) => {
-    const fail = (why: string): void => reject(new Refusal(`git ${args[0]} failed in ${directory}: ${why}`));
-    const stop = (): void => {
-      if (child.pid) send(-child.pid, 'SIGTERM');
-      fail('It was stopped.');
-    };
-    if (signal?.aborted) stop();
-    signal?.addEventListener('abort', stop);
-    child.once('error', (error) => fail(`git could not be started (${error.message}).`));
-    child.once('exit', async (code) => {
-      await stdoutEnded;
-      // A server that a hook started, or ssh's shared connection, holds stderr for as long as it lives.
-      if (code !== 0) await within(SECOND, stderrEnded);
-      (child.stderr as Socket).unref();
-      signal?.removeEventListener('abort', stop);
-      if (code === 0) resolve(Buffer.concat(stdout).toString().replace(/\n$/, ''));
-      else fail(oneLine(Buffer.concat(stderr).toString(), 400));
-    });
-  });
+  if (child.pid === undefined) throw (await once(child, 'error'))[0];
+  const [stdin, stdout, stderr, lifeline] = child.stdio as unknown as [Socket, Socket, Socket, Socket];
+  const [output, complaints]: [Buffer[], Buffer[]] = [[], []];
+  const readAll = (pipe: Socket, chunks: Buffer[]): Promise<unknown> =>
+    new Promise((resolve) => pipe.on('data', (chunk: Buffer) => chunks.push(chunk)).once('close', resolve));
+  const [outputEnded, complaintsEnded] = [readAll(stdout, output), readAll(stderr, complaints)];
+  // git may end without reading its input.
+  stdin.on('error', () => {}).end(input ?? '');
+  const stop = (): void => void lifeline.destroy();
+  signal?.addEventListener('abort', stop);
+
+  const [code] = await once(child, 'exit');
+  signal?.removeEventListener('abort', stop);
+  stop();
+  // A server that a hook started, or ssh's shared connection, holds stderr for as long as it lives.
+  await (code === 0 ? outputEnded : within(SECOND, complaintsEnded));
+  for (const pipe of [stdout, stderr]) pipe.unref();
+  if (code === 0) return Buffer.concat(output).toString().replace(/\n$/, '');
+  throw failure(signal?.aborted ? 'It was stopped.' : oneLine(Buffer.concat(complaints).toString(), 400));
 }
+
+/** Settings for one call, as its environment. They hold for the programs that git starts, too. */
+export function withSettings(settings: Record<string, string>): Environment {
+  const first = Number(process.env.GIT_CONFIG_COUNT ?? 0);
+  const entries = Object.entries(settings).flatMap(([key, value], index) => [
+    [`GIT_CONFIG_KEY_${first + index}`, key],
+    [`GIT_CONFIG_VALUE_${first + index}`, value],
+  ]);
+  return { ...Object.fromEntries(entries), GIT_CONFIG_COUNT: String(first + entries.length / 2) };
+}
+
+/** The entries of what git printed with `-z`. */
+export function namesIn(output: string | undefined): string[] {
+  return output?.split('\0').filter(Boolean) ?? [];
+}
+
+export const shortCommit = (commit: string): string => commit.slice(0, 10);
 
 /** For questions that git answers by failing. */
 export function tryGit(directory: string, args: readonly string[], options?: GitOptions): Promise<string | undefined> {
@@ -73,16 +104,7 @@ export async function isAncestor(directory: string, older: string, newer: string
   return (await tryGit(directory, ['merge-base', '--is-ancestor', older, newer])) !== undefined;
 }
 
-/** Paths that no commit holds as they are: changed or untracked ones, and those that git ignores. */
-export async function looseFiles(directory: string): Promise<{ changed: string[]; ignored: string[] }> {
-  const args = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=normal', '--ignored=matching'];
-  const entries = (await git(directory, args)).split('\0').filter(Boolean);
-  const paths = (ignored: boolean): string[] =>
-    entries.filter((entry) => entry.startsWith('!!') === ignored).map((entry) => entry.slice(3));
-  return { changed: paths(false), ignored: paths(true) };
-}
-
-export type ListedWorktree = { directory: string; branch?: string; locked?: string };
+export type ListedWorktree = { directory: string; branch?: string };
 
 /** The main checkout comes first. */
 export async function listWorktrees(repo: string): Promise<ListedWorktree[]> {
@@ -90,6 +112,5 @@ export async function listWorktrees(repo: string): Promise<ListedWorktree[]> {
   return records.map((record) => ({
     directory: /^worktree (.*)/.exec(record)?.[1] ?? '',
     branch: /^branch refs\/heads\/(.*)/m.exec(record)?.[1],
-    locked: /^locked ?(.*)/m.exec(record)?.[1],
   }));
 }

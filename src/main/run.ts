@@ -9,6 +9,7 @@ const commands = {
   Asking: core.asking,
   Looking: core.looking,
   Steering: core.steering,
+  Merging: core.landing,
   'Inside a run': core.insideARun,
   'Without a daemon': core.withoutADaemon,
 };

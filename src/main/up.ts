@@ -1,5 +1,8 @@
 // Wires a daemon to its roles' runners and to the duties.
+
 import type { Logger } from 'pino';
+import { roleRunner } from '../changes/perform.js';
+import { changeDuties } from '../daemon/change-duties.js';
 import { Daemon, type DutyMaker } from '../daemon/daemon.js';
 import { organisationDuties, queueDuties } from '../daemon/duties.js';
 import { layered } from '../daemon/layers.js';
@@ -8,7 +11,6 @@ import type { Workplace } from '../engine/workplace.js';
 import type { Role } from '../office/role.js';
 import { promptNotesOf, type Values } from '../ops/base/feature.js';
 import { isServed, kick, leaveLauncher } from '../org/kick.js';
-import { roleRunner } from '../run/agent.js';
 import { messageOf, UsageError } from '../sys/errors.js';
 import { ORCHESTRATOR } from '../task/task.js';
 import { features } from './manifests.js';
@@ -70,7 +72,7 @@ export function dutiesFor(up?: Values): DutyMaker[] {
       async (daemon) =>
         feature.duties?.(daemon, { up, features }) ?? [],
   );
-  return [queueDuties, organisationDuties, ...ofFeatures];
+  return [queueDuties, organisationDuties, changeDuties, ...ofFeatures];
 }
 
 /**

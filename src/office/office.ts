@@ -3,6 +3,7 @@ import { NOT_ALLOWED, tolerating, UsageError } from '../sys/errors.js';
 import { list, stat } from '../sys/read.js';
 import { didYouMean } from '../sys/text.js';
 import { roleName } from '../task/format/values.js';
+import type { Task } from '../task/task.js';
 import { type Company, parseCompany } from './company.js';
 import { parseRepos, type Repo } from './repos.js';
 import { parseRole, type Role } from './role.js';
@@ -60,6 +61,16 @@ export class Office {
 
   noSuchRole(name: string): string {
     return `There is no role "${name}". ${didYouMean(name, this.roleNames())}`;
+  }
+
+  /** The repository that a task names, or else that its role does. */
+  repoNameOf({ header, assignee }: Task): string | undefined {
+    return header.repo ?? this.findRole(assignee)?.repo;
+  }
+
+  /** Whether it succeeded in a repository with no run of a runner there: by `done`, by `mv` or in a library handler. */
+  isHandwork(task: Task): boolean {
+    return task.outcome === 'succeeded' && !task.header.commit && this.repoNameOf(task) !== undefined;
   }
 
   /** Why a task cannot use the repository, if it cannot. */

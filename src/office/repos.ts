@@ -1,13 +1,36 @@
+import path from 'node:path';
 import * as v from 'valibot';
 import { BadFile } from '../sys/errors.js';
 import { decodeText } from '../task/format/document.js';
-import { text, texts, validate } from '../task/format/values.js';
+import type { Schema } from '../task/format/values.js';
+import { choice, text, texts, typed, validate } from '../task/format/values.js';
 import { type Data, readYaml } from '../task/format/yaml-read.js';
 import { resolveFrom } from './paths.js';
 import { refuseMisspeltKeys } from './settings-file.js';
 
+const innerPath = typed('a path inside the repository, such as .env or target', (typed) => {
+  const inner = path.normalize(typed.trim()).replace(/\/$/, '');
+  return /^(\/|~\/|\.?$|(\.\.|\.git)(\/|$))/.test(inner) ? undefined : inner;
+});
+/** `copy: .env, .npmrc` is a list too. */
+const innerPaths: Schema<string[]> = v.pipe(
+  texts,
+  v.transform((items) => items.flatMap((item) => item.split(/[,、]/)) as unknown[]),
+  v.array(innerPath),
+);
+
 const repoSettings = v.looseObject(
-  { path: text, verify: v.nullish(texts, []), setup: v.nullish(texts, []), base: v.nullish(text) },
+  {
+    path: text,
+    install: v.nullish(texts, []),
+    setup: v.nullish(texts, []),
+    verify: v.nullish(texts, []),
+    copy: v.nullish(innerPaths, []),
+    keep: v.nullish(innerPaths, []),
+    base: v.nullish(text),
+    land: v.nullish(choice(['ask', 'auto', 'never']), 'ask'),
+    merge: v.nullish(choice(['commit', 'squash']), 'commit'),
+  },
   'A repository needs a path, such as "path: ../app".',
 );
 
@@ -22,10 +45,17 @@ export type Repo = {
   /** Absolute. */
   path: string;
   verify: string[];
-  /** Commands that make a fresh worktree usable. */
+  /** Run once for each checkout, and again when their inputs change. */
+  install: string[];
+  /** Run before each run, and before each check. */
   setup: string[];
-  /** The branch that new work starts from. */
+  /** Ignored files brought from the owner's checkout, and ignored folders that outlast a task. Both are under `path`. */
+  copy: string[];
+  keep: string[];
+  /** The branch that new work starts from, and lands on. */
   base?: string;
+  land: 'ask' | 'auto' | 'never';
+  merge: 'commit' | 'squash';
   /** Every key as typed, for the features that have settings of their own. */
   data: Data;
 };
@@ -43,8 +73,13 @@ export function parseRepos(root: string, bytes: Uint8Array): Map<string, Repo> {
     Object.entries(repos).map(([name, data]) => {
       // A misspelt `verify` would let unchecked work succeed.
       refuseMisspeltKeys(data, REPO_KEYS);
-      const { verify, setup, base } = data;
-      return [name, { name, path: resolveFrom(root, data.path), verify, setup, base: base ?? undefined, data }];
+      const { install, setup, verify, copy, keep, base, land, merge } = data;
+      if (land === 'auto' && verify.every((command) => !command.trim()))
+        throw new BadFile(
+          `${name} has "land: auto" but no "verify", so unchecked work would land. Add one, or use "land: ask".`,
+        );
+      const settings = { install, setup, verify, copy, keep, base: base ?? undefined, land, merge };
+      return [name, { ...settings, name, path: resolveFrom(root, data.path), data }];
     }),
   );
 }

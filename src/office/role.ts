@@ -82,6 +82,8 @@ export const roleSettings = v.object({
   backoff: v.optional(duration),
   stall_after: v.optional(duration, '30m'),
   workdir: v.optional(text),
+  /** For its tasks that name none. */
+  repo: v.optional(text),
   env: v.optional(names, []),
   verify: v.optional(texts, []),
   on_kick: v.optional(text),
@@ -129,4 +131,9 @@ export function isAgent(role: Pick<Role, 'runner'>): boolean {
 
 export function isManager(role: Role | undefined): boolean {
   return !!role?.delegates_to.length;
+}
+
+/** A command may do anything, and so may an agent whose `tools` are not given. */
+export function mayUse(role: Role, tool: 'edit' | 'shell'): boolean {
+  return !isAgent(role) || (role.tools?.includes(tool) ?? true);
 }

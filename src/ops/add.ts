@@ -33,11 +33,10 @@ const draftFields = {
   on_dependency_rejected: v.optional(
     described(v.picklist(DEPENDENCY_POLICIES), 'what to do if one of those does not succeed'),
   ),
-  continues: v.optional(
-    words('id of a task whose branch it works on or reviews; the same role also keeps its conversation'),
-  ),
+  continues: v.optional(words('id of a task whose work it carries on; the same role also keeps its conversation')),
   not_before: v.optional(words('earliest start: a time such as "2027-01-04 09:30", or a delay such as 2h')),
   repo: v.optional(words('the repository to work in, from repos.yaml')),
+  branch: v.optional(words('a branch of your own naming to work on. It stays apart, and is merged only if you ask')),
   verify: v.optional(described(v.array(v.string()), 'a command that must pass before the task succeeds')),
   approval: toggle('hold it until a person approves'),
 };
@@ -62,6 +61,7 @@ async function draftFrom(workplace: Workplace, input: DraftInput, held: Task[] =
     body,
     priority,
     repo,
+    branch: input.branch,
     after: input.after?.length ? await Promise.all(input.after.map(idOf)) : undefined,
     on_dependency_rejected,
     continues: input.continues && (await idOf(input.continues)),

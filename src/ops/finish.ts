@@ -1,17 +1,17 @@
 // Saying how work ends: `done` and `fail` by hand, and `fail` and `ask` inside a run.
+
 import path from 'node:path';
 import * as v from 'valibot';
 import { findTask } from '../engine/find.js';
+import { commitOf } from '../git/git.js';
+import type { Office } from '../office/office.js';
 import { runRequestOf, saveRunRequest } from '../queue/run-requests.js';
 import { ownTask, type Run } from '../run/actor.js';
-import { inheritedEnvironment } from '../run/environment.js';
-import { directoryOfManualWork } from '../run/place.js';
+import { repoOf } from '../run/place.js';
 import { verifyCommandsOf } from '../run/verify.js';
-import { describeFailure, runCommands } from '../runners/commands.js';
-import { verifiedNote } from '../runners/verify.js';
 import { Refusal, UsageError } from '../sys/errors.js';
-import { randomToken } from '../sys/random.js';
 import { say } from '../sys/terminal.js';
+import { withKeys } from '../task/edit.js';
 import type { Task } from '../task/task.js';
 import { anyone, type Context, operation, people, runs, taskId, toggle, words } from './base/operation.js';
 import { printSteered, type Steered, steerTask } from './base/steering.js';
@@ -24,14 +24,19 @@ export const done = operation({
   input: v.strictObject({
     id: taskId,
     report: v.optional(words('what was done')),
+    branch: v.optional(words('the branch that has its work, if that is not intray/<id> or the one in its file')),
     workdir: v.optional(words("where to run its verify commands, if not in its repository or its role's workdir")),
   }),
   allowed: people,
   otherwise: 'A run finishes by ending: its output is the report.',
   async run(context, input): Promise<Steered> {
     const entry = await findTask(context.workplace, input.id);
-    const report = [input.report, await verify(context, entry.task, input.workdir)].filter(Boolean).join('\n\n');
-    return steerTask(context, entry, { type: 'finish', result: { end: 'succeeded', report } });
+    const learned = input.branch === undefined ? undefined : { branch: input.branch };
+    if (learned) await refuseUnknownBranch(context.workplace.office, entry.task, learned.branch);
+    const report = [input.report, await verify(context, withKeys(entry.task, learned ?? {}), input.workdir)]
+      .filter(Boolean)
+      .join('\n\n');
+    return steerTask(context, entry, { type: 'finish', result: { end: 'succeeded', report }, learned });
   },
   cli: {
     args: ['id', 'report'],
@@ -42,22 +47,33 @@ export const done = operation({
   },
 });
 
-/** Gives a line for the report, or refuses with the output of the command that failed. */
-async function verify({ workplace, signal, say }: Context, task: Task, workdir?: string): Promise<string | undefined> {
+async function refuseUnknownBranch(office: Office, task: Task, branch: string): Promise<void> {
+  const repo = repoOf(office, task);
+  if (!repo) throw new UsageError(`${task.id} has no repository, so it has no branch. Add "repo:" to its file.`);
+  if (!(await commitOf(repo.path, `refs/heads/${branch}`)))
+    throw new UsageError(`${repo.path} has no branch "${branch}".`);
+}
+
+/** Gives the lines for the report, or refuses with the output of the command that failed. */
+async function verify({ workplace, signal }: Context, task: Task, workdir?: string): Promise<string | undefined> {
   const { office } = workplace;
   if (task.outcome) return undefined;
   // Commands that cannot be read are not commands that passed, so broken settings refuse too.
   const role = office.hasRole(task.assignee) ? office.role(task.assignee) : undefined;
-  const unreadable = task.header.repo && office.repoProblem(task.header.repo);
+  const repo = office.repoNameOf(task);
+  const unreadable = repo && office.repoProblem(repo);
   if (unreadable) throw new Refusal(unreadable);
-  const commands = verifyCommandsOf(office, role, task);
-  if (commands.length === 0) return undefined;
-  const cwd = workdir ? path.resolve(workdir) : await directoryOfManualWork(office, role, task);
-  say(`Verifying in ${cwd}`);
-  const env = { ...inheritedEnvironment(), INTRAY_OFFICE: office.root, INTRAY_TASK: task.id };
-  const failure = await runCommands(commands, { cwd, env, mark: randomToken(), emit() {} }, signal);
-  if (failure) throw new Refusal(`${task.id} is not done: verify failed in ${cwd}. ${describeFailure(failure)}`);
-  return verifiedNote(commands);
+  if (!repo && !task.header.subtasks && verifyCommandsOf(office, role, task).length === 0) return undefined;
+
+  const [{ outsideARun }, { checkHandwork }] = await Promise.all([
+    import('../changes/outside-a-run.js'),
+    import('../changes/handwork.js'),
+  ]);
+  const result = await outsideARun(workplace, task, [], signal, (user) =>
+    checkHandwork(user, task, workdir && path.resolve(workdir)),
+  );
+  if (result.fault) throw new Refusal(`${task.id} is not done. ${result.fault.cause} ${result.fault.evidence}`);
+  return result.note;
 }
 
 export const fail = operation({

@@ -15,7 +15,7 @@ import { reportFor, stateCell, summaryOf, type TaskReport, type TaskSummary } fr
 export type Reported = { requests: (TaskReport & { subtasks: TaskSummary[] })[]; notices: Notice[] };
 
 /** Notices with these keys are about something that lasts until it is dealt with. */
-const PASSING = /^(wait|cycle|stall|no-daemon|bad-file|settings)\./;
+const PASSING = /^(wait|cycle|stall|no-daemon|bad-file|settings|change\.ready|change\.blocked)\./;
 
 /** Enough at once for their syncs to be shared. */
 const ARCHIVE_AT_ONCE = 32;

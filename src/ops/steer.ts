@@ -1,11 +1,16 @@
 // Changing the course of one task.
+
 import * as v from 'valibot';
 import { findTask } from '../engine/find.js';
+import { hasChanges } from '../queue/changes.js';
+import type { GoodEntry } from '../queue/entry.js';
 import { place } from '../queue/place.js';
 import { refusalOf } from '../task/problem.js';
 import { alreadyEnded, refuseIfEnded } from '../task/transitions/change.js';
+import type { Context } from './base/operation.js';
 import { operation, people, peopleAndManagers, taskId, words } from './base/operation.js';
 import { printSteered, refuseIfTooLong, type Steered, steerTask, taskToSteer } from './base/steering.js';
+import { summaryOf } from './base/views.js';
 
 export const cancel = operation({
   name: 'cancel',
@@ -14,6 +19,7 @@ export const cancel = operation({
   allowed: peopleAndManagers,
   async run(context, { id, reason }): Promise<Steered> {
     const entry = await taskToSteer(context, id);
+    if (await holdBackChanges(context, entry)) return summaryOf(entry);
     refuseIfEnded(entry.task);
     const task = await steerTask(context, entry, { type: 'cancel', reason: reason ?? `By ${context.by}.` });
     if (task.outcome && task.outcome !== 'cancelled')
@@ -26,6 +32,14 @@ export const cancel = operation({
     print: printSteered,
   },
 });
+
+/** Voids a decision to merge a finished request's change. False if there was none, or it has been carried out. */
+async function holdBackChanges({ workplace, actor, by, say }: Context, { task }: GoodEntry): Promise<boolean> {
+  if (!task.outcome || actor.kind === 'run' || !hasChanges(workplace.layout)) return false;
+  const heldBack = await (await import('../changes/decisions.js')).withdraw(workplace, task, by);
+  for (const { branch, base } of heldBack) say(`${branch} will not be merged into ${base} unless you say so again.`);
+  return heldBack.length > 0;
+}
 
 export const retry = operation({
   name: 'retry',
@@ -72,8 +86,18 @@ export const amend = operation({
   allowed: peopleAndManagers,
   async run(context, { id, text }): Promise<Steered> {
     const entry = await taskToSteer(context, id);
-    refuseIfEnded(entry.task);
     refuseIfTooLong(entry.task, text);
+    // Until its change has landed, a finished request can still be corrected.
+    if (entry.task.outcome && context.actor.kind !== 'run' && hasChanges(context.workplace.layout)) {
+      const [{ openChangesOf }, { reopen }] = await Promise.all([
+        import('../changes/decisions.js'),
+        import('../changes/send-back.js'),
+      ]);
+      await holdBackChanges(context, entry);
+      if (openChangesOf(context.workplace.layout, entry.task).length > 0)
+        return summaryOf(await reopen(context.workplace, entry, text, context.by));
+    }
+    refuseIfEnded(entry.task);
     return steerTask(context, entry, { type: 'amend', text }, false);
   },
   cli: {

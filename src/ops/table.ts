@@ -9,6 +9,7 @@ const setUp = () => import('./set-up.js');
 const pauses = () => import('./pause.js');
 const steer = () => import('./steer.js');
 const decide = () => import('./decide.js');
+const changes = () => import('./changes.js');
 const memory = () => import('./memory.js');
 const finish = () => import('./finish.js');
 
@@ -33,6 +34,7 @@ export const steering = {
   reject: decide,
   report: () => import('./report.js'),
 };
+export const landing = { changes, diff: changes, merge: changes, discard: changes };
 export const insideARun = { delegate: async () => add, ask: finish, remember: memory, curate: memory };
 export const withoutADaemon = { claim: () => import('./claim.js'), done: finish, fail: finish };
 
@@ -42,6 +44,7 @@ export const coreOperations = {
   ...asking,
   ...looking,
   ...steering,
+  ...landing,
   ...insideARun,
   ...withoutADaemon,
 };

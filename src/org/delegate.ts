@@ -33,7 +33,8 @@ export async function delegate(workplace: Workplace, run: Run, draft: Draft): Pr
   const continued =
     held.find(({ id }) => id === continues) ??
     (continues ? (await tasksWithId(workplace, continues))[0]?.task : undefined);
-  const repo = draft.repo ?? continued?.header.repo ?? parent.header.repo;
+  const { office } = workplace;
+  const repo = draft.repo ?? (continued && office.repoNameOf(continued)) ?? office.repoNameOf(parent);
   refuseUnlistedCommands(workplace, { ...draft, repo });
   const subtask = prepare(
     workplace,
@@ -45,6 +46,7 @@ export async function delegate(workplace: Workplace, run: Run, draft: Draft): Pr
       continues,
       parent: parent.id,
       root: rootOf(parent),
+      siblings_before: parent.header.subtasks?.length ?? 0,
       above: [...(parent.header.above ?? []), run.role],
       // The manager has read how these ended, and wants the work all the same.
       waived: known?.length ? known : undefined,
@@ -94,7 +96,10 @@ async function workToRedo(workplace: Workplace, parent: Task, draft: Draft, held
 /** A run's text never becomes a command: it can only choose among those that a person has listed. */
 function refuseUnlistedCommands({ office }: Workplace, { verify = [], assignee, repo }: Draft): void {
   if (verify.length === 0) return;
-  const listed = [...office.role(assignee).verify, ...(office.repos.get(repo ?? '')?.verify ?? [])];
+  const listed = [
+    ...office.role(assignee).verify,
+    ...(office.repos.get(repo ?? office.role(assignee).repo ?? '')?.verify ?? []),
+  ];
   const unlisted = verify.find((command) => !listed.includes(command));
   if (unlisted === undefined) return;
   throw new Refusal(

@@ -3,6 +3,7 @@
 import { apply, conclude } from '../engine/apply.js';
 import type { Workplace } from '../engine/workplace.js';
 import { isManager } from '../office/role.js';
+import { markUnexamined } from '../queue/changes.js';
 import { type GoodEntry, isGood, readEntries } from '../queue/entry.js';
 import { locator } from '../queue/locate.js';
 import { holdTask } from '../queue/run-requests.js';
@@ -57,6 +58,8 @@ export async function archiveRequest(
   { entry, subtasks }: FinishedRequest,
   by: string,
 ): Promise<void> {
+  if ([entry, ...subtasks].some(({ task }) => workplace.office.isHandwork(task)))
+    await markUnexamined(workplace.queue, entry.task);
   for (const member of [...subtasks.toReversed(), entry]) await apply(workplace, member, { type: 'archive' }, by);
 }
 

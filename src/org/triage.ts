@@ -15,7 +15,8 @@ export function problemOf({ office }: Workplace, task: Task): string | undefined
     if (!unaddressed) return office.noSuchRole(task.assignee);
     return `It names no assignee, and there is no orchestrator. Add "assignee:" with one of: ${office.roleNames().join(', ')}.`;
   }
-  return task.header.repo === undefined ? undefined : office.repoProblem(task.header.repo);
+  const repo = office.repoNameOf(task);
+  return repo === undefined ? undefined : office.repoProblem(repo);
 }
 
 /** `problemOf` for many tasks at once: it looks each role and repository up only once. */

@@ -1,5 +1,6 @@
 // A job that one process does at a time. The lease is a directory that holds a token named after the desk that has it.
 // It is taken by renaming a prepared directory, which replaces an empty one and no other, and is deleted afterwards.
+
 import path from 'node:path';
 import { SECOND, sleep } from '../sys/clock.js';
 import { GONE, hasCode, NOT_ALLOWED, Refusal, tolerating } from '../sys/errors.js';
@@ -15,6 +16,7 @@ import {
   writeVolatile,
 } from '../sys/write.js';
 import { DeskLost } from './desk.js';
+import { seemsAlive } from './desks.js';
 import type { Layout } from './layout.js';
 import { fileNameOfKey, onceKeysOf } from './once.js';
 import type { Queue } from './queue.js';
@@ -58,12 +60,20 @@ export async function acquireLease(queue: Queue, name: string): Promise<Lease | 
   };
 }
 
+function isLiveToken(layout: Layout, name: string): boolean {
+  return name.startsWith(TOKEN) && exists(path.join(layout.desks, name.slice(TOKEN.length), 'tmp'));
+}
+
+/** Whether a process that seems to be alive has it. Only a hint: it may be taken or given back at any moment. */
+export function isLeased(layout: Layout, name: string): boolean {
+  const tokens = list(path.join(onceKeysOf(layout), fileNameOfKey(PREFIX + name)));
+  return tokens.some((token) => isLiveToken(layout, token) && seemsAlive(layout, token.slice(TOKEN.length)));
+}
+
 /** Safe to race: a desk's name is never used twice, so a token that is dead stays dead. */
 function emptyUnlessHeld(layout: Layout, directory: string): boolean {
   const names = list(directory);
-  const isLive = (name: string): boolean =>
-    name.startsWith(TOKEN) && exists(path.join(layout.desks, name.slice(TOKEN.length), 'tmp'));
-  if (names.some(isLive)) return false;
+  if (names.some((name) => isLiveToken(layout, name))) return false;
   for (const name of names) removeTree(path.join(directory, name));
   return true;
 }

@@ -1,23 +1,25 @@
 // One log per run: .run/logs/<task>/<UTC time>-<take>.log.
+
 import path from 'node:path';
 import { list } from '../sys/read.js';
 import { MIB } from '../sys/units.js';
 import { append, openAppender, remove } from '../sys/write.js';
-import { isPlainId } from '../task/name.js';
+import type { TaskRef } from '../task/ref.js';
+import { formatRef } from '../task/ref.js';
 import type { Task } from '../task/task.js';
 import type { Layout } from './layout.js';
 
 export type RunLog = { path: string; write(text: string | Uint8Array): void; close(): void };
 
-function directoryOf(layout: Layout, task: Task): string {
-  return path.join(layout.logs, isPlainId(task.id) ? task.name : task.id);
+function directoryOf(layout: Layout, task: TaskRef): string {
+  return path.join(layout.logs, formatRef(task));
 }
 
 /** A run keeps its first part and its last two, so that one that prints without end cannot fill the disk. */
 const PART_BYTES = 32 * MIB;
 
 /** The file appears with the first output. */
-export function openRunLog(layout: Layout, task: Task, take: string): RunLog {
+export function openRunLog(layout: Layout, task: TaskRef, take: string): RunLog {
   const stem = `${directoryOf(layout, task)}/${new Date().toISOString().replaceAll(/[:.]/g, '')}`;
   const fileOf = (number: number): string =>
     `${stem}${number === 1 ? '' : `.part${String(number).padStart(6, '0')}`}-${take}.log`;

@@ -1,43 +1,35 @@
 // Turns a role's settings and a task into a call of a runner.
+
 import path from 'node:path';
 import { resolveFrom } from '../office/paths.js';
 import { isAgent, type Role } from '../office/role.js';
 import { commandRunner } from '../runners/commands.js';
 import type { AgentOptions, Runner, RunSpec } from '../runners/runner.js';
 import { type AgentName, agentEnvironment, runners } from '../runners/table.js';
+import type { Verification } from '../runners/verify.js';
 import { intrayCommand } from '../sys/package.js';
-import { withKeys } from '../task/edit.js';
 import { inheritedEnvironment, runEnvironment } from './environment.js';
-import { type Ending, type Job, keepRunEvent, type Perform, type PromptNotes } from './job.js';
-import { inRepository, repoOf, workdirOf } from './place.js';
+import { type Job, keepRunEvent, type PromptNotes } from './job.js';
+import type { RunPlace } from './prompt.js';
 import { instructionsFor, promptsFor } from './prompt.js';
 import { claimsToBeDone, withVerify } from './verify.js';
 
-/** Hands the task to the role's runner: in its worktree if it has a repository, and checked by its verify commands. */
-export const roleRunner =
-  (notes: PromptNotes): Perform<Ending> =>
-  async (job, signal) => {
-    const { workplace, role, task, learned } = job;
-    const repo = repoOf(workplace.office, task);
-    const runner = isAgent(role) ? agentFor(job, notes) : withVerify(job, commandRunner);
-    const placed = repo ? inRepository(job, repo, runner, (place) => Object.assign(learned, place)) : runner;
-    const ending = await placed.run(
-      {
-        ...job.supervision,
-        command: role.command,
-        prompt: job.text,
-        cwd: repo?.path ?? workdirOf(workplace.office, role),
-        env: { ...inheritedEnvironment(), ...runEnvironment(job) },
-        emit: (event) => keepRunEvent(job, event),
-      },
-      signal,
-    );
-    return { ...ending, verified: true };
+/** What every process of the run is started with. */
+export function specOf(job: Job, cwd: string): RunSpec {
+  return {
+    ...job.supervision,
+    command: job.role.command,
+    prompt: job.text,
+    cwd,
+    env: { ...inheritedEnvironment(), ...runEnvironment(job) },
+    emit: (event) => keepRunEvent(job, event),
   };
+}
 
-/** The role's agent, with its verify. It is briefed only as it starts, when its branch is known. */
-function agentFor(job: Job, notes: PromptNotes): Runner {
-  const { workplace, role, task, learned, maxUsd } = job;
+/** The role's command or agent, whose work `check` judges. */
+export function runnerOf(job: Job, notes: PromptNotes, place: RunPlace, check: Verification['check']): Runner {
+  if (!isAgent(job.role)) return withVerify(job, commandRunner, check);
+  const { workplace, role, task, maxUsd } = job;
   const agent: Runner = {
     async run(spec, signal) {
       const end = await runners[role.runner as AgentName].run(spec, signal);
@@ -49,17 +41,16 @@ function agentFor(job: Job, notes: PromptNotes): Runner {
   return {
     run(spec, signal) {
       const { office } = workplace;
-      const onBranch = withKeys(task, { branch: learned.branch ?? task.header.branch });
       const briefed: RunSpec = {
         ...spec,
         ...optionsOf(office.root, role),
-        ...promptsFor(office, role, onBranch, notes),
+        ...promptsFor(office, role, task, notes, place),
         instructions: instructionsFor(office, role),
         mcp: { name: 'intray', argv: [...intrayCommand, 'mcp'] },
         env: agentEnvironmentOf(job, spec.cwd),
         maxUsd,
       };
-      return withVerify(job, agent).run(briefed, signal);
+      return withVerify(job, agent, check).run(briefed, signal);
     },
   };
 }

@@ -1,11 +1,11 @@
 import path from 'node:path';
 import type { Office } from '../office/office.js';
-import { isManager, type Role } from '../office/role.js';
+import { isManager, mayUse, type Role } from '../office/role.js';
 import type { RunSpec } from '../runners/runner.js';
 import { messageOf, UsageError } from '../sys/errors.js';
 import { readBytes } from '../sys/read.js';
 import { withoutTokens } from '../sys/secrets/shapes.js';
-import { cutToBytes, oneLine } from '../sys/text.js';
+import { cutToBytes, oneLine, paragraphs } from '../sys/text.js';
 import { unseenText } from '../task/fingerprints.js';
 import { reportOf } from '../task/format/body.js';
 import { decodeText } from '../task/format/document.js';
@@ -15,19 +15,24 @@ import type { PromptNotes } from './job.js';
 import { ownBranchOf, repoOf } from './place.js';
 import { verifyCommandsOf } from './verify.js';
 
+/** What is known only once the run has its checkout. `news` is told to a resumed conversation too. */
+export type RunPlace = { branch?: string; base?: string; news: string[] };
+
 /** The whole task for a fresh start, and only what is new for its own conversation. */
 export function promptsFor(
   office: Office,
   role: Role,
   task: Task,
   notes: PromptNotes,
+  place: RunPlace = { news: [] },
 ): Pick<RunSpec, 'prompt' | 'resume'> {
   const { conversation, last_error } = task.header;
   const setback = last_error && `The last attempt failed, and may have left work half done: ${last_error}`;
   const prompt = paragraphs(
     `# Task ${task.id}: ${task.title}`,
-    factsOf(office, role, task, notes(office, task)),
+    factsOf(office, role, task, notes(office, task), place),
     setback,
+    ...place.news,
     task.document.body,
   );
   if (!conversation) return { prompt };
@@ -36,12 +41,13 @@ export function promptsFor(
   const news =
     unseen === undefined
       ? paragraphs('Here is your task as it now stands. Build on what you have done.', prompt)
-      : paragraphs(`Carry on with task ${task.id}, and end with your whole report.`, setback, unseen);
+      : paragraphs(`Carry on with task ${task.id}, and end with your whole report.`, setback, ...place.news, unseen);
   return { prompt, resume: { conversation, prompt: news } };
 }
 
-function factsOf(office: Office, role: Role, task: Task, notes: string[]): string {
-  const { from, branch = ownBranchOf(task) } = task.header;
+function factsOf(office: Office, role: Role, task: Task, notes: string[], place: RunPlace): string {
+  const { from } = task.header;
+  const branch = place.branch ?? task.header.branch ?? ownBranchOf(task);
   const repo = repoOf(office, task);
   const verify = verifyCommandsOf(office, role, task).map((command) => `\`${command}\``);
   const ownKeys = Object.entries(task.data).filter(([key]) => !(key in headerSchema.entries));
@@ -49,7 +55,13 @@ function factsOf(office: Office, role: Role, task: Task, notes: string[]): strin
     from && `From: ${from}`,
     task.priority !== 'normal' && `Priority: ${task.priority}`,
     repo &&
-      `Repository: ${repo.name}. You are in a git worktree of it, on the branch ${branch}. Commit any work there.`,
+      `Repository: ${repo.name}. You are in a private checkout of it, on the branch ${branch}` +
+        `${place.base ? `, whose base is ${place.base}` : ''}. ` +
+        (mayUse(role, 'edit')
+          ? mayUse(role, 'shell')
+            ? 'Commit any work there, and do not push.'
+            : 'intray commits your edits.'
+          : 'Change nothing.'),
     ...notes,
     verify.length > 0 && `When you finish, intray runs these, and they must pass: ${verify.join(', ')}`,
     ...ownKeys.map(([key, value]) => `${key}: ${typeof value === 'string' ? value : JSON.stringify(value)}`),
@@ -57,10 +69,6 @@ function factsOf(office: Office, role: Role, task: Task, notes: string[]): strin
     .filter(Boolean)
     .map((line) => `- ${line}`)
     .join('\n');
-}
-
-function paragraphs(...texts: (string | undefined)[]): string {
-  return texts.flatMap((text) => text?.trim() || []).join('\n\n');
 }
 
 export const MAX_DOCS_BYTES = 32 * 1024;

@@ -1,20 +1,28 @@
-import { oneLine } from '../sys/text.js';
-import { type CommandFailure, describeFailure, runCommands } from './commands.js';
-import { type RunEnd, type RunEvent, type Runner, type RunSpec, withNote } from './runner.js';
+// A run succeeds only once its work has been checked. What is wrong goes back to the agent's own conversation.
+
+import { shortCommit } from '../git/git.js';
+import { oneLine, paragraphs } from '../sys/text.js';
+import type { CommandFailure } from './commands.js';
+import { describeFailure, runCommands } from './commands.js';
+import type { RunEvent, Runner, RunSpec } from './runner.js';
+import { withNote } from './runner.js';
+
+/** `remedy` tells the agent what to do. One that `isFree` is a reminder, and counts as no fix. */
+export type Fault = { cause: string; evidence: string; remedy?: string; isFree?: boolean };
+
+/** The first fault, or else a note for the report. */
+export type CheckResult = { fault: Fault } | { fault?: undefined; note?: string };
 
 export type Verification = {
-  commands: readonly string[];
-  /** How many times a failure goes back to the agent's conversation. After the last, the failure is final. */
+  /** `canResume`: there is a conversation that a fault could go back to. */
+  check(spec: RunSpec, signal: AbortSignal, canResume: boolean): Promise<CheckResult>;
+  /** How many times a fault goes back. After the last, the failure is final. */
   fixes: number;
   /** False when the run did not claim to have finished the work, having asked a question, say. */
   isDue?(): boolean;
-  /** Replaces the plain run of `commands`, for work that lies elsewhere. */
-  check?(spec: RunSpec, signal: AbortSignal): Promise<CommandFailure | undefined>;
 };
 
-/** A run of `runner` succeeds only if the commands then pass in its working directory. */
-export function verified(runner: Runner, { commands, fixes, isDue, check }: Verification): Runner {
-  if (commands.length === 0) return runner;
+export function verified(runner: Runner, { check, fixes, isDue }: Verification): Runner {
   return {
     async run(spec, signal) {
       let conversation: string | undefined;
@@ -24,15 +32,22 @@ export function verified(runner: Runner, { commands, fixes, isDue, check }: Veri
         if (event.type === 'usage') usd += event.usage.usd ?? 0;
         spec.emit(event);
       };
+
       let next: RunSpec = { ...spec, emit };
-      for (let fixed = 0; ; fixed++) {
+      for (let fixed = 0; ; ) {
         const end = await runner.run(next, signal);
         if (end.end !== 'succeeded' || isDue?.() === false) return end;
-        const failure = await (check?.(spec, signal) ?? runCommands(commands, spec, signal));
+        const result = await check(spec, signal, conversation !== undefined);
         if (signal.aborted) return { end: 'stopped', report: end.report };
-        if (!failure) return withNote(end, verifiedNote(commands));
-        if (!conversation || fixed >= fixes) return failedVerify(failure, end.report, conversation !== undefined);
-        const prompt = `The work is not done: verify failed. ${describeFailure(failure)}\n\n${WHAT_TO_DO}`;
+        if (!result.fault) return withNote(end, result.note);
+        const { cause, evidence, remedy = 'Fix the cause without weakening the check.', isFree } = result.fault;
+        if (!conversation || (!isFree && fixed++ >= fixes))
+          return withNote({ end: 'failed', cause, report: end.report, final: conversation !== undefined }, evidence);
+        const prompt = paragraphs(
+          `The work is not done. ${cause}`,
+          evidence,
+          `${remedy} Then give your whole report again.`,
+        );
         const maxUsd = spec.maxUsd === undefined ? undefined : spec.maxUsd - usd;
         next = { ...next, prompt: `${spec.prompt}\n\n${prompt}`, resume: { conversation, prompt }, maxUsd };
       }
@@ -40,13 +55,20 @@ export function verified(runner: Runner, { commands, fixes, isDue, check }: Veri
   };
 }
 
-const WHAT_TO_DO = 'Fix the cause without weakening the check. Then give your whole report again.';
-
-export function verifiedNote(commands: readonly string[]): string {
-  return `Verified: ${commands.map((command) => `\`${oneLine(command)}\``).join(', ')}`;
+/** The check that the commands pass in the run's working directory. */
+export function passing(commands: readonly string[]): Verification['check'] {
+  return async (spec, signal) => {
+    const failure = await runCommands(commands, spec, signal);
+    return failure ? { fault: faultOf(failure) } : { note: verifiedNote(commands) };
+  };
 }
 
-function failedVerify(failure: CommandFailure, report: string, final: boolean): RunEnd {
-  const cause = `Verify failed: "${oneLine(failure.command)}" ${failure.how}.`;
-  return withNote({ end: 'failed', cause, report, final }, describeFailure(failure));
+export function faultOf(failure: CommandFailure): Fault {
+  return { cause: `Verify failed: "${oneLine(failure.command)}" ${failure.how}.`, evidence: describeFailure(failure) };
+}
+
+/** Undefined if there are no commands. */
+export function verifiedNote(commands: readonly string[], commit?: string): string | undefined {
+  const listed = commands.map((command) => `\`${oneLine(command)}\``).join(', ');
+  return listed ? `Verified: ${listed}${commit ? ` on ${shortCommit(commit)}` : ''}` : undefined;
 }

@@ -1,8 +1,10 @@
 // Throwaway trees in which others' commands run. Nothing here is synced.
+
 import fs from 'node:fs';
 import path from 'node:path';
 import { hasCode, NOT_ALLOWED, tolerating } from './errors.js';
-import { remove, removeTree } from './write.js';
+import { exists } from './read.js';
+import { makeDirectory, move, remove, removeTree } from './write.js';
 
 /** Makes `file` a symbolic link to `target`, in place of any link that leads elsewhere. */
 export function link(target: string, file: string): void {
@@ -10,6 +12,33 @@ export function link(target: string, file: string): void {
   if (old === target) return;
   if (old !== undefined) remove(file);
   fs.symlinkSync(target, file);
+}
+
+/** Copies a file or folder with its modes and times. A link stays a link. */
+export function copyTree(source: string, target: string): void {
+  makeDirectory(path.dirname(target));
+  fs.cpSync(source, target, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
+}
+
+/** Moves `file` from under one folder to the same place under another. A link on the way there is not followed. */
+export function moveBetween(from: string, to: string, file: string): void {
+  const target = path.join(to, file);
+  if (!exists(path.join(from, file))) return;
+  makeDirectoryUnder(to, path.dirname(file));
+  removeScratch(target);
+  move(path.join(from, file), target);
+}
+
+/** Replaces whatever is in the way, so that nothing written there can land outside `top`. */
+export function makeDirectoryUnder(top: string, relative: string): void {
+  makeDirectory(top);
+  let directory = top;
+  for (const step of relative.split('/').filter((name) => name !== '.' && name !== '')) {
+    directory = path.join(directory, step);
+    if (fs.lstatSync(directory, { throwIfNoEntry: false })?.isDirectory()) continue;
+    remove(directory);
+    makeDirectory(directory);
+  }
 }
 
 /** Sets a file's times, or a link's own. */

@@ -68,3 +68,8 @@ export function isMisspellingOf(word: string, meant: string): boolean {
     Math.abs(word.length - meant.length) <= 1 && distance(word, meant) <= (letters(word) === letters(meant) ? 2 : 1)
   );
 }
+
+/** Joins those that say something, with a blank line between them. */
+export function paragraphs(...texts: (string | false | undefined)[]): string {
+  return texts.flatMap((text) => (text || '').trim() || []).join('\n\n');
+}

@@ -97,8 +97,11 @@ const without = (...keys: (keyof Header)[]): Header => Object.fromEntries(keys.m
 
 const RESULT = without('outcome', 'outcome_reason', 'finished_at', 'attempts', 'waived', 'approved');
 const ROUNDS = without('rounds', 'delegations');
-const PLACE_IN_TREE = without('parent', 'root', 'above');
-const OWN_WORK = without('conversation', 'text_seen', 'branch', 'worktree', 'usage', 'subtasks', 'briefed');
+const PLACE_IN_TREE = without('parent', 'root', 'above', 'siblings_before');
+const OWN_WORK = {
+  ...without('conversation', 'text_seen', 'usage', 'subtasks', 'briefed'),
+  ...without('branch', 'checkout', 'commit', 'set_aside', 'worktree'),
+};
 
 function reopened(task: Task, facts: Facts): Task {
   const { header } = task;
@@ -131,7 +134,7 @@ function heldOnReturn(task: Task, newName: string | undefined): Task {
     ...PLACE_IN_TREE,
     ...OWN_WORK,
     // A branch that no run has worked on is the one that a person asked for.
-    ...(!header.worktree && { branch: header.branch }),
+    ...(!header.checkout && !header.worktree && { branch: header.branch }),
     // The manager has had the original's result, and need not be run for this one's.
     ...(header.parent && { from: undefined }),
     ...(isId(header.id ?? '') && { id: renamed.id }),

@@ -89,10 +89,17 @@ const writtenByIntray = {
   finished_at: loose(text),
   usage: loose(v.partial(v.object({ tokens: amount, usd: amount }))),
   conversation: text,
+  /** The checkout of its last run, the commit on which that ended, and where its leftovers were put. */
+  checkout: loose(text),
+  commit: loose(text),
+  set_aside: loose(text),
+  /** Where version 0.1.0 worked. */
   worktree: text,
   /** The request at the top of the tree, and the roles from there down to the parent. */
   root: text,
   above: roleNames,
+  /** How many subtasks its parent had from earlier runs. Those that were handed out together have the same. */
+  siblings_before: loose(wholeNumber(0)),
   subtasks: ids,
   /** Tasks whose reports have been copied into this one. */
   briefed: ids,

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { commandRunner } from '../../src/runners/commands.js';
 import type { Runner, RunSpec } from '../../src/runners/runner.js';
-import { verified } from '../../src/runners/verify.js';
+import { passing, verified } from '../../src/runners/verify.js';
 import { folder, never, specFor } from './scene.js';
 
 /** Claims success every time, and makes the file `fixed` on its `fixesOn`th run. */
@@ -24,7 +24,10 @@ const commands = ['true', 'cat fixed'];
 
 test('a failure goes back to the conversation with its output, on what is left of the budget', async () => {
   const agent = boaster(2);
-  const end = await verified(agent, { commands, fixes: 2 }).run(specFor(folder(), { maxUsd: 5 }), never);
+  const end = await verified(agent, { check: passing(commands), fixes: 2 }).run(
+    specFor(folder(), { maxUsd: 5 }),
+    never,
+  );
   expect(end).toEqual({ end: 'succeeded', report: 'All good.\n\nVerified: `true`, `cat fixed`\n' });
   expect(agent.specs[1]).toMatchObject({
     maxUsd: 4,
@@ -35,13 +38,13 @@ test('a failure goes back to the conversation with its output, on what is left o
 
 test('an agent that never fixes it fails for good', async () => {
   const agent = boaster(0);
-  const end = await verified(agent, { commands, fixes: 2 }).run(specFor(folder()), never);
+  const end = await verified(agent, { check: passing(commands), fixes: 2 }).run(specFor(folder()), never);
   expect(end).toMatchObject({ end: 'failed', final: true, cause: 'Verify failed: "cat fixed" exited with code 1.' });
   expect(agent.specs).toHaveLength(3);
 });
 
 test('a command has no conversation, so its failure is left to the usual retries', async () => {
-  const runner = verified(commandRunner, { commands: ['false\ntrue'], fixes: 2 });
+  const runner = verified(commandRunner, { check: passing(['false\ntrue']), fixes: 2 });
   expect(await runner.run(specFor(folder(), { command: 'true' }), never)).toMatchObject({
     end: 'failed',
     final: false,
@@ -51,6 +54,6 @@ test('a command has no conversation, so its failure is left to the usual retries
 test('a stop during verify is no success', async () => {
   const stopper = new AbortController();
   const spec = specFor(folder(), { emit: (event) => 'text' in event && `${event.text}` === 'up\n' && stopper.abort() });
-  const runner = verified(boaster(0), { commands: ['trap "exit 0" TERM; echo up; sleep 60 & wait'], fixes: 2 });
+  const runner = verified(boaster(0), { check: passing(['trap "exit 0" TERM; echo up; sleep 60 & wait']), fixes: 2 });
   expect((await runner.run(spec, stopper.signal)).end).toBe('stopped');
 });

@@ -17,7 +17,7 @@ export async function callersRepo(
   const name =
     named ??
     (await repoAt(handoffReposOf(office), process.cwd()))?.name ??
-    (actor.kind === 'run' ? ownTask(workplace, actor).entry.task.header.repo : undefined);
+    (actor.kind === 'run' ? office.repoNameOf(ownTask(workplace, actor).entry.task) : undefined);
   if (name !== undefined) return repoNamed(office, name);
   const listed = [...office.repos.keys()].join(', ') || 'none yet';
   throw new UsageError(`${field} is needed: this folder is in none of the repositories in repos.yaml (${listed}).`);

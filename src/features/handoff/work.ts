@@ -1,7 +1,8 @@
 // Where the work on a handoff was left, and which of its files no commit holds: a repository's `results`, and
 // uncommitted changes. A preflight downstream needs that to tell whether the checkout has the work yet.
+
 import path from 'node:path';
-import { git, tryGit } from '../../git/git.js';
+import { git, namesIn, tryGit } from '../../git/git.js';
 import { readBytes, stat } from '../../sys/read.js';
 import { isJunk } from './paths.js';
 import type { Receipt } from './receipt.js';
@@ -58,8 +59,4 @@ export async function differingFiles(directory: string, commit: string): Promise
     tryGit(directory, ['diff-index', '-z', '--cached', '--name-only', '--relative', commit, '--']),
   ]);
   return [...new Set(lists.flatMap((listed) => namesIn(listed ?? '')))].filter((file) => !isJunk(file)).sort();
-}
-
-export function namesIn(output: string): string[] {
-  return output.split('\0').filter(Boolean);
 }

@@ -1,4 +1,5 @@
 // The tasks behind a thread, and what they need from a person.
+
 import { gatherFacts } from '../../engine/facts.js';
 import { taskWithRef } from '../../engine/find.js';
 import { aboutWait } from '../../engine/notices.js';
@@ -6,6 +7,7 @@ import { decisionsAbout } from '../../ops/base/feature.js';
 import { refOfSummary, type TaskTree, treeOf } from '../../ops/base/views.js';
 import type { GoodEntry } from '../../queue/entry.js';
 import { Refusal } from '../../sys/errors.js';
+import { paragraphs } from '../../sys/text.js';
 import { approvalHash } from '../../task/fingerprints.js';
 import { fenced, requestOf } from '../../task/format/body.js';
 import { inEnglish, needsPerson, type Subject } from '../../task/problem.js';
@@ -15,7 +17,7 @@ import { awaitingAnswer, overBudget } from '../../task/waits/person.js';
 import { waitsOf } from '../../task/waits/table.js';
 import type { Wait } from '../../task/waits/wait.js';
 import type { Slack } from './context.js';
-import { paragraphs, quoted } from './text/to-slack.js';
+import { quoted } from './text/to-slack.js';
 
 /** Takes the string that a stored record or a button has for a task. */
 export async function taskNamed({ workplace }: Slack, stored: string | undefined): Promise<GoodEntry | undefined> {

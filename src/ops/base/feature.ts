@@ -1,7 +1,9 @@
 // How a feature plugs in. Every command loads every manifest, so a manifest imports its code only when that is needed.
+
 import type { Daemon } from '../../daemon/daemon.js';
 import type { Duty } from '../../daemon/scheduler.js';
 import type { Workplace } from '../../engine/workplace.js';
+import { hasChanges } from '../../queue/changes.js';
 import type { PromptNotes } from '../../run/job.js';
 import type { Problem } from '../../task/problem.js';
 import type { Steered } from './views.js';
@@ -59,9 +61,12 @@ export type DecisionDetail = {
   canBeWaived: boolean;
 };
 
-/** What needs a person beyond the task queue itself. */
+/** What needs a person beyond the task queue itself: changes, and whatever the features have. */
 export async function problemsOfFeatures(features: readonly Feature[], workplace: Workplace): Promise<Problem[]> {
-  return (await Promise.all(features.map((feature) => feature.problems?.(workplace) ?? []))).flat();
+  const ofChanges = hasChanges(workplace.layout)
+    ? import('../../changes/attention.js').then(({ changesNeedingPerson }) => changesNeedingPerson(workplace))
+    : [];
+  return (await Promise.all([ofChanges, ...features.map((feature) => feature.problems?.(workplace) ?? [])])).flat();
 }
 
 /** Undefined unless `typed` is the address of something that a feature puts to a person. */

@@ -48,7 +48,7 @@ type CommandLine<Output> = {
   /** Turns those into input. */
   prepare?(values: Values, session: Caller): Values;
   print(output: Output, page: Page, session: Caller, values: Values): unknown;
-  exitCode?(output: Output): number;
+  exitCode?(output: Output, values: Values): number;
   /** For an option that changes more than the input, such as `--watch`. Gives the exit code. */
   run?(typed: {
     session: Caller;

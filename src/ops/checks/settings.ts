@@ -1,12 +1,15 @@
 // What `check` asks of COMPANY.md, repos.yaml and the roles.
+
 import path from 'node:path';
-import { commitOf, tryGit } from '../../git/git.js';
+import { commitOf } from '../../git/git.js';
+import { openRepository } from '../../git/repository.js';
 import { COMPANY_KEYS } from '../../office/company.js';
 import type { Office } from '../../office/office.js';
 import { resolveFrom } from '../../office/paths.js';
 import { REPO_KEYS, type Repo } from '../../office/repos.js';
 import { roleSettings } from '../../office/role.js';
 import type { SettingsFile } from '../../office/settings-file.js';
+import { messageOf } from '../../sys/errors.js';
 import { readText, stat } from '../../sys/read.js';
 import { didYouMean, isMisspellingOf, nearest } from '../../sys/text.js';
 import { splitDocument } from '../../task/format/document.js';
@@ -24,10 +27,12 @@ export const readableSettings: Check = ({ office }, features) =>
   });
 
 export const roleReferences: Check = ({ office }) =>
-  office.roles().flatMap(({ directory, delegates_to, workdir }) => {
+  office.roles().flatMap(({ directory, delegates_to, workdir, repo }) => {
     const texts = delegates_to
       .filter((role) => !office.hasRole(role))
       .map((role) => `delegates_to: ${office.noSuchRole(role)}`);
+    const unknown = repo && office.repoProblem(repo);
+    if (unknown) texts.push(`repo: ${unknown}`);
     const place = workdir && resolveFrom(office.root, workdir);
     if (place && !stat(place)?.isDirectory())
       texts.push(`Its workdir, ${place}, does not exist. Create it, or correct the path.`);
@@ -57,9 +62,8 @@ export const repositories: Check = async ({ office: { reposFile } }) => {
 };
 
 async function problemOf({ path, base }: Repo): Promise<string | undefined> {
-  if (!stat(path)?.isDirectory()) return `${path} does not exist. Clone it there, or correct the path.`;
-  if (!(await tryGit(path, ['rev-parse', '--git-dir'])))
-    return `${path} is not a git repository. Run "git init" in it.`;
+  const unusable = await openRepository(path).then(() => undefined, messageOf);
+  if (unusable) return unusable;
   if (base === undefined)
     return (await commitOf(path, 'HEAD')) ? undefined : `${path} has no commit yet. Make a first one.`;
   const found = (await commitOf(path, base)) ?? (await commitOf(path, `origin/${base}`));

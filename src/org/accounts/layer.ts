@@ -80,7 +80,7 @@ async function noteWorking(job: Job, isProven: boolean): Promise<void> {
   await forgetPauses(job.workplace, job.role, isProven);
 }
 
-/** The fallback starts afresh, in the same worktree. */
+/** The fallback starts afresh, on the same files. */
 function handedOver(job: Job, role: Role, midRun: boolean): Job {
   job.log.write(`Going on with the fallback, ${role.runner}.\n`);
   if (!midRun) return { ...job, role };

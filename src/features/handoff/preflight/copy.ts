@@ -1,14 +1,14 @@
 // The throwaway copy that a preflight runs in. It is a clone that borrows the checkout's objects, so that not even a ref, a stash
 // or a hook is shared, and deleting it is all the cleaning up.
+
 import fs from 'node:fs';
 import path from 'node:path';
-import { commitOf, git, tryGit } from '../../../git/git.js';
+import { commitOf, git, namesIn, tryGit } from '../../../git/git.js';
 import { Refusal, tolerating } from '../../../sys/errors.js';
 import { exists, list, readText } from '../../../sys/read.js';
 import { link, setTimes } from '../../../sys/scratch.js';
 import { append, makeDirectory } from '../../../sys/write.js';
 import type { HandoffRepo, HandoffRepos } from '../repos.js';
-import { namesIn } from '../work.js';
 
 const LONG_AGO = new Date('2000-01-01T00:00:00Z');
 

@@ -1,4 +1,5 @@
 // Everything that a message can do: start a request, or call an operation and confirm it in a reply.
+
 import { isSharedId, taskWithRef } from '../../../engine/find.js';
 import { notify } from '../../../engine/notices.js';
 import { isManager } from '../../../office/role.js';
@@ -14,7 +15,7 @@ import { locator } from '../../../queue/locate.js';
 import { allMessages } from '../../../queue/mail.js';
 import { describeActor } from '../../../run/actor.js';
 import { Refusal } from '../../../sys/errors.js';
-import { cutToBytes, oneLine } from '../../../sys/text.js';
+import { cutToBytes, oneLine, paragraphs } from '../../../sys/text.js';
 import type { Draft } from '../../../task/create.js';
 import { reportOf, requestOf } from '../../../task/format/body.js';
 import { plainProblem, problemBehind, subjectNamed } from '../../../task/problem.js';
@@ -23,7 +24,7 @@ import { bodyOf, ORCHESTRATOR } from '../../../task/task.js';
 import type { Slack } from '../context.js';
 import { queueReaction, queueReply } from '../out/post.js';
 import { type ButtonValue, openDecision, stoppedByBudget, taskNamed } from '../tasks.js';
-import { paragraphs, quoted, statusText, treeText } from '../text/to-slack.js';
+import { quoted, statusText, treeText } from '../text/to-slack.js';
 import { nameOf, THREAD_KEY } from '../threads.js';
 import { type Incoming, recordHandled } from './incoming.js';
 import { taskTextOf } from './task-text.js';

@@ -3,6 +3,7 @@
 import { findTask } from '../../../engine/find.js';
 import type { GoodEntry } from '../../../queue/entry.js';
 import { Refusal } from '../../../sys/errors.js';
+import { paragraphs } from '../../../sys/text.js';
 import { parseTime } from '../../../sys/zone.js';
 import { subjectNamed } from '../../../task/problem.js';
 import { formatRef } from '../../../task/ref.js';
@@ -10,7 +11,6 @@ import type { Task } from '../../../task/task.js';
 import type { Slack } from '../context.js';
 import { askersIn, openDecision, stoppedByBudget, taskNamed } from '../tasks.js';
 import { commandIn, isCourtesy, type TypedCommand } from '../text/intent.js';
-import { paragraphs } from '../text/to-slack.js';
 import type { PostedAsk, Thread } from '../threads.js';
 import { additionTo, type SlackAction } from './actions.js';
 import type { Incoming } from './incoming.js';

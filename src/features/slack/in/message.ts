@@ -1,6 +1,6 @@
 // The parts of Slack's payloads that are read here.
+import { paragraphs } from '../../../sys/text.js';
 import { type Block, markupOfBlock, WORDLESS_BLOCKS } from '../text/from-slack.js';
-import { paragraphs } from '../text/to-slack.js';
 
 export type SlackFile = {
   id: string;

@@ -1,13 +1,14 @@
 // What a task is given for a message: its words, the messages that it points to, and the paths of their files.
+
 import path from 'node:path';
-import { cutToBytes, oneLine } from '../../../sys/text.js';
+import { cutToBytes, oneLine, paragraphs } from '../../../sys/text.js';
 import { writeDurably } from '../../../sys/write.js';
 import { codeOf, type SlackApi } from '../api.js';
 import type { Slack } from '../context.js';
 import { queueReply } from '../out/post.js';
 import { markdownOf } from '../text/from-slack.js';
 import { commandIn, isCourtesy } from '../text/intent.js';
-import { paragraphs, quoted } from '../text/to-slack.js';
+import { quoted } from '../text/to-slack.js';
 import { folderFor, linkedFilesIn, saveFiles } from './attachments.js';
 import type { Incoming } from './incoming.js';
 import { contentOf, hasWords, type SharedMessage, type SlackFile, type SlackMessage } from './message.js';

@@ -4,7 +4,7 @@ import { requestAbove, taskWithRef } from '../../../engine/find.js';
 import { aboutWait, markDelivered, type Notice, pendingNotices } from '../../../engine/notices.js';
 import type { Stored } from '../../../queue/records.js';
 import { exists } from '../../../sys/read.js';
-import { oneLine } from '../../../sys/text.js';
+import { oneLine, paragraphs } from '../../../sys/text.js';
 import { headingsOf, requestOf } from '../../../task/format/body.js';
 import { phrases as sectionNames } from '../../../task/format/phrases.js';
 import { subjectNamed } from '../../../task/problem.js';
@@ -14,7 +14,6 @@ import type { Slack } from '../context.js';
 import type { LoopStep } from '../loop.js';
 import { type ButtonValue, type OpenDecision, openDecision, waitsForPerson } from '../tasks.js';
 import { phrases, type SlackPhrases } from '../text/phrases.js';
-import { paragraphs } from '../text/to-slack.js';
 import { type PostedAsk, threadOfTask } from '../threads.js';
 import { post } from './post.js';
 

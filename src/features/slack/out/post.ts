@@ -6,6 +6,7 @@ import { readRecords, writeRecord } from '../../../queue/records.js';
 import { MINUTE } from '../../../sys/clock.js';
 import { digest } from '../../../sys/random.js';
 import { readText } from '../../../sys/read.js';
+import { paragraphs } from '../../../sys/text.js';
 import { remove, syncDirectory } from '../../../sys/write.js';
 import type { Language } from '../../../task/format/phrases.js';
 import { codeOf, type Destination, ignoreRefusal, isLasting, type SlackError } from '../api.js';
@@ -14,7 +15,7 @@ import type { Incoming } from '../in/incoming.js';
 import { tsOfTime } from '../in/message.js';
 import type { LoopStep } from '../loop.js';
 import { phrases } from '../text/phrases.js';
-import { escaped, inert, MESSAGE_LENGTH, paragraphs, split } from '../text/to-slack.js';
+import { escaped, inert, MESSAGE_LENGTH, split } from '../text/to-slack.js';
 import { saveState, statePath, type ThreadId } from '../threads.js';
 
 export type Post = {

@@ -1,4 +1,5 @@
 // A request's progress and its report. It is archived only once Slack has confirmed the report.
+
 import { reportFor, treeOf } from '../../../ops/base/views.js';
 import { archiveRequest, type FinishedRequest, finishedRequests } from '../../../org/requests.js';
 import { type GoodEntry, isGood } from '../../../queue/entry.js';
@@ -6,6 +7,7 @@ import { type Locator, locator } from '../../../queue/locate.js';
 import { MINUTE } from '../../../sys/clock.js';
 import { digest } from '../../../sys/random.js';
 import { readJson, stat, versionOf } from '../../../sys/read.js';
+import { paragraphs } from '../../../sys/text.js';
 import { remove } from '../../../sys/write.js';
 import { formatRef } from '../../../task/ref.js';
 import { ignoreRefusal } from '../api.js';
@@ -13,7 +15,7 @@ import type { Slack } from '../context.js';
 import type { LoopStep } from '../loop.js';
 import { taskNamed } from '../tasks.js';
 import { phrases, type SlackPhrases } from '../text/phrases.js';
-import { atMost, inert, paragraphs, split, taskLine, treeText } from '../text/to-slack.js';
+import { atMost, inert, split, taskLine, treeText } from '../text/to-slack.js';
 import { nameOf, saveState, statePath, type Thread, type ThreadId, threadOfTask } from '../threads.js';
 import { post } from './post.js';
 

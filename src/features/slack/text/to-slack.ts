@@ -1,7 +1,8 @@
 // Text for Slack: escaped, cut to length, and narrow enough for a phone.
+
 import { refOfSummary, type TaskSummary, type TaskTree } from '../../../ops/base/views.js';
 import type { Status } from '../../../ops/status.js';
-import { oneLine } from '../../../sys/text.js';
+import { oneLine, paragraphs } from '../../../sys/text.js';
 import { formatDuration } from '../../../sys/units.js';
 import { finished } from '../../../task/format/body.js';
 import type { SlackPhrases } from './phrases.js';
@@ -98,8 +99,4 @@ export function statusText({ attention, roles, counts }: Status, words: SlackPhr
 export function atMost(lines: string[], words: SlackPhrases): string {
   const rest = lines.length > MOST_LINES ? [`- ${words.andMore(lines.length - MOST_LINES)}`] : [];
   return [...lines.slice(0, MOST_LINES), ...rest].join('\n');
-}
-
-export function paragraphs(...texts: (string | false | undefined)[]): string {
-  return texts.filter(Boolean).join('\n\n');
 }

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { env, makeRepo, sh } from '../../runners/scene.js';
-import { frontmatterOf, type RoleSpec, TestOffice, temporaryDirectory, until } from '../../support/office.js';
+import { env, makeRepo, sh } from '../runners/scene.js';
+import { frontmatterOf, isAlive, type RoleSpec, TestOffice, temporaryDirectory, until } from '../support/office.js';
 
 const fix = 'touch fixed; git add .; git commit -qm fix';
 const command = (script: string, more: object = {}) => ({
@@ -22,7 +22,7 @@ function setUp(roles: Record<string, RoleSpec>) {
   return { office, repo, keysOf };
 }
 
-test("a task's repo picks its worktree and its checks", async () => {
+test("a task's repo picks its checkout and its checks", async () => {
   const { office, repo, keysOf } = setUp({ good: command(fix), idle: command('echo All done', { attempts: 2 }) });
   const [good, idle] = [
     await office.add('good', 'Fix', '--repo', 'app'),
@@ -37,7 +37,7 @@ test("a task's repo picks its worktree and its checks", async () => {
   expect(sh(repo, 'git status -s; git worktree list | wc -l')).toBe('1');
 });
 
-test("a manager is verified on its subtask's branch, and not while it only delegates", async () => {
+test("a manager is verified on its subtasks' work, and not while it only delegates", async () => {
   const manager = (to: string) =>
     command(`if [ $INTRAY_ROUND = 1 ]; then intray delegate ${to} Fix; fi`, { delegates_to: [to], attempts: 1 });
   const roles = {
@@ -55,7 +55,7 @@ test("a manager is verified on its subtask's branch, and not while it only deleg
   await office.drain();
   expect(keysOf(top).outcome).toBe('succeeded');
   const { report } = await office.json('wait', top);
-  expect(report).toContain("on its subtasks' branches");
+  expect(report).toContain(`Branch: \`intray/${top}\``);
   expect(report).not.toContain('not changed');
   expect(keysOf(boaster)).toMatchObject({
     outcome: 'failed',
@@ -92,7 +92,7 @@ test('several runs share a repository at once', async () => {
 test.each([
   ['one name', 'app'],
   ['two names', 'web'],
-])('two daemons take turns to open worktrees of a repository that has %s', async (_, second) => {
+])('two daemons open checkouts at once in a repository that has %s', async (_, second) => {
   const once = command('true', { attempts: 1 });
   const { office, repo } = setUp({ one: once, two: once });
   office.write('repos.yaml', `repos:\n  app: {path: ${repo}}\n  web: {path: ${repo}/web}\n`);
@@ -104,51 +104,45 @@ test.each([
   const ids = [await office.add('one', 'A', '--repo', 'app')];
   await until(() => office.lines('checkouts').length === 1);
   ids.push(await office.add('two', 'B', '--repo', second));
-  const isWaiting = async () => (await office.try('logs', ids[1])).stdout.includes('Waiting for another run');
-  await until(async () => office.lines('checkouts').length > 1 || (await isWaiting()));
-  const atOnce = office.lines('checkouts').length;
+  await until(() => office.lines('checkouts').length === 2);
   office.open('go');
   for (const id of ids) expect(await office.reaches('done', id)).toContain('outcome: succeeded');
-  expect(atOnce).toBe(1);
+  expect(fs.readdirSync(office.path('work/_mirrors'))).toEqual(['app.git']);
 });
 
-test('a run that waits for its turn at a repository can be stopped, and so can one that has worked', async () => {
-  const work = command('touch "$INTRAY_OFFICE/working"; sleep 600', { concurrency: 2 });
-  const { office, repo } = setUp({ one: work, two: command('true') });
-  const [daemon] = await Promise.all([office.up('one'), office.up('two')]);
-  await office.add('one', 'Working', '--repo', 'app');
-  await until(() => fs.existsSync(office.path('working')));
-  const hang = `#!/bin/sh\ntouch ${office.path('hanging')}; while [ -d ${office.root} ]; do sleep 0.1; done\n`;
-  fs.writeFileSync(path.join(repo, '.git/hooks/post-checkout'), hang, { mode: 0o755 });
+test('a hook that hangs holds up no other run, and a stop ends it', async () => {
+  const { office, repo } = setUp({ one: command(fix), two: command('true') });
+  const hang = `echo $$ > ${office.path('hanging')}; while [ -d ${office.root} ]; do sleep 0.1; done`;
+  const hook = `#!/bin/sh\nif [ $INTRAY_ROLE = two ]; then ${hang}; fi\n`;
+  fs.writeFileSync(path.join(repo, '.git/hooks/post-checkout'), hook, { mode: 0o755 });
+  const daemon = await office.up();
   await office.add('two', 'Hanging', '--repo', 'app');
-  await until(() => fs.existsSync(office.path('hanging')));
-  const waiting = await office.add('one', 'Waiting', '--repo', 'app');
-  await until(async () => (await office.try('logs', waiting)).stdout.includes('Waiting for another run'));
+  const pid = await until(() => Number(office.read('hanging')));
+  expect(await office.reaches('done', await office.add('one', 'Fix', '--repo', 'app'))).toContain('outcome: succeeded');
   daemon.child.kill('SIGTERM');
   await daemon.ended;
-  expect(office.files('inbox')).toHaveLength(2);
-  expect(sh(repo, 'git worktree list | wc -l')).toBe('2');
+  expect(office.files('inbox')).toHaveLength(1);
+  expect(isAlive(pid)).toBe(false);
 });
 
-test('with depends_on, the listed repositories beside a checkout are beside its worktrees too', async () => {
-  const { office, repo } = setUp({ dev: command('cat ../library/data ../notes/own && ls ..') });
+test('with depends_on, the listed repositories beside a checkout are beside its private ones too', async () => {
+  const { office, repo } = setUp({ dev: command('cat ../library/data && ls ..') });
   sh(repo, 'mkdir ../library ../unlisted; echo 平均 > ../library/data');
   const listed = ['library', 'notes'].map((name) => `  ${name}: {path: ${repo}/../${name}}\n`);
   office.write('repos.yaml', `repos:\n  app: {path: ${repo}, depends_on: [library]}\n${listed.join('')}`);
-  office.write('work/_worktrees/app/notes/own', 'left by a run\n');
   const id = await office.add('dev', 'Read', '--repo', 'app');
   await office.drain();
-  expect(office.text('done', id)).toContain('平均\nleft by a run\n');
+  expect(office.text('done', id)).toContain('平均\napp\nlibrary\n');
   expect(office.text('done', id)).not.toContain('unlisted');
 });
 
-test("without depends_on, what a run writes beside its worktree stays out of a person's checkouts", async () => {
+test("without depends_on, what a run writes beside its checkout stays out of a person's checkouts", async () => {
   const { office, repo } = setUp({ dev: command('mkdir -p ../library && echo stub > ../library/data') });
   sh(repo, 'mkdir ../library; echo mine > ../library/data');
   office.write('repos.yaml', `repos:\n  app: {path: ${repo}}\n  library: {path: ${repo}/../library}\n`);
   await office.add('dev', 'Stub', '--repo', 'app');
   await office.drain();
-  expect(office.read('work/_worktrees/app/library/data')).toBe('stub\n');
+  expect(sh(office.root, 'cat work/_set-aside/*/_beside/library/data')).toBe('stub');
   expect(sh(repo, 'cat ../library/data')).toBe('mine');
 });
 

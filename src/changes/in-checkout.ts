@@ -1,0 +1,243 @@
+// A run in a repository: from taking its checkout to giving it back.
+
+import { tasksWithId } from '../engine/find.js';
+import type { Base } from '../git/base.js';
+import { baseOf } from '../git/base.js';
+import type { Repo } from '../office/repos.js';
+import type { Role } from '../office/role.js';
+import { isAgent, isManager, mayUse } from '../office/role.js';
+import { runnerOf, specOf } from '../run/agent.js';
+import { sortLooseFiles } from '../run/checkouts/loose-files.js';
+import { fetchShared, openMirror } from '../run/checkouts/mirrors.js';
+import type { SetAside } from '../run/checkouts/set-aside.js';
+import { describeSetAside, mayBeWork, setLeftoversAside } from '../run/checkouts/set-aside.js';
+import { describeSetUpFailure, setUp } from '../run/checkouts/set-up.js';
+import { needsSiblings, startAfresh, takeCheckout } from '../run/checkouts/take.js';
+import type { CheckoutUser, TakenCheckout } from '../run/checkouts/taken.js';
+import type { Job, PromptNotes } from '../run/job.js';
+import { claimsToBeDone, verifyCommandsOf } from '../run/verify.js';
+import { describeFailure } from '../runners/commands.js';
+import type { RunEnd } from '../runners/runner.js';
+import { withNote } from '../runners/runner.js';
+import type { AgentName } from '../runners/table.js';
+import { agentClis } from '../runners/table.js';
+import type { CheckResult, Verification } from '../runners/verify.js';
+import { messageOf } from '../sys/errors.js';
+import { paragraphs } from '../sys/text.js';
+import { formatRef } from '../task/ref.js';
+import { begin, beginMerge, mayResolve, toResolve } from './begin.js';
+import { startsOnOrigin } from './branches.js';
+import { collectWork, commitWork } from './commit.js';
+import { describeConflict, handDown } from './elsewhere.js';
+import { deliver, withBranch } from './join.js';
+import type { BranchPlan } from './plan.js';
+import { enterChange, planOf } from './plan.js';
+import type { Change } from './record.js';
+import { openChange, union } from './record.js';
+import { hasPassed } from './standing.js';
+import { branchNote, leftOutNotes, unpushedNote } from './summary.js';
+
+/** `others` checks what the task's subtasks did in other repositories. */
+export type InCheckout = {
+  job: Job;
+  repo: Repo;
+  notes: PromptNotes;
+  user: CheckoutUser;
+  others(): Promise<CheckResult>;
+};
+
+export async function runInCheckout(run: InCheckout): Promise<RunEnd> {
+  const { job, repo, user } = run;
+  const { workplace, role, task } = job;
+  const log = (text: string): void => user.emit({ type: 'note', text });
+  const mirror = await openMirror(workplace, repo, user.signal);
+  const plan = await planOf(workplace, mirror, repo, task, false);
+
+  return withBranch(plan, plan.branch, user, async () => {
+    await mirror.update(user.signal);
+    const known = openChange(workplace.layout, plan.key);
+    if (!known || startsOnOrigin(plan)) {
+      const wanted = union(
+        [],
+        known?.base ?? repo.base?.replace(/^origin\//, ''),
+        plan.isNamed && (plan.forkOf[0] ?? plan.key.branch),
+      );
+      await fetchShared(workplace, mirror, wanted, user.signal, () =>
+        log('Waiting for another run to finish fetching'),
+      ).catch((error: unknown) => log(`! Going on with what was fetched before. ${messageOf(error)}`));
+    }
+    const base = await baseOf(mirror, known?.base ?? repo.base);
+    const change = await enterChange(plan, base, role.name);
+    const isPinned = isAgent(role) && !agentClis[role.runner as AgentName].resumesElsewhere;
+    const wish = {
+      branch: plan.branch,
+      task,
+      isPinned: isPinned && !!task.header.conversation,
+      earlier: await earlierCheckout(job),
+    };
+    const taken = await takeCheckout(user, repo, mirror, wish);
+    try {
+      taken.slot.save({ conversationOf: isPinned ? formatRef(task) : undefined });
+      return await work(run, taken, plan, change, base);
+    } finally {
+      taken.lease.release();
+    }
+  });
+}
+
+async function earlierCheckout({ workplace, task: { header } }: Job): Promise<string | undefined> {
+  if (header.checkout || !header.continues) return header.checkout;
+  return (await tasksWithId(workplace, header.continues))[0]?.task.header.checkout;
+}
+
+async function work(
+  run: InCheckout,
+  taken: TakenCheckout,
+  plan: BranchPlan,
+  change: Change,
+  base: Base,
+): Promise<RunEnd> {
+  const { job, repo, notes } = run;
+  const { role, task, learned } = job;
+  const { slot, checkout, signal } = taken;
+  const { mirror, branch } = plan;
+
+  const { isMidWork, news } = await begin(taken, plan, change, base, role);
+  taken.log(`Working in ${taken.cwd}, on the branch ${branch}`);
+  Object.assign(learned, { checkout: checkout.top, branch });
+  const asides: (SetAside | undefined)[] = [];
+
+  const perform = async (): Promise<RunEnd> => {
+    // A manager mostly reads; its set-up waits until there is something to verify.
+    const unready = isManager(role) ? undefined : await setUp(taken, isMidWork);
+    if (signal.aborted) return { end: 'stopped' };
+    const { head } = slot.state;
+    // Code that has never passed may be what breaks it, and then this run is there to mend that.
+    const mayBeTheCode = checkout.isMerging || isMidWork || (head !== base.commit && !hasPassed(change, repo, head));
+    if (unready && !mayBeTheCode)
+      return { end: 'failed', cause: describeSetUpFailure(unready), report: describeFailure(unready) };
+    if (unready) news.push(paragraphs(describeSetUpFailure(unready), describeFailure(unready)));
+    if (isManager(role)) news.push(...leftOutNotes(change));
+    for (const text of news) taken.log(`! ${text}`);
+    const check = checkOf(run, taken, plan, base, asides);
+    return runnerOf(job, notes, { branch, base: base.name, news }, check).run(specOf(job, taken.cwd), signal);
+  };
+  const working = perform();
+  const [settled] = await Promise.allSettled([working]);
+
+  const isOver = settled.status === 'fulfilled' && settled.value.end === 'succeeded' && claimsToBeDone(job);
+  const isKept = await giveBack(taken, plan, role, isOver, asides).catch((error: unknown) => {
+    // The work stays where it is, for the next run on the branch.
+    taken.log(`! ${messageOf(error)}`);
+    return true;
+  });
+  const aside = asides.findLast((one) => one?.named.length) ?? asides.findLast(Boolean);
+  const hasBranch = isKept || mirror.tipOf(branch) !== undefined;
+  Object.assign(learned, {
+    branch: hasBranch ? branch : task.header.branch,
+    commit: slot.state.head,
+    set_aside: aside?.directory,
+  });
+
+  const isRequest = plan.above.length === 0;
+  const end = await working;
+  // A run that asks or delegates has nothing to say of the repository yet.
+  if (end.end === 'succeeded' && !isOver) return end;
+  const isOnlyLooking = !isRequest && !mayUse(role, 'edit') && !isManager(role);
+  return withNote(
+    end,
+    paragraphs(
+      !isOnlyLooking && ((await branchNote(plan)) ?? (!isKept && 'The repository was not changed.')),
+      plan.isNamed &&
+        plan.forkOf[0] &&
+        hasBranch &&
+        `It started from \`${plan.forkOf[0]}\`, which you have checked out.`,
+      isRequest && hasBranch && (await unpushedNote(mirror, base)),
+      ...(isRequest ? leftOutNotes(openChange(plan.workplace.layout, plan.key)) : []),
+      isKept && `Unfinished work is kept in \`${checkout.top}\`.`,
+      ...asides.map(describeSetAside),
+    ),
+  );
+}
+
+/** Commits, joins and verifies, each time that the run says it has finished. */
+function checkOf(
+  run: InCheckout,
+  taken: TakenCheckout,
+  plan: BranchPlan,
+  base: Base,
+  asides: (SetAside | undefined)[],
+): Verification['check'] {
+  const { workplace, role, task } = run.job;
+  const { slot } = taken;
+  const said: string[] = [];
+  let wasReminded = false;
+
+  const restart = async (): Promise<SetAside | undefined> => {
+    const { branch, tip, start = base.commit } = slot.state;
+    const commit = (mayUse(role, 'edit') && tip) || start;
+    const afresh = {
+      task: task.id,
+      branch: plan.branch,
+      commit,
+      base,
+      mayPush: !isAgent(role),
+      needsSiblings: needsSiblings(plan.repo, task),
+    };
+    const aside = await startAfresh(taken, afresh);
+    slot.save({ branch, tip, start });
+    return aside;
+  };
+
+  return async (_spec, _signal, canResume) => {
+    const committed = await commitWork(taken, plan, {
+      role,
+      restart,
+      mayRemind: canResume && !wasReminded && mayUse(role, 'shell'),
+    });
+    wasReminded ||= committed.fault?.isFree ?? false;
+    if (committed.fault) return committed;
+    asides.push(committed.aside);
+    said.push(...committed.notes);
+
+    const commands = verifyCommandsOf(workplace.office, role, task);
+    const mayJoin = mayUse(role, 'edit') || isManager(role);
+    const { conflict, fault, notes, commit } = await deliver(taken, plan, { commands, own: committed.own, mayJoin });
+    if (!mayUse(role, 'edit')) slot.save({ start: commit });
+    if (conflict && mayResolve(role)) {
+      await beginMerge(taken, conflict);
+      return { fault: { cause: describeConflict(plan, conflict), evidence: '', remedy: toResolve([], role) } };
+    }
+    if (conflict) return { fault: await handDown(plan, conflict) };
+    if (fault) return { fault };
+    const elsewhere = await run.others();
+    return elsewhere.fault ? elsewhere : { note: paragraphs(...said, ...notes, elsewhere.note) };
+  };
+}
+
+/** True if the checkout is kept for the branch, since it holds unfinished work. */
+async function giveBack(
+  taken: TakenCheckout,
+  plan: BranchPlan,
+  role: Role,
+  isOver: boolean,
+  asides: (SetAside | undefined)[],
+): Promise<boolean> {
+  const { slot, checkout } = taken;
+  slot.save({ mark: undefined });
+  const mayEdit = mayUse(role, 'edit');
+  if (!isOver) {
+    const head = await collectWork(taken, plan, mayEdit);
+    const holdsWork = async (): Promise<boolean> =>
+      !head ||
+      checkout.isMerging ||
+      mayBeWork(
+        taken,
+        (await sortLooseFiles(taken)).own.map((file) => file.path),
+      ).length > 0 ||
+      (await checkout.commitsLeft()) === 'listed';
+    if (mayEdit && (await holdsWork())) return true;
+  }
+  asides.push(await setLeftoversAside(taken));
+  return false;
+}
