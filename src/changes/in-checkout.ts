@@ -134,6 +134,8 @@ async function work(
   const aside = asides.findLast((one) => one?.named.length) ?? asides.findLast(Boolean);
   const hasBranch = isKept || mirror.tipOf(branch) !== undefined;
   Object.assign(learned, {
+    // It may have come from the role, and a task that continues this one must have it too.
+    repo: repo.name,
     branch: hasBranch ? branch : task.header.branch,
     commit: slot.state.head,
     set_aside: aside?.directory,
@@ -231,6 +233,7 @@ async function giveBack(
     const holdsWork = async (): Promise<boolean> =>
       !head ||
       checkout.isMerging ||
+      slot.state.conflicts !== undefined ||
       mayBeWork(
         taken,
         (await sortLooseFiles(taken)).own.map((file) => file.path),
