@@ -7,7 +7,7 @@ import type { Mirror } from '../git/mirror.js';
 import type { Repo } from '../office/repos.js';
 import { checkCommit } from '../run/checkouts/check.js';
 import { listOfFiles, setLeftoversAside } from '../run/checkouts/set-aside.js';
-import { needsSiblings, startAfresh, takeCheckout } from '../run/checkouts/take.js';
+import { giveBack, needsSiblings, startAfresh, takeCheckout } from '../run/checkouts/take.js';
 import type { CheckoutUser } from '../run/checkouts/taken.js';
 import { Refusal } from '../sys/errors.js';
 import { parseRef } from '../task/ref.js';
@@ -70,8 +70,7 @@ export async function makeCandidate(
           toJoin,
         };
     } finally {
-      taken.slot.save({ mark: undefined });
-      taken.lease.release();
+      giveBack(taken);
     }
   }
   return { commit: commit ?? '' };

@@ -11,7 +11,7 @@ import type { Repo } from '../office/repos.js';
 import { isManager } from '../office/role.js';
 import { openMirror } from '../run/checkouts/mirrors.js';
 import { listOfFiles } from '../run/checkouts/set-aside.js';
-import { needsSiblings, startAfresh, takeCheckout } from '../run/checkouts/take.js';
+import { giveBack, needsSiblings, startAfresh, takeCheckout } from '../run/checkouts/take.js';
 import type { CheckoutUser } from '../run/checkouts/taken.js';
 import { verifyCommandsOf } from '../run/verify.js';
 import type { CheckResult, Fault } from '../runners/verify.js';
@@ -115,8 +115,7 @@ async function deliverIn(user: CheckoutUser, plan: BranchPlan, isByHand: boolean
       note: paragraphs(...notes, await branchNote(plan), ...(plan.above.length === 0 ? leftOutNotes(change) : [])),
     };
   } finally {
-    taken.slot.save({ mark: undefined });
-    taken.lease.release();
+    giveBack(taken);
   }
 }
 
@@ -136,7 +135,7 @@ function isOnNamedBranch({ header }: Task, siblings: Task[]): boolean {
   if (!header.branch || isOfficeBranch(header.branch)) return false;
   return (
     header.worktree !== undefined ||
-    siblings.some((other) => other.header.commit && other.header.branch === header.branch)
+    siblings.some((other) => other.header.checkout && other.header.branch === header.branch)
   );
 }
 

@@ -6,13 +6,14 @@ import { baseOf } from '../git/base.js';
 import type { Repo } from '../office/repos.js';
 import type { Role } from '../office/role.js';
 import { isAgent, isManager, mayUse } from '../office/role.js';
+import { runRequestOf } from '../queue/run-requests.js';
 import { runnerOf, specOf } from '../run/agent.js';
 import { sortLooseFiles } from '../run/checkouts/loose-files.js';
 import { fetchShared, openMirror } from '../run/checkouts/mirrors.js';
 import type { SetAside } from '../run/checkouts/set-aside.js';
 import { describeSetAside, mayBeWork, setLeftoversAside } from '../run/checkouts/set-aside.js';
 import { describeSetUpFailure, setUp } from '../run/checkouts/set-up.js';
-import { needsSiblings, startAfresh, takeCheckout } from '../run/checkouts/take.js';
+import { giveBack, needsSiblings, startAfresh, takeCheckout } from '../run/checkouts/take.js';
 import type { CheckoutUser, TakenCheckout } from '../run/checkouts/taken.js';
 import type { Job, PromptNotes } from '../run/job.js';
 import { claimsToBeDone, verifyCommandsOf } from '../run/verify.js';
@@ -80,7 +81,7 @@ export async function runInCheckout(run: InCheckout): Promise<RunEnd> {
       taken.slot.save({ conversationOf: isPinned ? formatRef(task) : undefined });
       return await work(run, taken, plan, change, base);
     } finally {
-      taken.lease.release();
+      giveBack(taken);
     }
   });
 }
@@ -126,7 +127,7 @@ async function work(
   const [settled] = await Promise.allSettled([working]);
 
   const isOver = settled.status === 'fulfilled' && settled.value.end === 'succeeded' && claimsToBeDone(job);
-  const isKept = await giveBack(taken, plan, role, isOver, asides).catch((error: unknown) => {
+  const isKept = await keepOrTidy(taken, plan, role, isOver, asides).catch((error: unknown) => {
     // The work stays where it is, for the next run on the branch.
     taken.log(`! ${messageOf(error)}`);
     return true;
@@ -137,14 +138,14 @@ async function work(
     // It may have come from the role, and a task that continues this one must have it too.
     repo: repo.name,
     branch: hasBranch ? branch : task.header.branch,
-    commit: slot.state.head,
+    commit: isOver ? slot.state.head : undefined,
     set_aside: aside?.directory,
   });
 
   const isRequest = plan.above.length === 0;
   const end = await working;
   // A run that asks or delegates has nothing to say of the repository yet.
-  if (end.end === 'succeeded' && !isOver) return end;
+  if (end.end === 'succeeded' && !isOver && !runRequestOf(plan.workplace.layout, job.take, 'verdict')) return end;
   const isOnlyLooking = !isRequest && !mayUse(role, 'edit') && !isManager(role);
   return withNote(
     end,
@@ -218,7 +219,7 @@ function checkOf(
 }
 
 /** True if the checkout is kept for the branch, since it holds unfinished work. */
-async function giveBack(
+async function keepOrTidy(
   taken: TakenCheckout,
   plan: BranchPlan,
   role: Role,
@@ -226,7 +227,6 @@ async function giveBack(
   asides: (SetAside | undefined)[],
 ): Promise<boolean> {
   const { slot, checkout } = taken;
-  slot.save({ mark: undefined });
   const mayEdit = mayUse(role, 'edit');
   if (!isOver) {
     const head = await collectWork(taken, plan, mayEdit);

@@ -117,6 +117,7 @@ async function verifyAndJoin(
   }
 
   taken.signal.throwIfAborted();
+  slot.save({ conflicts: undefined });
   await updateChange(workplace, key, (change) => ({
     passes: withPass(change, commit, plan.repo.name, passed),
     ...(loosely.length > 0 && { notOfCommit: union(change.notOfCommit, ...loosely) }),
@@ -125,7 +126,6 @@ async function verifyAndJoin(
     }),
   }));
   if (into) await moveBranchOf(plan, into, commit);
-  slot.save({ conflicts: undefined });
   const notes = union(
     [],
     verifiedNote(passed, commit),

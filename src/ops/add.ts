@@ -138,7 +138,7 @@ export const delegate = operation({
     prepare: (values) => withTextFromFile(values, 'body', 'body_file'),
     examples: [
       'fix=$(intray delegate engineer "Fix the login button")',
-      'intray delegate reviewer "Review the fix" --after "$fix" --continues "$fix"',
+      'intray delegate reviewer "Review the fix" --after "$fix"',
     ],
     print: ({ id }, page) => page.line(id),
   },

@@ -15,11 +15,13 @@ import {
   runOrderKeyOf,
   STILL_FOR_MS,
 } from '../queue/entry.js';
+import { ownBranchOf } from '../run/place.js';
 import { SECOND, sleep } from '../sys/clock.js';
 import { say } from '../sys/terminal.js';
+import { parseRef } from '../task/ref.js';
 import { textOf } from '../task/task.js';
 import { type Context, operation, people, toggle, words } from './base/operation.js';
-import { summaryOf, type TaskSummary } from './base/views.js';
+import { refOfSummary, summaryOf, type TaskSummary } from './base/views.js';
 
 export const claim = operation({
   name: 'claim',
@@ -50,6 +52,10 @@ export const claim = operation({
     print(task, page) {
       if (!task) return say('There is nothing to claim.');
       page.line(task.id).line(task.text.trimEnd());
+      if (task.repo)
+        say(
+          `Its work in ${task.repo} counts once it is committed on the branch ${task.branch ?? ownBranchOf(parseRef(refOfSummary(task)))}.`,
+        );
       say(`It is yours. When it is finished: intray done ${task.id} "what you did"`);
     },
     exitCode: (task) => (task ? 0 : 1),

@@ -10,6 +10,7 @@ import { digest } from '../sys/random.js';
 import { exists } from '../sys/read.js';
 import { makeDirectory, writeVolatile } from '../sys/write.js';
 import { isPlainId } from '../task/name.js';
+import type { TaskRef } from '../task/ref.js';
 import type { Task } from '../task/task.js';
 
 export function repoOf(office: Office, task: Task): Repo | undefined {
@@ -38,7 +39,7 @@ export async function directoryOfManualWork(office: Office, role: Role | undefin
 }
 
 /** Two tasks may share a plain id, but never a branch. */
-export function ownBranchOf({ id, name }: Task): string {
+export function ownBranchOf({ id, name = id }: TaskRef): string {
   return `intray/${id}${isPlainId(id) ? `-${digest(name, 4)}` : ''}`;
 }
 

@@ -95,12 +95,12 @@ function placement(task: Task, state: State): Header {
 
 const without = (...keys: (keyof Header)[]): Header => Object.fromEntries(keys.map((key) => [key, undefined]));
 
-const RESULT = without('outcome', 'outcome_reason', 'finished_at', 'attempts', 'waived', 'approved');
+const RESULT = without('outcome', 'outcome_reason', 'finished_at', 'attempts', 'waived', 'approved', 'commit');
 const ROUNDS = without('rounds', 'delegations');
 const PLACE_IN_TREE = without('parent', 'root', 'above', 'siblings_before');
 const OWN_WORK = {
   ...without('conversation', 'text_seen', 'usage', 'subtasks', 'briefed'),
-  ...without('branch', 'checkout', 'commit', 'set_aside', 'worktree'),
+  ...without('branch', 'checkout', 'set_aside', 'worktree'),
 };
 
 function reopened(task: Task, facts: Facts): Task {

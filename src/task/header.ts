@@ -89,7 +89,7 @@ const writtenByIntray = {
   finished_at: loose(text),
   usage: loose(v.partial(v.object({ tokens: amount, usd: amount }))),
   conversation: text,
-  /** The checkout of its last run, the commit on which that ended, and where its leftovers were put. */
+  /** The checkout of its last run, the commit on which it succeeded, and where its leftovers were put. */
   checkout: loose(text),
   commit: loose(text),
   set_aside: loose(text),

@@ -17,6 +17,7 @@ const CACHES = /(^|\/)(__pycache__|\.(pytest|mypy|ruff)_cache|\.gradle|\.turbo|\
 export type SortedFiles = { dependencies: string[]; made: LooseFile[]; own: LooseFile[] };
 
 export async function sortLooseFiles({ checkout, slot, repo }: TakenCheckout): Promise<SortedFiles> {
+  slot.refuseIfLost();
   const { head, made = {} } = slot.state;
   const sorted: SortedFiles = { dependencies: [], made: [], own: [] };
   const kept = repo.keep.map((folder) => path.join(checkout.mirror.owner.prefix, folder));
@@ -69,6 +70,7 @@ export async function noteMade(taken: TakenCheckout): Promise<SortedFiles> {
 /** Deletes what intray's commands made, and undoes what they changed. Gives the files' paths. */
 export async function discardMade(taken: TakenCheckout): Promise<string[]> {
   const { slot, checkout } = taken;
+  slot.refuseIfLost();
   if (Object.keys(slot.state.made ?? {}).length === 0 && !slot.state.setUpOn) return [];
   slot.save({ setUpOn: undefined });
   const { made, own } = await sortLooseFiles(taken);
@@ -101,6 +103,7 @@ export async function withoutOwnFiles<T>(taken: TakenCheckout, own: LooseFile[],
 export function bringBackHidden({ slot, checkout }: TakenCheckout): void {
   const { hidden } = slot.state;
   if (!hidden) return;
+  slot.refuseIfLost();
   for (const file of hidden) moveBetween(path.join(slot.records, 'hidden'), checkout.top, file);
   slot.save({ hidden: undefined, setUpOn: undefined });
 }

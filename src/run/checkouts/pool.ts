@@ -8,6 +8,7 @@ import path from 'node:path';
 import { taskWithRef } from '../../engine/find.js';
 import type { Workplace } from '../../engine/workplace.js';
 import type { Repo } from '../../office/repos.js';
+import { DeskLost } from '../../queue/desk.js';
 import type { Lease } from '../../queue/lease.js';
 import { acquireLease } from '../../queue/lease.js';
 import { digest } from '../../sys/random.js';
@@ -50,6 +51,8 @@ export class Slot {
   readonly directory: string;
   readonly records: string;
   state: SlotState;
+  /** Set by whoever takes it. */
+  lease: Lease | undefined;
 
   constructor(
     readonly pool: string,
@@ -72,7 +75,13 @@ export class Slot {
     return readJson<SlotState>(this.stateFile) ?? {};
   }
 
+  /** A daemon that was taken for dead must not touch a checkout that the next run has. */
+  refuseIfLost(): void {
+    if (this.lease && !this.lease.isHeld()) throw new DeskLost();
+  }
+
   save(change: SlotState): void {
+    this.refuseIfLost();
     this.state = { ...this.state, ...change };
     makeDirectory(this.records);
     replaceVolatile(this.stateFile, JSON.stringify(this.state));

@@ -15,7 +15,7 @@ import type { SetAside } from './set-aside.js';
 import { setLeftoversAside } from './set-aside.js';
 import type { CheckoutUser, TakenCheckout } from './taken.js';
 
-/** Ready for git, and rid of whatever a crash left running or half done in it. Give it back with `lease.release`. */
+/** Ready for git, and rid of whatever a crash left running or half done in it. Call `giveBack` afterwards. */
 export async function takeCheckout(
   user: CheckoutUser,
   repo: Repo,
@@ -27,6 +27,7 @@ export async function takeCheckout(
   const { slot, lease } = await takeSlot(workplace, repo, wish, signal, () =>
     log('Waiting for another run to finish with its checkout'),
   );
+  slot.lease = lease;
   try {
     const { top, prefix } = mirror.owner;
     const inRepo = (file: string): string => patternFor(path.join(prefix, file));
@@ -57,6 +58,14 @@ export async function takeCheckout(
   } catch (error) {
     lease.release();
     throw error;
+  }
+}
+
+export function giveBack({ slot, lease }: TakenCheckout): void {
+  try {
+    if (lease.isHeld()) slot.save({ mark: undefined });
+  } finally {
+    lease.release();
   }
 }
 
