@@ -10,6 +10,7 @@ import { foldAllNotes } from '../org/memory.js';
 import { patrol } from '../org/patrol/patrol.js';
 import { survey } from '../org/patrol/survey.js';
 import { managerAwaiting, passUp } from '../org/requests.js';
+import { reviewSandboxPause } from '../org/sandbox/pause.js';
 import { DeskMonitor } from '../queue/desks.js';
 import { isGood, readEntry, taskFiles } from '../queue/entry.js';
 import { prepareLayout } from '../queue/layout.js';
@@ -85,6 +86,7 @@ export const organisationDuties: DutyMaker = (daemon) => {
   const { workplace, inbox } = daemon;
   return [
     passingUp(workplace),
+    { name: 'sandbox', run: () => reviewSandboxPause(workplace) },
     { name: 'memory', run: () => foldAllNotes(workplace) },
     {
       name: 'patrol',

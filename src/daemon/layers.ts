@@ -1,8 +1,9 @@
 // The concerns that wrap every run.
-import { neverUnverified } from '../changes/perform.js';
 
+import { neverUnverified } from '../changes/perform.js';
 import { withAccounts } from '../org/accounts/layer.js';
 import { withBudget } from '../org/budget.js';
+import { withSandbox } from '../org/sandbox/layer.js';
 import type { Ending, Layer, Perform } from '../run/job.js';
 import { withTimeLimit } from '../sys/clock.js';
 import { reservePorts } from '../sys/ports.js';
@@ -27,9 +28,9 @@ const withPorts: Layer = (next) => async (job, signal) => {
 /** Outermost first. They wrap a role's runner and a library handler alike. */
 const layers: Layer[] = [withAccounts, withBudget, withTimeout, neverUnverified];
 
-/** Ports are given in the environment, so only work that starts processes takes any. */
+/** Only work that starts processes can be given a sandbox and ports. */
 export function layered(core: Perform<Ending>, { startsProcesses = true } = {}): Perform {
-  const all = startsProcesses ? [withPorts, ...layers] : layers;
+  const all = startsProcesses ? [withSandbox, withPorts, ...layers] : layers;
   const perform = all.reduceRight((next, layer) => layer(next), core);
   return async (job, signal) => {
     const ending = await perform(job, signal);

@@ -5,6 +5,8 @@ import type { Stored } from '../queue/records.js';
 import type { Workplace } from './workplace.js';
 
 export const OFFICE_SCOPE = 'office';
+/** Holds every role that is confined. */
+export const SANDBOX_SCOPE = 'sandbox';
 export const roleScope = (role: string): string => `role:${role}`;
 
 /** The pause that keeps a role from taking work, if any. A paused account does so only if no fallback is free. */
@@ -13,6 +15,8 @@ export function pauseOf(workplace: Workplace, name: string, now: number = Date.n
   const own = pauses.find(({ scope }) => scope === OFFICE_SCOPE || scope === roleScope(name));
   const role = own || pauses.length === 0 ? undefined : workplace.office.findRole(name);
   if (!role) return own;
+  const unconfinable = workplace.office.isConfined(role) && pauses.find(({ scope }) => scope === SANDBOX_SCOPE);
+  if (unconfinable) return unconfinable;
   const ofAccounts = runnersOf(role).flatMap(
     (runner) => pauses.find(({ scope }) => scope === accountScope(runner)) ?? [],
   );

@@ -29,6 +29,8 @@ const companySettings = v.object({
   ),
   /** Replaces the default budgets of agents: for each request, and for each role each day. */
   budget: v.optional(section({ request: v.optional(budgetSchema), role: v.optional(budgetSchema) }), {}),
+  /** For the agents whose roles do not say. */
+  sandbox: v.optional(flag, 'true'),
   /** The office lies on a filesystem that several machines use. */
   shared: v.optional(flag, 'false'),
 });

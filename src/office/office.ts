@@ -6,7 +6,7 @@ import { roleName } from '../task/format/values.js';
 import type { Task } from '../task/task.js';
 import { type Company, parseCompany } from './company.js';
 import { parseRepos, type Repo } from './repos.js';
-import { parseRole, type Role } from './role.js';
+import { isAgent, parseRole, type Role } from './role.js';
 import { SettingsFile } from './settings-file.js';
 
 /** An office's settings, always as the files now stand. */
@@ -61,6 +61,12 @@ export class Office {
 
   noSuchRole(name: string): string {
     return `There is no role "${name}". ${didYouMean(name, this.roleNames())}`;
+  }
+
+  /** Whether the role's runs have a sandbox. Settings that cannot be read turn none off. */
+  isConfined(role: Role): boolean {
+    if (role.runner === 'none') return false;
+    return role.sandbox ?? (isAgent(role) && (this.companyFile.read().value?.sandbox ?? true));
   }
 
   /** The repository that a task names, or else that its role does. */

@@ -39,7 +39,6 @@ const agentSettings = {
       v.transform((tools) => tools.filter((name) => name !== 'read')),
     ),
   ),
-  writable: v.optional(texts, []),
   silence: v.optional(duration),
   base_url: v.optional(
     typed('a URL such as http://localhost:11434/v1', (url) => (/^https?:\/\/\S+$/.test(url) ? url : undefined)),
@@ -85,6 +84,10 @@ export const roleSettings = v.object({
   /** For its tasks that name none. */
   repo: v.optional(text),
   env: v.optional(names, []),
+  /** By default, agents follow COMPANY.md and commands have none. */
+  sandbox: v.optional(flag),
+  readable: v.optional(texts, []),
+  writable: v.optional(texts, []),
   verify: v.optional(texts, []),
   on_kick: v.optional(text),
   /** For each day. */

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { pauseOf } from '../engine/pauses.js';
 import type { Role } from '../office/role.js';
+import { isAgent } from '../office/role.js';
 import { problemsIn } from '../org/patrol/patrol.js';
 import { backlogOf, badAmong, type Survey, survey } from '../org/patrol/survey.js';
 import { managerAwaiting } from '../org/requests.js';
@@ -31,6 +32,8 @@ export type RoleStatus = {
   liveness: 'up' | 'down' | 'on demand' | 'by hand' | 'paused' | 'broken';
   alive: boolean;
   pids: number[];
+  /** Set for an agent that runs with no sandbox. */
+  unconfined?: true;
   /** Why it is paused. */
   pause?: string;
   ready: number;
@@ -125,6 +128,7 @@ function roleStatus({ workplace, daemons, doing, waiting, ready, now }: Survey, 
     liveness: pause === undefined ? livenessOf(role, serving.length > 0, running.length > 0) : 'paused',
     alive: serving.length > 0,
     pids: serving.flatMap(({ pid }) => pid ?? []),
+    unconfined: (role && isAgent(role) && !workplace.office.isConfined(role)) || undefined,
     pause,
     ready: ready.get(name)?.count ?? 0,
     waiting: waiting.filter(({ task }) => task.assignee === name).length,
@@ -160,9 +164,9 @@ function printStatus({ attention, roles, counts }: Status, page: Page): void {
   page.line(tally.join(' · ') + (counts.done > 0 ? '   (read them with: intray report)' : ''));
 }
 
-function roleRows({ name, liveness, ready, waiting, running }: RoleStatus): Cell[][] {
+function roleRows({ name, liveness, unconfined, ready, waiting, running }: RoleStatus): Cell[][] {
   const queued = [ready > 0 && `${ready} ready`, waiting > 0 && `${waiting} waiting`].filter(Boolean).join(', ');
-  const lead: Cell[] = [name, [liveness, STYLE_OF[liveness]], queued];
+  const lead: Cell[] = [name, [unconfined ? `${liveness}, no sandbox` : liveness, STYLE_OF[liveness]], queued];
   if (running.length === 0) return [lead];
   return running.map(({ id, title, elapsed_ms, by_hand }, index) => [
     ...(index === 0 ? lead : ['', '', '']),

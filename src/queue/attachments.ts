@@ -9,9 +9,12 @@ export const attachmentsOf = (layout: Layout): string => path.join(layout.state,
 /** The folders that a task outside the archive names. Undefined if tasks moved meanwhile, so that one may be missed. */
 export function attachmentsInUse(layout: Layout): Set<string> | undefined {
   const { found, still } = scanStill(layout, () =>
-    liveLocations(layout).flatMap(
-      ({ path: file }) => readText(file)?.match(/(?<=\/slack\/files\/)[\w.-]+(?=\/)/g) ?? [],
-    ),
+    liveLocations(layout).flatMap(({ path: file }) => attachmentsNamedIn(layout, readText(file) ?? '')),
   );
-  return still ? new Set(found.map((folder) => path.join(attachmentsOf(layout), folder))) : undefined;
+  return still ? new Set(found) : undefined;
+}
+
+export function attachmentsNamedIn(layout: Layout, text: string): string[] {
+  const folders = text.match(/(?<=\/slack\/files\/)\w[\w.-]*(?=\/)/g) ?? [];
+  return folders.map((folder) => path.join(attachmentsOf(layout), folder));
 }

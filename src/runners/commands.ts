@@ -47,7 +47,7 @@ export function lastLinesOf(stderr: string): string {
 /** Test runners put their summary last. */
 const OUTPUT_TAIL_BYTES = 16 * 1024;
 
-export type CommandsSpec = Pick<RunSpec, 'cwd' | 'env' | 'mark' | 'beforeStart' | 'secrets' | 'emit'>;
+export type CommandsSpec = Pick<RunSpec, 'cwd' | 'env' | 'mark' | 'beforeStart' | 'secrets' | 'sandbox' | 'emit'>;
 export type CommandFailure = { command: string; how: string; output: string };
 
 /** Runs them in order with sh, and gives the first failure. One that `signal` stopped has failed. */

@@ -1,5 +1,5 @@
 // Roles that take no work: they have no daemon, are paused, or have their runs cut short.
-import { OFFICE_SCOPE, pauseOf } from '../../engine/pauses.js';
+import { pauseOf, SANDBOX_SCOPE } from '../../engine/pauses.js';
 import { restartingSince } from '../../queue/desks.js';
 import { activePauses, type Pause } from '../../queue/pauses.js';
 import { plural } from '../../sys/text.js';
@@ -39,7 +39,7 @@ export function rolesWithoutDaemon({ workplace, ready, daemons, awakeSince }: Su
 }
 
 const pauseInEnglish = ({ scope, reason, remedy }: Pause): Words => ({
-  text: `${scope === OFFICE_SCOPE ? 'The office' : `The ${scope.replace(':', ' ')}`} is paused: ${reason}`,
+  text: `${scope === SANDBOX_SCOPE ? 'The work of agents' : `The ${scope.replace(':', ' ')}`} is paused: ${reason}`,
   remedy: remedy ?? 'it goes on by itself; to try sooner: intray resume',
 });
 
@@ -50,6 +50,7 @@ const pausedByCause = new Map(
     usage: '利用上限に達したため、一時停止しています。下記の時刻に自動で再開を試みます。',
     login: 'エージェントを起動できないか、ログインできないため、一時停止しています。直したら `再開` と送ってください。',
     outage: 'モデルの障害が続いているため、一時停止しています。復旧すると自動で再開します。',
+    sandbox: 'サンドボックスを作れないため、エージェントの作業を止めています。直すと自動で再開します。',
     disk: 'ディスクの空きが足りないため、一時停止しています。空きができると自動で再開します。',
   }).map(([cause, ja]) => [cause, defineProblem<Pause>(`pause.${cause}`, { en: pauseInEnglish, ja })]),
 );

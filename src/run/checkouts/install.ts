@@ -2,7 +2,7 @@
 
 import path from 'node:path';
 import { namesIn } from '../../git/git.js';
-import { findProgram } from '../../runners/agent/cli.js';
+import { findProgram } from '../../sys/processes/find-program.js';
 import { stat } from '../../sys/read.js';
 import { fingerprintOf } from './fingerprint.js';
 import type { TakenCheckout } from './taken.js';

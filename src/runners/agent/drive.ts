@@ -1,19 +1,22 @@
 // Runs any agent CLI: starts it, reads its events, resumes its conversation, and says how it ended.
+
 import os from 'node:os';
 import path from 'node:path';
 import { SECOND, sleep } from '../../sys/clock.js';
 import { MachineFault, messageOf } from '../../sys/errors.js';
+import { findProgram } from '../../sys/processes/find-program.js';
 import type { Exit } from '../../sys/processes/shell.js';
 import { describeExit, supervise } from '../../sys/processes/supervise.js';
 import { digest, randomToken } from '../../sys/random.js';
 import { exists } from '../../sys/read.js';
+import { readable, withMounts } from '../../sys/sandbox/sandbox.js';
 import { Secrets } from '../../sys/secrets/mask.js';
 import { printable } from '../../sys/text.js';
 import { remove, writeVolatile } from '../../sys/write.js';
 import { lastLinesOf } from '../commands.js';
 import type { Payer } from '../logins/login.js';
 import { type RunEnd, type Runner, type RunSpec, withNote } from '../runner.js';
-import { type AgentCli, type CliEnd, type CliStart, findProgram, notInstalled, outputOf, tooOld } from './cli.js';
+import { type AgentCli, type CliEnd, type CliStart, notInstalled, outputOf, tooOld } from './cli.js';
 import { lineReader, parseLine } from './lines.js';
 import { isBadInput } from './refusals.js';
 import { type Outdated, Watch } from './watch.js';
@@ -33,7 +36,11 @@ export function agentRunner(cli: AgentCli): Runner {
       const instructionsFile = spec.instructions && path.join(os.tmpdir(), `intray-${randomToken()}.md`);
       try {
         if (instructionsFile) writeInstructions(instructionsFile, spec.instructions ?? '');
-        return await resumeOrStart(cli, { ...spec, env, program, instructionsFile }, signal);
+        return await resumeOrStart(
+          cli,
+          { ...spec, env, program, instructionsFile, sandbox: withMounts(spec.sandbox, readable(instructionsFile)) },
+          signal,
+        );
       } finally {
         if (instructionsFile && exists(instructionsFile)) remove(instructionsFile);
       }

@@ -4,6 +4,8 @@ import { constants } from 'node:os';
 import { awakeTimer, SECOND, within } from '../clock.js';
 import { Refusal } from '../errors.js';
 import { stat } from '../read.js';
+import { confine } from '../sandbox/bubblewrap.js';
+import type { Sandbox } from '../sandbox/sandbox.js';
 import type { Secrets } from '../secrets/mask.js';
 import { killMarked, MARK_VARIABLE, marked, send } from './marks.js';
 import { type Exit, type Output, type Program, type Shell, takeShell } from './shell.js';
@@ -17,6 +19,8 @@ export type Supervision = {
   beforeStart?: (pid: number) => Promise<void> | void;
   /** For those that store or send on what the program prints. By default, the secrets of this process. */
   secrets?: Secrets;
+  /** Set if it is to be confined. */
+  sandbox?: Sandbox;
 };
 
 export type ProcessSpec = Program & Supervision & Output;
@@ -31,6 +35,7 @@ const LAST_OUTPUT_MS = 5 * SECOND;
 /** Runs the program to its end, or until `signal` aborts. A throw from an output handler stops it too. */
 export async function supervise(spec: ProcessSpec, signal: AbortSignal): Promise<Exit> {
   if (!stat(spec.cwd)?.isDirectory()) throw new Refusal(`The working directory ${spec.cwd} does not exist.`);
+  const program = confine(spec, spec.sandbox);
   const shell = await takeShell();
   const isOurs = (mark: string): boolean => mark === spec.mark;
   const faults: unknown[] = [];
@@ -54,7 +59,7 @@ export async function supervise(spec: ProcessSpec, signal: AbortSignal): Promise
     if (signal.aborted) return { code: null, signal: 'SIGTERM' };
     const output = { onStdout: guarded(spec.onStdout), onStderr: guarded(spec.onStderr) };
     const newcomers = processTable.fromNowOn();
-    const exited = shell.run({ ...spec, env: { ...spec.env, [MARK_VARIABLE]: spec.mark } }, output);
+    const exited = shell.run({ ...program, env: { ...program.env, [MARK_VARIABLE]: spec.mark } }, output);
     const finished = await Promise.race([exited, stopped]);
     if (finished) await within(OUTPUT_GRACE_MS, shell.drained);
     shell.signal('SIGTERM');

@@ -55,6 +55,17 @@ function formsOf(secret: string): string[] {
 /** The variables that hold Slack's and the board's tokens. They reach no run, even if a role names them. */
 export const OFFICE_TOKENS: RegExp = /^(SLACK_(BOT|APP)_TOKEN|INTRAY_\w*TOKEN)$/;
 
+/** With one of these, a run could push and merge. No confined run gets them, even if its role names them. */
+export const FORGE_TOKENS: string[] = [
+  'GH',
+  'GITHUB',
+  'GH_ENTERPRISE',
+  'GITHUB_ENTERPRISE',
+  'GITEA',
+  'FORGEJO',
+  'GITLAB',
+].map((forge) => `${forge}_TOKEN`);
+
 // Tokens live outside the office. A service has no shell environment, so there is a file for them too.
 
 export function secretsFile(): string {

@@ -1,0 +1,89 @@
+// Whether this machine can make a sandbox, and what to do if it cannot.
+import { MINUTE, SECOND, withTimeLimit } from '../clock.js';
+import { NOT_ALLOWED, tolerating } from '../errors.js';
+import { findProgram } from '../processes/find-program.js';
+import { describeExit, supervise } from '../processes/supervise.js';
+import { randomToken } from '../random.js';
+import { readText } from '../read.js';
+import { oneLine } from '../text.js';
+import { findBubblewrap } from './bubblewrap.js';
+import type { Sandbox } from './sandbox.js';
+
+export type Obstacle = { text: string; remedy: string };
+
+const OR_OFF = 'Or put "sandbox: off" in _shared/COMPANY.md, and agents have all the power of your user.';
+const TRUSTED_FOR_MS = MINUTE;
+let workedAt = -Infinity;
+
+/** Undefined if it can. It finds out by making one. */
+export async function whyNoSandbox(): Promise<Obstacle | undefined> {
+  if (process.platform !== 'linux')
+    return { text: 'A sandbox needs Linux.', remedy: `Run the office in a Linux VM. ${OR_OFF}` };
+  if (!findBubblewrap()) return { text: 'bubblewrap is not installed.', remedy: `${installCommand()}. ${OR_OFF}` };
+  if (performance.now() - workedAt < TRUSTED_FOR_MS) return undefined;
+
+  let complaint = '';
+  const sandbox: Sandbox = { mounts: [{ path: '/tmp', access: 'fresh' }], home: '/tmp', store: '/tmp', env: {} };
+  const onStderr = (chunk: Buffer): void => {
+    complaint += chunk;
+  };
+  const call = {
+    argv: ['true'],
+    cwd: '/',
+    env: { PATH: '/usr/bin:/bin' },
+    input: '',
+    mark: randomToken(),
+    sandbox,
+    onStdout() {},
+    onStderr,
+  };
+  const { value: exit } = await withTimeLimit(20 * SECOND, undefined, (signal) => supervise(call, signal));
+  if (exit.code !== 0)
+    return {
+      text: `bubblewrap does not work here (${oneLine(complaint) || describeExit(exit)}).`,
+      remedy: `${remedyFor(complaint)} ${OR_OFF}`,
+    };
+  workedAt = performance.now();
+  return undefined;
+}
+
+const INSTALLERS = {
+  'apt-get': 'apt-get install',
+  dnf: 'dnf install',
+  pacman: 'pacman -S',
+  zypper: 'zypper install',
+  apk: 'apk add',
+};
+
+function installCommand(): string {
+  const [, command] =
+    Object.entries(INSTALLERS).find(([program]) => findProgram(program, `${process.env.PATH}:/usr/bin:/sbin`)) ?? [];
+  return command ? `Install it: sudo ${command} bubblewrap` : 'Install the package bubblewrap';
+}
+
+/** `read` gives the text of one of the machine's files, if it has it. */
+export function remedyFor(complaint: string, read: (file: string) => string | undefined = textOf): string {
+  if (complaint.includes('-signal')) return 'Install GNU coreutils 8.31 or later.';
+  if (['/.dockerenv', '/run/.containerenv'].some((file) => read(file) !== undefined)) {
+    const options = ['seccomp', 'apparmor', 'systempaths'].map((name) => `--security-opt ${name}=unconfined`);
+    return `Start the container with: ${options.join(' ')}.`;
+  }
+  if (read('/proc/sys/kernel/apparmor_restrict_unprivileged_userns') === '1') {
+    const profile = 'bwrap-userns-restrict';
+    const steps = [
+      'apt-get install apparmor-profiles',
+      `cp /usr/share/apparmor/extra-profiles/${profile} /etc/apparmor.d/`,
+      `apparmor_parser -r /etc/apparmor.d/${profile}`,
+    ];
+    return `Let AppArmor allow it: ${steps.map((step) => `sudo ${step}`).join(' && ')}.`;
+  }
+  if (read('/proc/sys/kernel/unprivileged_userns_clone') === '0')
+    return 'Allow user namespaces: sudo sysctl kernel.unprivileged_userns_clone=1.';
+  if (read('/proc/sys/user/max_user_namespaces') === '0')
+    return 'Allow user namespaces: sudo sysctl user.max_user_namespaces=15000.';
+  return 'Allow this user to make user namespaces.';
+}
+
+function textOf(file: string): string | undefined {
+  return tolerating(NOT_ALLOWED, () => readText(file))?.trim();
+}
