@@ -8,6 +8,7 @@ import { anyone, type Context, operation } from './base/operation.js';
 import { agentRoles, instructionFiles } from './checks/agents.js';
 import type { Check } from './checks/finding.js';
 import { toldToPush } from './checks/pushing.js';
+import { confinedRoles } from './checks/sandbox.js';
 import { readableSettings, repositories, roleReferences, routes } from './checks/settings.js';
 import { taskFiles } from './checks/tasks.js';
 
@@ -50,6 +51,7 @@ const checks: Check[] = [
   routes,
   instructionFiles,
   agentRoles,
+  confinedRoles,
   toldToPush,
   repositories,
   taskFiles,

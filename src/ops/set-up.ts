@@ -15,10 +15,12 @@ import { Refusal, UsageError } from '../sys/errors.js';
 import { packageRoot } from '../sys/package.js';
 import { findProgram } from '../sys/processes/find-program.js';
 import { exists, list, readText, stat } from '../sys/read.js';
+import { whyNoSandbox } from '../sys/sandbox/probe.js';
 import { oneLine, plural, shellQuote } from '../sys/text.js';
 import { writeDurably } from '../sys/write.js';
 import { joinDocument, splitDocument } from '../task/format/document.js';
 import { roleName } from '../task/format/values.js';
+import type { Patch } from '../task/format/yaml-edit.js';
 import { patchFrontmatter } from '../task/format/yaml-edit.js';
 import { readFrontmatter } from '../task/format/yaml-read.js';
 import { described, operation, people, words } from './base/operation.js';
@@ -54,7 +56,14 @@ export const init = operation({
     const created = wanted.filter((file) => !exists(path.join(dir, file)));
     for (const file of created) {
       const text = readText(path.join(packageRoot, file)) ?? '';
-      const content = agent && file.endsWith('AGENTS.md') ? withRunner(text, agent) : text;
+      const isUnconfined = file.endsWith('COMPANY.md') && process.platform === 'darwin';
+      if (isUnconfined)
+        say(`macOS has no sandbox for agents, so ${file} says "sandbox: off". They can do all that your user can.`);
+      const content = isUnconfined
+        ? patched(text, { sandbox: 'off' })
+        : agent && file.endsWith('AGENTS.md')
+          ? withRunner(text, agent)
+          : text;
       await writeDurably(path.resolve(dir, file), content, file.endsWith('.sh') ? 0o755 : undefined);
     }
     if (existed && agent)
@@ -64,6 +73,13 @@ export const init = operation({
     const workplace = new Workplace(fs.realpathSync.native(dir));
     await prepareLayout(workplace.layout);
     leaveLauncher(workplace.layout);
+    const { office } = workplace;
+    const needsSandbox = office.roles().some((role) => role.resident && office.isConfined(role));
+    const obstacle = needsSandbox ? await whyNoSandbox() : undefined;
+    if (obstacle)
+      say(
+        `Agents run in a sandbox, and their tasks will wait until there can be one: ${obstacle.text}\n${obstacle.remedy}`,
+      );
     const { ready } = backlogOf(workplace);
     const roles = workplace.office.roleNames().map((name) => {
       const role = workplace.office.findRole(name);
@@ -120,8 +136,11 @@ function starterRoleFiles(): string[] {
 
 /** A starter role that names a runner of its own keeps it. */
 function withRunner(text: string, runner: string): string {
-  const document = splitDocument(text);
-  return readFrontmatter(document).runner === 'none' ? joinDocument(patchFrontmatter(document, { runner })) : text;
+  return readFrontmatter(splitDocument(text)).runner === 'none' ? patched(text, { runner }) : text;
+}
+
+function patched(text: string, patch: Patch): string {
+  return joinDocument(patchFrontmatter(splitDocument(text), patch));
 }
 
 function whatRuns({ runner, command: script }: Initialised['roles'][number]): string {
@@ -171,11 +190,7 @@ export const roleAdd = operation({
     for (const manager of managers) {
       const file = path.join(manager.directory, 'AGENTS.md');
       const patch = { delegates_to: [...new Set([...manager.delegates_to, name])] };
-      await writeDurably(
-        file,
-        joinDocument(patchFrontmatter(splitDocument(readText(file) ?? ''), patch)),
-        stat(file)?.mode,
-      );
+      await writeDurably(file, patched(readText(file) ?? '', patch), stat(file)?.mode);
     }
     return { name, file: path.join(directory, 'AGENTS.md') };
   },

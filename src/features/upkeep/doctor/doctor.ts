@@ -15,6 +15,7 @@ import { plural } from '../../../sys/text.js';
 import { fault, fine, inEnglish, kindOf, type Problem, type Words, warning } from '../../../task/problem.js';
 import { disk, filesystem, watching } from './machine.js';
 import { agents, commands, hasRunners, variables } from './programs.js';
+import { sandbox } from './sandbox.js';
 
 /** A `problem` keeps work from being done; a `warning` may. */
 type Finding = { level: 'ok' | 'warning' | 'problem'; area: string } & Words;
@@ -29,7 +30,7 @@ export const doctor = operation({
   allowed: people,
   async run(context): Promise<Examined> {
     const { workplace, features } = context;
-    const always = { settings, roles: hasRunners, agents, commands, variables, filesystem, watching };
+    const always = { settings, roles: hasRunners, agents, sandbox, commands, variables, filesystem, watching };
     const examinations = Object.entries<Examination>(always);
     // The rest need COMPANY.md to be readable.
     if (workplace.office.companyFile.read().value) {
@@ -80,7 +81,9 @@ async function running(workplace: Workplace, { features }: Context): Promise<Pro
   const seen = survey(workplace, backlogOf(workplace));
   const unexamined = features.filter(({ examine }) => !examine);
   const ofFeatures = (await problemsOfFeatures(unexamined, workplace)).filter((problem) => !isAboutFile(problem));
-  return [...pauses(seen), ...rolesWithoutDaemon(seen), ...ofFeatures].map((problem) => {
+  // `sandbox` has looked at that for itself.
+  const held = pauses(seen).filter(({ code }) => code !== 'pause.sandbox');
+  return [...held, ...rolesWithoutDaemon(seen), ...ofFeatures].map((problem) => {
     const { text, remedy } = inEnglish(problem);
     const isDiskFull = ['disk', 'pause.disk'].includes(problem.code);
     return isDiskFull ? fault('disk', text, remedy) : warning(kindOf(problem), text, remedy);
