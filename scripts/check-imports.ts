@@ -7,6 +7,7 @@ import { cyclesAmong } from '../src/sys/cycles.js';
 const layers: string[][] = [
   ['main'],
   ['features'],
+  ['endpoint'],
   ['cli', 'mcp'],
   ['ops'],
   ['daemon'],

@@ -9,6 +9,7 @@ export function commandFor(operation: Operation): Command {
   return {
     summary: operation.summary,
     examples,
+    isOperation: true,
     configure(command) {
       const fields = new Map(
         Object.entries(operation.input.entries).map(([name, schema]) => [name, fieldOf(schema as Schema)]),

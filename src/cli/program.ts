@@ -4,9 +4,10 @@ import { Command as Commander, CommanderError } from 'commander';
 import type { Values } from '../ops/base/feature.js';
 import type { Manifest } from '../ops/base/manifest.js';
 import { type Command, loadExport } from '../ops/base/manifest.js';
-import type { Operation } from '../ops/base/operation.js';
+import type { Caller, Operation } from '../ops/base/operation.js';
 import { Session } from '../ops/base/session.js';
-import { hasCode, messageOf, Refusal } from '../sys/errors.js';
+import { needsDaemon } from '../run/endpoint.js';
+import { describeError, hasCode, Refusal } from '../sys/errors.js';
 import { packageVersion } from '../sys/package.js';
 import { say, write } from '../sys/terminal.js';
 import { commandFor } from './operation-command.js';
@@ -27,7 +28,7 @@ export async function runProgram(argv: string[], core: CommandGroups, features: 
   let exitCode = 0;
   try {
     const program = await buildProgram(argv, groups, async (command, values) => {
-      const session = new Session({ office: values.office as string | undefined, features, via: 'cli', say });
+      const session = await callerFor(command, values.office as string | undefined, features);
       exitCode = (await command.run(session, values).finally(() => session.close())) ?? 0;
     });
     await program.parseAsync(argv, { from: 'user' });
@@ -36,10 +37,16 @@ export async function runProgram(argv: string[], core: CommandGroups, features: 
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
     // The reader has had enough, as `head` does.
     if (hasCode(error, 'EPIPE')) return 1;
-    const isExpected = error instanceof Refusal || (error as NodeJS.ErrnoException).syscall !== undefined;
-    say(`intray: ${isExpected ? messageOf(error) : ((error as Error).stack ?? error)}`);
+    say(`intray: ${describeError(error)}`);
     return error instanceof Refusal ? error.exitCode : 1;
   }
+}
+
+async function callerFor(command: Command, office: string | undefined, features: readonly Manifest[]): Promise<Caller> {
+  if (!needsDaemon(office)) return new Session({ office, features, via: 'cli', say });
+  if (!command.isOperation)
+    throw new Refusal("That command does not work in a run's sandbox, where the office is hidden.");
+  return new (await import('./daemon-caller.js')).DaemonCaller(features);
 }
 
 type Action = (command: Command, values: Values) => Promise<void>;

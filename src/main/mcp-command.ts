@@ -9,7 +9,7 @@ export const mcp: Command = {
   ],
   configure() {},
   async run(_session, { office }) {
-    const { serveMcp } = await import('../mcp/server.js');
+    const { serveMcp } = await import('../mcp/stdio.js');
     await serveMcp({ office: office as string | undefined, features }, operations);
     return 0;
   },

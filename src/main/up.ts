@@ -7,13 +7,14 @@ import { Daemon, type DutyMaker } from '../daemon/daemon.js';
 import { organisationDuties, queueDuties } from '../daemon/duties.js';
 import { layered } from '../daemon/layers.js';
 import { type Installation, sparingAttempts } from '../daemon/upgrade.js';
+import { withEndpoint } from '../endpoint/layer.js';
 import type { Workplace } from '../engine/workplace.js';
 import type { Role } from '../office/role.js';
 import { promptNotesOf, type Values } from '../ops/base/feature.js';
 import { isServed, kick, leaveLauncher } from '../org/kick.js';
 import { messageOf, UsageError } from '../sys/errors.js';
 import { ORCHESTRATOR } from '../task/task.js';
-import { features } from './manifests.js';
+import { features, operations } from './manifests.js';
 
 type UpOptions = {
   /** All roles if empty. */
@@ -52,7 +53,7 @@ export async function createDaemon(
   await queue.desk();
   leaveLauncher(layout);
   office.isInDaemon = true;
-  const perform = layered(roleRunner(promptNotesOf(features)));
+  const perform = layered(withEndpoint({ features, operations })(roleRunner(promptNotesOf(features))));
   return new Daemon({
     workplace,
     serves,

@@ -45,10 +45,9 @@ export const events = operation({
   cli: {
     args: ['id'],
     examples: ['intray events --since 2h', 'intray events k3f9q2'],
-    print(found, page, { workplace }) {
+    print(found, page, { timezone }) {
       if (found.length === 0) return say('No events.');
-      const zone = workplace.office.company.timezone;
-      page.table(found.map((event) => eventRow(event, zone)));
+      page.table(found.map((event) => eventRow(event, timezone)));
     },
   },
 });

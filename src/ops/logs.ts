@@ -40,16 +40,28 @@ export const logs = operation({
 
 const CHUNK_BYTES = 1024 * 1024;
 
+/** How the command gets a whole log, which it cannot read for itself from a sandbox. */
+export const logPart = operation({
+  name: 'log_part',
+  summary: "Read on in one of a task's logs",
+  input: v.strictObject({ id: taskId, file: v.string(), offset: v.pipe(v.number(), v.safeInteger(), v.minValue(0)) }),
+  allowed: anyone,
+  async run({ workplace }, { id, file, offset }): Promise<{ base64: string }> {
+    const isItsLog = runLogsOf(workplace.layout, (await findTask(workplace, id)).task).includes(file);
+    return { base64: isItsLog ? readRange(file, offset, CHUNK_BYTES).toString('base64') : '' };
+  },
+});
+
 async function printLogs(session: Caller, values: Values): Promise<number> {
-  const copiers = new Map<string, () => void>();
+  const copiers = new Map<string, Copier>();
   for (let id = values.id as string; ; await sleep(SECOND / 10)) {
     const found = await session.call(logs, { id });
     // A plain id may be shared, and a name may change; follow whichever is sure to be this task.
     id = isPlainId(found.id) ? found.file : found.id;
-    for (const { file } of found.runs) {
+    for (const { file, bytes } of found.runs) {
       if (!copiers.has(file) && found.runs.length > 1) say(`── ${path.basename(file)}`);
-      if (!copiers.has(file)) copiers.set(file, copierOf(file));
-      copiers.get(file)?.();
+      if (!copiers.has(file)) copiers.set(file, copierOf(session, file));
+      await copiers.get(file)?.(id, bytes);
     }
     if (values.follow && !hasEnded(found.state)) continue;
     if (copiers.size === 0) say('It has printed nothing.');
@@ -57,16 +69,16 @@ async function printLogs(session: Caller, values: Values): Promise<number> {
   }
 }
 
-/** Each call prints what the file has gained. */
-function copierOf(file: string): () => void {
+/** Each call prints what the file has gained, now that it is `size` bytes long. */
+type Copier = (id: string, size: number) => Promise<void>;
+
+function copierOf(session: Caller, file: string): Copier {
   const decoder = new StringDecoder();
   let offset = 0;
-  return () => {
-    for (
-      let chunk = readRange(file, offset, CHUNK_BYTES);
-      chunk.length > 0;
-      chunk = readRange(file, offset, CHUNK_BYTES)
-    ) {
+  return async (id, size) => {
+    while (offset < size) {
+      const chunk = Buffer.from((await session.call(logPart, { id, file, offset })).base64, 'base64');
+      if (chunk.length === 0) return;
       offset += chunk.length;
       write(1, printable(decoder.write(chunk)));
     }

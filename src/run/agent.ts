@@ -7,7 +7,7 @@ import { commandRunner } from '../runners/commands.js';
 import type { AgentOptions, Runner, RunSpec } from '../runners/runner.js';
 import { type AgentName, agentEnvironment, runners } from '../runners/table.js';
 import type { Verification } from '../runners/verify.js';
-import { intrayCommand } from '../sys/package.js';
+import { connected } from './endpoint.js';
 import { inheritedEnvironment, runEnvironment } from './environment.js';
 import { type Job, keepRunEvent, type PromptNotes } from './job.js';
 import type { RunPlace } from './prompt.js';
@@ -28,11 +28,12 @@ export function specOf(job: Job, cwd: string): RunSpec {
 
 /** The role's command or agent, whose work `check` judges. */
 export function runnerOf(job: Job, notes: PromptNotes, place: RunPlace, check: Verification['check']): Runner {
-  if (!isAgent(job.role)) return withVerify(job, commandRunner, check);
-  const { workplace, role, task, maxUsd } = job;
+  const { workplace, role, task, maxUsd, endpoint } = job;
+  if (!isAgent(role))
+    return withVerify(job, { run: (spec, signal) => commandRunner.run(connected(spec, endpoint), signal) }, check);
   const agent: Runner = {
     async run(spec, signal) {
-      const end = await runners[role.runner as AgentName].run(spec, signal);
+      const end = await runners[role.runner as AgentName].run(connected(spec, endpoint), signal);
       // A run that asks or delegates is told to end its turn, and owes no report yet.
       const isExcused = end.end === 'failed' && end.noAnswer && !claimsToBeDone(job);
       return isExcused ? { end: 'succeeded', report: end.report ?? '' } : end;
@@ -46,7 +47,6 @@ export function runnerOf(job: Job, notes: PromptNotes, place: RunPlace, check: V
         ...optionsOf(office.root, role),
         ...promptsFor(office, role, task, notes, place),
         instructions: instructionsFor(office, role),
-        mcp: { name: 'intray', argv: [...intrayCommand, 'mcp'] },
         env: agentEnvironmentOf(job, spec.cwd),
         maxUsd,
       };

@@ -6,9 +6,12 @@ import { MARK_VARIABLE } from '../sys/processes/marks.js';
 import { Secrets } from '../sys/secrets/mask.js';
 import { type Environment, OFFICE_TOKENS } from '../sys/secrets/variables.js';
 import { attemptsOf } from '../task/task.js';
+import { CONFINED_VARIABLE, TOKEN_VARIABLE, URL_VARIABLE } from './endpoint.js';
 import type { Job } from './job.js';
 
-const OF_A_RUN = new RegExp(`^(INTRAY_(ROLE|TASK|TASK_FILE|ATTEMPT|ROUND|PORT)|${MARK_VARIABLE})$`);
+const OF_A_RUN = new RegExp(
+  `^(INTRAY_(ROLE|TASK|TASK_FILE|ATTEMPT|ROUND|PORT)|${[MARK_VARIABLE, URL_VARIABLE, TOKEN_VARIABLE].join('|')})$`,
+);
 
 const without = (env: Environment, names: RegExp): Environment =>
   Object.fromEntries(Object.entries(env).filter(([name]) => !names.test(name)));
@@ -30,7 +33,7 @@ export function roleEnvironment({ layout }: Workplace, role: Role): Environment 
   return { PATH, INTRAY_OFFICE: layout.root, INTRAY_ROLE: role.name };
 }
 
-export function runEnvironment({ workplace, role, task, actor, port }: Job): Environment {
+export function runEnvironment({ workplace, role, task, actor, port, supervision }: Job): Environment {
   return {
     ...roleEnvironment(workplace, role),
     INTRAY_TASK: task.id,
@@ -38,6 +41,7 @@ export function runEnvironment({ workplace, role, task, actor, port }: Job): Env
     INTRAY_ATTEMPT: String(attemptsOf(task) + 1),
     INTRAY_ROUND: String((task.header.rounds ?? 0) + 1),
     ...(port !== undefined && { INTRAY_PORT: String(port) }),
+    ...(supervision.sandbox && { [CONFINED_VARIABLE]: workplace.layout.root }),
   };
 }
 

@@ -10,6 +10,7 @@ import type { Header } from '../task/header.js';
 import type { Task } from '../task/task.js';
 import type { Result } from '../task/transitions/finish.js';
 import type { Run } from './actor.js';
+import type { Endpoint } from './endpoint.js';
 
 /** One run of one task. */
 export type Job = {
@@ -28,6 +29,8 @@ export type Job = {
   learned: Header;
   /** For a layer to set: the first of ten ports that no other run has. */
   port?: number;
+  /** For a layer to set: where the run reaches its daemon. */
+  endpoint?: Endpoint;
   /** For a layer to set: a cap for the CLI to keep to, and a listener for spend as it is reported. */
   maxUsd?: number;
   onUsage?(usage: Usage): void;

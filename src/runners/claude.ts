@@ -50,9 +50,10 @@ export const claude: AgentCli = {
 
 function argsFor(spec: CliStart): string[] {
   const { session, model, maxUsd, instructionsFile, mcp, trusted } = spec;
-  const [command, ...args] = mcp?.argv ?? [];
+  // It fills in the variable itself, so the token is on no command line.
+  const server = mcp && { type: 'http', url: mcp.url, headers: { Authorization: `Bearer \${${mcp.tokenVariable}}` } };
   // Without `alwaysLoad` the tools would be hidden behind a search.
-  const servers = mcp && JSON.stringify({ mcpServers: { [mcp.name]: { command, args, alwaysLoad: true } } });
+  const servers = mcp && JSON.stringify({ mcpServers: { [mcp.name]: { ...server, alwaysLoad: true } } });
   const allowed = [...(trusted?.allowedTools ?? allowedTools(spec)), ...(mcp ? [`mcp__${mcp.name}`] : [])];
   // An `ask` rule beats the user's own `allow` rules and, unlike `deny`, leaves the call to be reported as denied.
   const withheld = [...(may(spec, 'edit') ? [] : EDIT_TOOLS), ...(may(spec, 'web') ? [] : WEB_TOOLS)];

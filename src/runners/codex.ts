@@ -1,6 +1,5 @@
 // Codex: `codex exec --json`, in its own sandbox.
 import { tryGit } from '../git/git.js';
-import { MARK_VARIABLE } from '../sys/processes/marks.js';
 import { digest } from '../sys/random.js';
 import { type AgentCli, type CliEnd, type CliStart, type Invocation, may } from './agent/cli.js';
 import { type ApiError, endOf, usageLimit } from './agent/refusals.js';
@@ -45,7 +44,6 @@ function settingsFor(spec: CliStart): Record<string, unknown> {
   const { mcp, server } = spec;
   const under = (table: string, entries: object): object =>
     Object.fromEntries(Object.entries(entries).map(([key, value]) => [`${table}.${key}`, value]));
-  const variables = Object.keys(spec.env).filter((name) => spec.env[name] !== undefined);
   return {
     approval_policy: 'never',
     sandbox_mode: may(spec, 'edit') ? 'workspace-write' : 'read-only',
@@ -62,9 +60,8 @@ function settingsFor(spec: CliStart): Record<string, unknown> {
     ...(!may(spec, 'shell') && { 'features.shell_tool': false }),
     ...(mcp &&
       under(`mcp_servers.${mcp.name}`, {
-        command: mcp.argv[0],
-        args: mcp.argv.slice(1),
-        env_vars: [...variables, MARK_VARIABLE],
+        url: mcp.url,
+        bearer_token_env_var: mcp.tokenVariable,
         default_tools_approval_mode: 'approve',
         required: true,
         startup_timeout_sec: 60,

@@ -46,11 +46,16 @@ function configFor(spec: CliStart): object {
     ...given,
     ...extend('provider', providerFor(spec)),
     ...extend('permission', permissionsFor(spec)),
-    ...extend('mcp', mcp && { [mcp.name]: { type: 'local', command: mcp.argv, timeout: 60 * SECOND } }),
+    ...extend('mcp', mcp && { [mcp.name]: serverFor(mcp) }),
     // Otherwise a permission that it would have asked for ends the run, with exit 0.
     ...extend('experimental', { continue_loop_on_deny: true }),
     instructions: [...Object.values(given.instructions ?? []), ...(instructionsFile ? [instructionsFile] : [])],
   };
+}
+
+function serverFor({ url, tokenVariable }: NonNullable<CliStart['mcp']>): object {
+  const headers = { Authorization: `Bearer {env:${tokenVariable}}` };
+  return { type: 'remote', url, headers, oauth: false, timeout: 60 * SECOND };
 }
 
 /** Only denials are set for its own tools, so that the user's finer rules stay in force. */

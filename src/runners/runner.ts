@@ -39,8 +39,8 @@ export type AgentOptions = {
   tools?: readonly Tool[];
   /** Directories besides `cwd` that the agent may change. */
   writable?: readonly string[];
-  /** A stdio MCP server, all of whose tools are allowed. It gets the run's environment. */
-  mcp?: { name: string; argv: readonly string[] };
+  /** An MCP server over HTTP, all of whose tools are allowed. `tokenVariable` names the entry of `env` with its token. */
+  mcp?: { name: string; url: string; tokenVariable: string };
   /** How long the agent may go without progress. */
   silenceMs?: number;
   /** Passed to the CLI's own cap. Only Claude Code has one. */

@@ -27,6 +27,12 @@ export function messageOf(error: unknown): string {
   return `${error.message}. If another user made it, take it back: sudo chown -R "$USER" ${shellQuote(shared)}`;
 }
 
+/** For a terminal. What nobody expected comes with its stack. */
+export function describeError(error: unknown): string {
+  const isExpected = error instanceof Refusal || (error as NodeJS.ErrnoException).syscall !== undefined;
+  return isExpected ? messageOf(error) : String((error as Error).stack ?? error);
+}
+
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return codes.includes(codeOf(error) ?? '');
 }

@@ -157,8 +157,8 @@ describe.concurrent('one CLI', () => {
   });
 
   test.for(AGENTS)('%s fails when its MCP server cannot start', async (agent, context) => {
-    const { run } = await setUp(context, agent);
-    const { end } = await run({ mcp: { name: 'intray', argv: ['/bin/false'] } });
+    const { run, model } = await setUp(context, agent);
+    const { end } = await run({ mcp: { name: 'intray', url: `${model.url}/mcp`, tokenVariable: 'HOME' } });
     context.expect(end).toMatchObject({ end: 'failed', cause: context.expect.stringMatching(/MCP server/) });
   });
 });

@@ -1,13 +1,14 @@
 // The board can start commands, so each request must show where it comes from, and that it has the token.
-import { randomBytes, timingSafeEqual } from 'node:crypto';
+
+import { randomBytes } from 'node:crypto';
 import { isIP } from 'node:net';
 import os from 'node:os';
 import path from 'node:path';
 import type { MiddlewareHandler } from 'hono';
 import { secureHeaders } from 'hono/secure-headers';
 import { UsageError } from '../../sys/errors.js';
-import { digest } from '../../sys/random.js';
 import { readText } from '../../sys/read.js';
+import { isSame } from '../../sys/secrets/compare.js';
 import { writeDurably } from '../../sys/write.js';
 
 /** The page may load only its own files, and talk only to its own server. */
@@ -51,10 +52,6 @@ export function tokenHoldersOnly(token: string): MiddlewareHandler {
     isSame(c.req.header('authorization'), `Bearer ${token}`)
       ? next()
       : c.json({ error: 'Open the link that "intray board" prints.' }, 401);
-}
-
-export function isSame(given: string | undefined, secret: string): boolean {
-  return timingSafeEqual(Buffer.from(digest(given ?? '', 64)), Buffer.from(digest(secret, 64)));
 }
 
 const TOKEN = /^[!-~]{16,200}$/;

@@ -18,10 +18,16 @@ export async function loadExport<T>(table: ExportTable, name: string): Promise<T
   return (await table[name]?.().then((module) => Reflect.get(module, name))) as T;
 }
 
+export function loadAll<T>(table: ExportTable): Promise<T[]> {
+  return Promise.all(Object.keys(table).map((name) => loadExport<T>(table, name)));
+}
+
 /** A command that is no operation, since it makes sense only on a terminal. */
 export type Command = {
   summary: string;
   examples: string[];
+  /** Set on one that was made from an operation. No other works in a run's sandbox. */
+  isOperation?: boolean;
   /** Declares the arguments and options. */
   configure(command: Commander): void;
   /** Gives the exit code, if not 0. */

@@ -12,6 +12,8 @@ export type Context = {
   readonly actor: Actor;
   /** The actor, as the event log names them. */
   readonly by: string;
+  /** The caller's working directory. Undefined when a daemon acts for a run, since its own says nothing of the run's. */
+  readonly directory: string | undefined;
   /** Aborts when the caller stops waiting. */
   readonly signal: AbortSignal;
   /** A remark for the caller that is not part of the result. */
@@ -62,6 +64,8 @@ type CommandLine<Output> = {
 
 /** Someone at one front door, who calls operations. */
 export type Caller = Pick<Context, 'workplace' | 'features' | 'actor'> & {
+  /** The office's, for printing. In a sandbox there is no `workplace` to ask. */
+  readonly timezone: Workplace['office']['company']['timezone'];
   call<Op extends Operation>(
     operation: Op,
     input: InputOf<Op>,

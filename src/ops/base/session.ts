@@ -20,6 +20,8 @@ export type SessionOptions = {
   via: string;
   /** By default a person, or the run that started this process. */
   actor?: Actor;
+  /** The caller is another process. */
+  isRemote?: boolean;
   say?(message: string): void;
 };
 
@@ -36,6 +38,10 @@ export class Session implements Caller {
 
   get features(): readonly Feature[] {
     return this.options.features;
+  }
+
+  get timezone(): Caller['timezone'] {
+    return this.workplace.office.company.timezone;
   }
 
   get actor(): Actor {
@@ -66,7 +72,11 @@ export class Session implements Caller {
     if (actor.kind === 'run') ownTask(this.workplace, actor);
     const steps: (() => Promise<void>)[] = [];
     const findWorkplace = (): Workplace => this.workplace;
+    const { isRemote } = this.options;
     const context: Context = {
+      get directory() {
+        return isRemote ? undefined : process.cwd();
+      },
       get workplace() {
         return findWorkplace();
       },

@@ -10,7 +10,10 @@ export const PRIVATE_KEY: Shape = {
   rest: String.raw`[A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s+[A-Z][\w-]+: .*){0,3}[\w\s+/=\\>]{40,}`,
 };
 
+export const RUN_TOKEN_START = 'intray_run_';
+
 export const SHAPES: Shape[] = [
+  { kind: "run's token", starts: [RUN_TOKEN_START], rest: '[0-9a-f]{48}' },
   {
     kind: 'Slack token',
     starts: [...'abeprs'].map((letter) => `xox${letter}-`).concat('xapp-'),

@@ -1,50 +1,54 @@
-// `intray mcp`: each operation that the caller may use, as a tool.
+// Each operation as an MCP tool, whatever carries the messages.
 
 import { type CallToolResult, McpServer, type StandardSchemaWithJSON } from '@modelcontextprotocol/server';
-import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { toJsonSchema } from '@valibot/to-json-schema';
-import { type ExportTable, loadExport } from '../ops/base/manifest.js';
 import type { Operation } from '../ops/base/operation.js';
 import { Session, type SessionOptions } from '../ops/base/session.js';
-import { yieldToEventLoop } from '../sys/clock.js';
 import { messageOf } from '../sys/errors.js';
 import { packageVersion } from '../sys/package.js';
 
 const VIA = 'mcp';
 
-type Served = Pick<SessionOptions, 'office' | 'features'>;
+export type Served = Omit<SessionOptions, 'via' | 'say'>;
 
-/** Serves until standard input closes. The office is looked for call by call, so there need not be one. */
-export async function serveMcp(served: Served, table: ExportTable): Promise<void> {
-  const operations = await Promise.all(Object.keys(table).map((name) => loadExport<Operation>(table, name)));
+export type Transport = {
+  /** Resolves once the reply that has just been given has left this process. */
+  sent(): Promise<void>;
+  /** Is given each call, which lasts until its steps after delivery are done. */
+  track(call: Promise<void>): void;
+};
+
+export function allowedAmong(operations: Operation[], served: Served): Operation[] {
   const session = new Session({ ...served, via: VIA });
-  const allowed = operations.filter((operation) => session.allows(operation));
-  session.close();
-  const calls = new Set<Promise<void>>();
-  const handle = serveStdio(() => {
-    const server = new McpServer({ name: 'intray', version: packageVersion() });
-    for (const operation of allowed) {
-      const config = { description: `${operation.summary}.`, inputSchema: schemaOf(operation) };
-      server.registerTool(operation.name, config, (input, { mcpReq }) => {
-        return new Promise<CallToolResult>((reply) => {
-          const call = answer(served, operation, input, mcpReq.signal, reply).finally(() => calls.delete(call));
-          calls.add(call);
-        });
-      });
-    }
-    return server;
-  });
-  await new Promise((resolve) => process.stdin.once('end', resolve).once('close', resolve));
-  await handle.close();
-  await Promise.all(calls);
+  try {
+    return operations.filter((operation) => session.allows(operation));
+  } finally {
+    session.close();
+  }
 }
+
+export function toolServer(served: Served, operations: Operation[], transport: Transport): McpServer {
+  // A client that expects the list to change would keep a connection open to hear of it.
+  const capabilities = { tools: { listChanged: false } };
+  const server = new McpServer({ name: 'intray', version: packageVersion() }, { capabilities });
+  for (const operation of operations) {
+    const config = { description: `${operation.summary}.`, inputSchema: schemaOf(operation) };
+    server.registerTool(operation.name, config, (input, { mcpReq }) => {
+      return new Promise<CallToolResult>((reply) =>
+        transport.track(answer(served, operation, input, { signal: mcpReq.signal, reply, sent: transport.sent })),
+      );
+    });
+  }
+  return server;
+}
+
+type Exchange = Pick<Transport, 'sent'> & { signal: AbortSignal; reply(result: CallToolResult): void };
 
 async function answer(
   served: Served,
   operation: Operation,
-  input: Record<string, unknown>,
-  signal: AbortSignal,
-  reply: (result: CallToolResult) => void,
+  input: Fields,
+  { signal, reply, sent }: Exchange,
 ): Promise<void> {
   const remarks: string[] = [];
   const session = new Session({ ...served, via: VIA, say: (remark) => remarks.push(remark) });
@@ -55,10 +59,7 @@ async function answer(
     signal.throwIfAborted();
     const isRecord = typeof output === 'object' && output !== null && !Array.isArray(output);
     reply({ content: content(JSON.stringify(output ?? null)), ...(isRecord && { structuredContent: { ...output } }) });
-    await yieldToEventLoop();
-    await new Promise<void>((resolve, reject) =>
-      process.stdout.write('', (error) => (error ? reject(error) : resolve())),
-    );
+    await sent();
   };
   try {
     await session.call(operation, withoutBlanks(operation, input), { signal, deliver });
