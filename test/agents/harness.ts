@@ -67,7 +67,7 @@ export type AgentOffice = Stage & {
 /** An office whose commands and daemons all use the stage. Its tests must not be concurrent. */
 export async function agentOffice(roles: Record<string, RoleSpec>, script?: Script): Promise<AgentOffice> {
   const scene = await stage({ onTestFinished }, script);
-  const office = new TestOffice(roles);
+  const office = new TestOffice(roles, '', true);
   office.env = { ...scene.env };
   const repo = makeRepo(scene.root);
   office.write('repos.yaml', `repos:\n  app:\n    path: ${repo}\n`);

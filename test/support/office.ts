@@ -76,7 +76,12 @@ export class TestOffice {
   /** Given to every process that the test starts. */
   env: Record<string, string> = {};
 
-  constructor(roles: Record<string, RoleSpec>, company = '') {
+  /** Unless `confinesAgents`, an agent's role says `sandbox: off`, so that the test needs no bubblewrap. */
+  constructor(
+    roles: Record<string, RoleSpec>,
+    company = '',
+    private readonly confinesAgents = false,
+  ) {
     for (const state of ['inbox', 'doing', 'waiting', 'done', 'archive'])
       fs.mkdirSync(this.dir(state), { recursive: true });
     if (company) this.write('_shared/COMPANY.md', `---\n${company}\n---\n`);
@@ -91,6 +96,7 @@ export class TestOffice {
       const gate = 'gate() { until [ -e "$INTRAY_OFFICE/gate-$1" ]; do sleep 0.02; done; }';
       this.write(`roles/${name}/run.sh`, `${gate}\n${daemon}\n${script}\n`);
     }
+    const isAgent = ['claude', 'codex', 'opencode'].includes(settings.runner as string);
     const all = {
       ...(script !== undefined && {
         runner: 'command',
@@ -98,6 +104,7 @@ export class TestOffice {
         workdir: '.',
         backoff: '20ms',
       }),
+      ...(isAgent && !this.confinesAgents && { sandbox: 'off' }),
       ...settings,
     };
     const lines = Object.entries(all).map(([key, value]) => `${key}: ${JSON.stringify(value)}\n`);
