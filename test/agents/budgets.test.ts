@@ -59,7 +59,7 @@ test('a failed login pauses the account until a person resumes it', async () => 
   expect(office.files('done')).toHaveLength(2);
 });
 
-test('the fallback finishes a task in the same worktree, and is named in the report', async () => {
+test('the fallback finishes a task in the same checkout, and is named in the report', async () => {
   const { office, model, repo } = await agentOffice({ dev: { runner: 'claude', fallback: 'codex' } });
   Object.assign(office.env, SUBSCRIPTION);
   const steps = {

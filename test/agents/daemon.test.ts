@@ -37,7 +37,7 @@ describe.each(AGENTS)('%s', (agent) => {
     ).toEqual([]);
   });
 
-  test('edits and commits in a worktree, calls MCP, and fixes a failed verify in the same conversation', async () => {
+  test('edits and commits in a checkout, calls MCP, and fixes a failed verify in the same conversation', async () => {
     const { office, repo, model, finish } = await setUp(
       agent,
       [
@@ -159,7 +159,7 @@ function processesIn(directory: string) {
   });
 }
 
-test('after kill -9 of the daemon, the task goes on in its conversation and its worktree', async () => {
+test('after kill -9 of the daemon, the task goes on in its conversation and its checkout', async () => {
   const script = [{ shell: 'echo half > draft' }, { hang: true as const }];
   const { office, model, repo } = await setUp('claude', script);
   const id = await office.add('dev', 'Write', '--repo', 'app', '--body', 'REQUEST-TEXT');
@@ -189,7 +189,7 @@ test('rework continues the branch and the conversation, and show --prompt is wha
   const { prompt } = await office.json('show', id, '--prompt');
   await office.drain();
   expect(frontmatterOf(office.text('done', id) ?? '')).toMatchObject({ conversation: first.keys.conversation });
-  expect(sh(repo, 'git log --format=%s fix/own-name')).toBe('b\na\nfirst');
+  expect(sh(repo, `git log --format=%s intray/${first.id}`)).toBe('b\na\nfirst');
   for (const text of [prompt.text, prompt.instructions]) {
     expect(model.requests.at(-1)?.text).toContain(JSON.stringify(text).slice(1, -1));
   }

@@ -4,28 +4,14 @@ import { expect, test } from 'vitest';
 import { sh } from '../runners/scene.js';
 import { frontmatterOf, until } from '../support/office.js';
 import { agentOffice } from './harness.js';
-
-/** Gives each role its own list of steps. A step may be worked out from the ids that `delegate` has returned. */
-function byRole(scripts) {
-  const seen = {};
-  const script = (request) => {
-    const role = /You are the role \\"([\w-]+)\\"/.exec(request.text)[1];
-    seen[role] = [...(seen[role] ?? []), request.text];
-    const step = scripts[role][seen[role].length - 1];
-    const ids = [...request.text.matchAll(/\\"id\\": ?\\"([\w-]+)\\"/g)].map(([, id]) => id);
-    return typeof step === 'function' ? step(ids) : step;
-  };
-  return { script, seen };
-}
+import { byPart, delegate } from './parts.js';
 
 async function starterOffice(scripts) {
-  const { script, seen } = byRole(scripts);
+  const { script, seen } = byPart(scripts);
   const scene = await agentOffice({}, script);
   await scene.office.run('init', '--agent', 'claude');
   return { ...scene, seen };
 }
-
-const delegate = (role, title, more = {}) => ({ mcp: 'delegate', input: { role, title, ...more } });
 
 test('request -> PM -> two workers -> review rejects -> rework -> review passes -> one report', async () => {
   const { office, repo, seen } = await starterOffice({
@@ -59,8 +45,8 @@ test('request -> PM -> two workers -> review rejects -> rework -> review passes 
   await office.drain();
 
   const [first, rework] = ['build-it', 'add-the-test'].map((slug) => frontmatterOf(office.text('done', slug)));
-  expect(rework).toMatchObject({ outcome: 'succeeded', branch: first.branch, conversation: first.conversation });
-  expect(sh(repo, `git log --format=%s ${first.branch}`)).toBe('test\nlogin\nfirst');
+  expect(rework).toMatchObject({ outcome: 'succeeded', conversation: first.conversation });
+  expect(sh(repo, `git log --format=%s intray/${id}`)).toBe('test\nlogin\nfirst');
   expect(seen.engineer[2]).toContain('FIRST-BUILD');
   expect(seen.reviewer[0]).toContain('DRAFT-POST');
   expect(seen.reviewer[4]).toContain('login.test');
