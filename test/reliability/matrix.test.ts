@@ -3,6 +3,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { seed } from './inspect.js';
+import { changeScenarios } from './matrix/changes.js';
 import { coreScenarios } from './matrix/core.js';
 import { featureScenarios, onceFailedInFeatures } from './matrix/features.js';
 import { explore } from './matrix/matrix.js';
@@ -16,16 +17,20 @@ const ALWAYS: Record<string, RegExp> = {
   remember: /^ENOSPC at writeFile \S+DOCS/,
   'recover half-released subtasks': /^EIO at readFile \S+doing\S+ in Held.read/,
   'recover a run with messages': /^kill before at unlink \S+mail/,
+  'a task in a repository': /^kill before at rename \S+\/hidden\/\S+ \S+ #1/,
+  'merge on origin, as a squash': /^kill after at git push/,
   ...onceFailedInFeatures,
 };
 
-test.each([...coreScenarios, ...featureScenarios].map((scenario) => [scenario.name, scenario]))(
+test.each([...coreScenarios, ...changeScenarios, ...featureScenarios].map((scenario) => [scenario.name, scenario]))(
   '%s',
   async (name, scenario) => {
     const { struck, failures } = await explore(scenario, (cases) => {
       const always = cases.filter(({ fault, point }) => ALWAYS[name]?.test(`${fault} at ${point}`));
       expect(always.length > 0).toBe(name in ALWAYS);
-      const moves = cases.filter(({ point }) => /^(rename|fsync) .*#1$/.test(point) && !point.includes('/settings'));
+      const moves = cases.filter(
+        ({ point }) => /^(rename|fsync|git) .*#1$/.test(point) && !point.includes('/settings'),
+      );
       return [...always, ...fc.sample(fc.constantFrom(...moves), { seed: seed + name.length, numRuns: 2 })];
     });
     expect(failures).toEqual([]);

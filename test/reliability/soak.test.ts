@@ -1,13 +1,12 @@
 // Trees of tasks go through daemons that are killed, stopped and taken for dead at random.
-import { randomInt } from 'node:crypto';
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { openOffice } from '../../src/main/library.js';
-import { tolerating } from '../../src/sys/errors.js';
-import { intrayBin, isAlive, type Started, start, TestOffice } from '../support/office.js';
+import { intrayBin, type Started, start, TestOffice } from '../support/office.js';
 import { declareDead, drainHere, figures, isTorture, leftovers, seed, tasksIn } from './inspect.js';
+import { traceProcesses } from './processes.js';
 
 const SIZE = isTorture ? { trees: 400, daemons: 8, signals: 500 } : { trees: 6, daemons: 4, signals: 16 };
 const TASKS_A_TREE = 25;
@@ -20,10 +19,6 @@ while read -r key title; do [ "$key" = title: ] && break; done
 case $$ in *0) setsid sleep 600 >/dev/null 2>&1 & sleep 0.05 ;; esac
 echo "<<$title $$>>"`;
 
-/** Shells and their watchers have no environment, so the daemons pass on a CPU limit that nothing else has, or will reach. */
-const TAG = randomInt(1e9, 2e9);
-const TAGGED_NODE = ['sh', '-c', `ulimit -t ${TAG} && exec "$@"`, 'sh', process.execPath];
-
 type Sample = { megabytes: number; descriptors: number };
 
 test.runIf(process.platform === 'linux')('no task is lost or finished twice, and no process is left over', async () => {
@@ -33,14 +28,12 @@ test.runIf(process.platform === 'linux')('no task is lost or finished twice, and
     pm: { delegates_to: ['pm', 'worker'], ...settings },
   });
   const env = { INTRAY_OFFICE: office.root };
+  const { node, processes } = traceProcesses(office.root);
   const isManager = (index: number) => index % 3 === 1;
   const launch = (index: number) => {
     const program = isManager(index) ? [`${import.meta.dirname}/manager.mjs`] : [intrayBin, 'up', 'worker'];
-    return start([...TAGGED_NODE, ...program], { env, cwd: office.root });
+    return start([...node, ...program], { env, cwd: office.root });
   };
-  onTestFinished(() => {
-    for (const { pid } of processesOf(office.root)) tolerating(['ESRCH'], () => process.kill(pid, 'SIGKILL'));
-  });
   const daemons = Array.from({ length: SIZE.daemons }, (_, index) => launch(index));
   const blow = fc.record({ at: fc.nat(SIZE.daemons - 1), kind: fc.nat(7), ms: fc.integer({ min: 20, max: 1500 }) });
   const blows = fc.sample(fc.noBias(blow), { seed, numRuns: SIZE.signals });
@@ -87,7 +80,6 @@ test.runIf(process.platform === 'linux')('no task is lost or finished twice, and
   await expect.poll(() => leftovers(office.root), { ...PATIENTLY, timeout: 45_000 }).toEqual([]);
   // At rest, a command daemon keeps one spare shell: eight small processes.
   const atRest = daemons.reduce((sum, _, index) => sum + (isManager(index) ? 1 : 9), 0);
-  const processes = () => processesOf(office.root);
   await expect
     .poll(() => processes().length, { ...PATIENTLY, message: 'Idle daemons hoard processes' })
     .toBeLessThanOrEqual(atRest);
@@ -150,19 +142,4 @@ function quarters(series: Sample[], key: keyof Sample) {
         .map((sample) => sample[key])
         .sort((a, b) => a - b)[length >> 1],
   );
-}
-
-/** What descends from the daemons, and the runs of the last drain, which this process starts. */
-function processesOf(root: string) {
-  return fs.readdirSync('/proc').flatMap((name) => {
-    const read = (file: string) => fs.readFileSync(`/proc/${name}/${file}`, 'utf8');
-    try {
-      const isOurs = read('limits').includes(` ${TAG} `) || read('environ').includes(`INTRAY_OFFICE=${root}\0`);
-      return isOurs && isAlive(Number(name))
-        ? [{ pid: Number(name), command: read('cmdline').split('\0').join(' ') }]
-        : [];
-    } catch {
-      return [];
-    }
-  });
 }

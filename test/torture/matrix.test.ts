@@ -1,13 +1,14 @@
 // Every fault at every call. ONLY narrows it to the cases whose "<fault> at <call>" matches a pattern.
 import { expect, test } from 'vitest';
 import { figures } from '../reliability/inspect.js';
+import { changeScenarios } from '../reliability/matrix/changes.js';
 import { coreScenarios } from '../reliability/matrix/core.js';
 import { featureScenarios } from '../reliability/matrix/features.js';
 import { explore, FAULTS } from '../reliability/matrix/matrix.js';
 
 const only = new RegExp(process.env.ONLY ?? '');
 
-test.each([...coreScenarios, ...featureScenarios].map((scenario) => [scenario.name, scenario]))(
+test.each([...coreScenarios, ...changeScenarios, ...featureScenarios].map((scenario) => [scenario.name, scenario]))(
   '%s',
   async (name, scenario) => {
     const began = Date.now();

@@ -39,6 +39,30 @@ const MUTANTS: [name: string, from: RegExp, to: string, catchers: Catcher[]][] =
     'read _ <&3; exec sleep 120;',
     [{ file: 'test/reliability/soak.test.ts', test: 'left over', saying: /hoard processes|outlive their daemon/ }],
   ],
+  [
+    'the check before landing',
+    /const failure = await checkCommit\(taken, commands\);/,
+    'const failure = undefined;',
+    [
+      {
+        file: 'test/reliability/merge-soak.test.ts',
+        test: 'lands once',
+        saying: /A commit on main (does not pass|was never checked)/,
+      },
+    ],
+  ],
+  [
+    "the end of a dead daemon's git",
+    /read _ <&3; kill -s TERM 0;/,
+    'read _ <&3; exit;',
+    [{ file: 'test/reliability/merge-soak.test.ts', test: 'lands once', saying: /outlive their daemon/ }],
+  ],
+  [
+    'the return of files that a check had hidden',
+    /bringBackHidden\(taken\);\s+return taken;/,
+    'return taken;',
+    [{ file: 'test/reliability/matrix.test.ts', test: '^a task in a repository$', saying: /Work is lost/ }],
+  ],
 ];
 
 test.each(MUTANTS)('the tests pass with %s, and fail without', async (name, from, to, catchers) => {

@@ -1,5 +1,6 @@
-// A preload that lists a program's filesystem calls under one folder, or makes one of them go wrong.
+// A preload that lists a program's filesystem calls under one folder, and its calls of git, or makes one of them go wrong.
 // A call is named by what it does and to which kind of file, so that the name holds from run to run.
+const childProcess = require('node:child_process');
 const fs = require('node:fs');
 
 const plan = JSON.parse(process.env.FAULT_PLAN);
@@ -9,6 +10,8 @@ const READS = ['lstat', 'readFile', 'readdir', 'stat'];
 // Many files alike, of which the first stands for all: the disk guard's reserve, and the links and deletions in a
 // preflight's scratch tree, which has a link for every file in / and /tmp.
 const ALIKE = /\/reserve\/|\/tree\/\*/;
+const GIT_READS =
+  /^(cat-file|check-\S+|config|diff\S*|for-each-ref|log|ls-\S+|merge-base|rev-\S+|show\S*|status|symbolic-ref|var|worktree)$/;
 const pathsByDescriptor = new Map();
 const counts = new Map();
 let nested = false;
@@ -18,6 +21,7 @@ if (process.argv[2] === plan.command) {
   for (const name of [...WRITES, ...READS, 'open']) intercept(name);
   interceptAsyncSync();
   interceptAsyncListing();
+  interceptGit();
 }
 
 function intercept(name) {
@@ -72,6 +76,20 @@ function interceptAsyncListing() {
   };
 }
 
+function interceptGit() {
+  const real = childProcess.spawn;
+  childProcess.spawn = (program, args, options) => {
+    const [, , name, , directory, ...rest] = args ?? [];
+    if (name !== 'git') return real(program, args, options);
+    const verb = rest.find((word, index) => !word.startsWith('-') && rest[index - 1] !== '-c');
+    nested = true;
+    const fault = faultOf('git', `git ${verb} ${kindOf(directory)}`, [directory], !GIT_READS.test(verb));
+    nested = false;
+    strike(fault, 'before', 'git');
+    return real(program, args, options).once('exit', () => strike(fault, 'after', 'git'));
+  };
+}
+
 function faultAt(name, args) {
   // Naming a call is slow, and most cannot be the one.
   if (plan.point !== undefined && !plan.point.startsWith(`${name} `)) return undefined;
@@ -82,6 +100,10 @@ function faultAt(name, args) {
   const writes = WRITES.includes(name) || (name === 'open' && /[wa]/.test(args[1]));
   // Reads recur with every look, so each counts once for each place in the code that makes it.
   const call = [name, ...paths.map((file) => kindOf(file, name)), ...(writes ? [] : ['in', callers()])].join(' ');
+  return faultOf(name, call, paths, writes);
+}
+
+function faultOf(name, call, paths, writes) {
   counts.set(call, (counts.get(call) ?? 0) + 1);
   if ((!writes || ALIKE.test(call)) && counts.get(call) > 1) return undefined;
   const point = `${call} #${counts.get(call)}`;
@@ -107,6 +129,7 @@ function kindOf(file, name) {
     .replaceAll(/\d{4}-\d\d-\d\d(-\d{6}(-[a-z0-9]+)?|T\w+-\w+)?/g, 'ID')
     .replaceAll(/\b\d+-[a-z0-9]{6,}\b/g, 'DESK')
     .replace(/\/[re][a-z0-9]{9}\.pid$/, '/TAKE.pid')
+    .replace(/_set-aside\/[^/]+/, '_set-aside/TASK')
     .replace(/runs\/[re][a-z0-9]{9}\b/, 'runs/TAKE')
     .replace(/(\.[a-z0-9]{10})(\.tmp)?$/, '.TMP')
     .replaceAll(/\b[0-9a-f]{7,}\b|\d+/g, 'N');

@@ -1,4 +1,4 @@
-// Runs an operation once to list its filesystem calls, then once more for each call and fault.
+// Runs an operation once to list its filesystem calls and the git processes that it starts, then once more for each call and fault.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import os from 'node:os';
@@ -30,6 +30,8 @@ export type Scenario = {
   falseDeaths?: boolean;
   /** Includes the files that every daemon writes as it starts. One scenario is enough for those. */
   startUp?: boolean;
+  /** For an operation that makes too many calls to try each with every fault. */
+  cases?(calls: Call[]): Case[];
   /** Does the set-up once, and gives a maker of fresh trials. */
   prepare(): Promise<() => Trial | Promise<Trial>>;
 };
@@ -43,7 +45,7 @@ export async function explore(scenario: Scenario, choose: (cases: Case[]) => Cas
   vi.stubEnv('TMPDIR', temporaryDirectory());
   onTestFinished(() => void vi.unstubAllEnvs());
   const calls = await attempt(scenario, await newTrial());
-  const waiting = choose(casesFor(scenario, calls));
+  const waiting = choose(scenario.cases?.(calls) ?? casesFor(scenario, calls));
   const tally = { calls, struck: [] as Case[], unreached: [] as Case[], failures: [] as string[] };
   const work = async () => {
     for (let next = waiting.shift(); next; next = waiting.shift()) {
@@ -63,6 +65,7 @@ const START_UP = /\/\.run\/(reserve|probe|launcher|pruned|kicks|logs\/daemon|des
 
 function casesFor({ reads, falseDeaths, startUp }: Scenario, calls: Call[]): Case[] {
   const faultsOf = ({ name, writes, paths }: Call): readonly Fault[] => {
+    if (name === 'git') return writes ? ['kill before', 'kill after'] : [];
     if (!startUp && START_UP.test(paths[0])) return [];
     if (writes) return FAULTS.filter((fault) => falseDeaths || fault !== 'false death');
     return name === 'readdir' || reads?.test(paths[0]) ? ['EIO'] : [];
