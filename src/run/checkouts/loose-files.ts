@@ -101,8 +101,10 @@ export async function withoutOwnFiles<T>(taken: TakenCheckout, own: LooseFile[],
 }
 
 export function bringBackHidden({ slot, checkout }: TakenCheckout): void {
-  const { hidden } = slot.state;
+  const { hidden, notMade } = slot.state;
   if (!hidden) return;
+  // A fault cut `making` short. These must not be taken for its files, which are deleted.
+  if (notMade) slot.save({ notMade: [...notMade, ...hidden] });
   slot.refuseIfLost();
   for (const file of hidden) moveBetween(path.join(slot.records, 'hidden'), checkout.top, file);
   slot.save({ hidden: undefined, setUpOn: undefined });
