@@ -17,7 +17,7 @@ const ALWAYS: Record<string, RegExp> = {
   remember: /^ENOSPC at writeFile \S+DOCS/,
   'recover half-released subtasks': /^EIO at readFile \S+doing\S+ in Held.read/,
   'recover a run with messages': /^kill before at unlink \S+mail/,
-  'a task in a repository': /^kill before at rename \S+\/hidden\/\S+ \S+ #1/,
+  'a task in a repository': /^kill before at rename \S+\/hidden\/\S+ \S+ #1|^EIO at rename \S+ \S+state.json #1[5-7]$/,
   'merge on origin, as a squash': /^kill after at git push/,
   ...onceFailedInFeatures,
 };

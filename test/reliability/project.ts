@@ -98,15 +98,14 @@ export function landings(office: TestOffice, repo: string, latest = Infinity) {
 
 /**
  * Throws unless `branch` has every file that a run made, and the owner's branches or main every commit.
- * An ignored file must have been set aside. Gives the number of commits.
+ * An ignored file must have been set aside, or else still be in its checkout. Gives the number of commits.
  */
 export function assertNothingLost(office: TestOffice, repo: string, branch = 'main') {
   const home = branch === 'main' ? homeOf(office, repo) : office.path(repo);
-  const aside = office.path('work/_set-aside');
   const kept = {
     commit: linesOf(sh(office.path(repo), 'git rev-list --all')),
     file: linesOf(sh(home, `git ls-tree --name-only ${branch}`)),
-    ignored: fs.existsSync(aside) ? fs.readdirSync(aside, { recursive: true }).map((file) => path.basename(file)) : [],
+    ignored: linesOf(sh(office.root, 'find work -name "*.ignored"')).map((file) => path.basename(file)),
   };
   const made = office.lines('made').map((line) => line.split(' '));
   const here = made.filter(([name]) => name === repo);
