@@ -49,7 +49,7 @@ export const show = operation({
       text: textOf(task),
       hash: task.state === 'waiting' ? approvalHash(task) : undefined,
       tree: task.header.parent || task.header.subtasks ? treeOf(workplace, entry) : undefined,
-      prompt: prompt ? (await import('./base/preview.js')).previewOf(context, task) : undefined,
+      prompt: prompt ? await (await import('./base/preview.js')).previewOf(context, task) : undefined,
     };
   },
   cli: {
