@@ -70,7 +70,9 @@ export async function commitThatHolds(
   ];
   const touching = (await mirror.git(args)).split('\n').filter(Boolean);
   for (const commit of touching.length > 0 ? new Set([base, ...touching]) : []) {
-    const merged = await mirror.ask(['merge-tree', '--write-tree', '--no-messages', commit, tip]);
+    // Only the work since `from` is merged. Else one that undoes a squashed change would seem to be in already.
+    const sinceFrom = await mirror.makeCommit(`${commit}^{tree}`, [from], 'The files of the base');
+    const merged = await mirror.ask(['merge-tree', '--write-tree', '--no-messages', sinceFrom, tip]);
     if (merged && merged === (await mirror.git(['rev-parse', `${commit}^{tree}`]))) return commit;
   }
   return undefined;
