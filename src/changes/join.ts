@@ -2,6 +2,7 @@
 
 import type { LooseFile } from '../git/checkout.js';
 import { shortCommit } from '../git/git.js';
+import type { Mirror } from '../git/mirror.js';
 import { followOwner } from '../git/publish.js';
 import type { CheckFailure } from '../run/checkouts/check.js';
 import { checkCommit } from '../run/checkouts/check.js';
@@ -54,6 +55,8 @@ export type Delivery = {
 
 export type Delivered = { commit: string; conflict?: Combined['conflict']; fault?: Fault; notes: string[] };
 
+export const branchLeaseOf = (mirror: Mirror, branch: string): string => `branch.${mirror.name}.${branch}`;
+
 export function withBranch<T>(
   plan: BranchPlan,
   branch: string,
@@ -62,7 +65,7 @@ export function withBranch<T>(
 ): Promise<T> {
   const onWait = (): void =>
     user.emit({ type: 'note', text: `Waiting for another run to finish with the branch ${branch}` });
-  return inTurn(plan.workplace, `branch.${plan.mirror.name}.${branch}`, user.signal, work, onWait);
+  return inTurn(plan.workplace, branchLeaseOf(plan.mirror, branch), user.signal, work, onWait);
 }
 
 /** For a checkout whose work is all committed, and on the task's branch in the mirror. */

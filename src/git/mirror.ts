@@ -126,7 +126,7 @@ export class Mirror {
   }
 
   /** In this turn no other git writes refs, so a lock in the way was left by one that was killed. */
-  private write(args: string[], options: GitOptions): Promise<string> {
+  write(args: string[], options: GitOptions): Promise<string> {
     return this.takeTurn(() =>
       this.git(args, options).catch((error: unknown) => {
         if (!removeLocks(this.directory)) throw error;

@@ -35,7 +35,7 @@ export async function openMirror(workplace: Workplace, repo: Repo, signal?: Abor
   return mirror;
 }
 
-function mirrorOf({ layout }: Workplace, owner: Repository): string | undefined {
+export function mirrorOf({ layout }: Workplace, owner: Repository): string | undefined {
   const directories = list(mirrorsOf(layout.root)).map((name) => path.join(mirrorsOf(layout.root), name));
   return directories.find((directory) => readText(path.join(directory, 'source')) === owner.gitDirectory);
 }

@@ -97,7 +97,7 @@ export type SlotWish =
 export const poolsOf = (root: string): string => path.join(root, 'work', '_checkouts');
 
 /** Machines that share an office each have slots of their own, since what is installed fits one machine. */
-function machinePrefix({ layout }: Workplace): string {
+export function machinePrefix({ layout }: Workplace): string {
   return exists(path.join(layout.run, 'shared')) ? `${digest(os.hostname(), 6)}-` : '';
 }
 
@@ -147,7 +147,7 @@ export async function takeSlot(
   }
 }
 
-async function isFreeFor(
+export async function isFreeFor(
   workplace: Workplace,
   { branch, conversationOf }: SlotState,
   wish: { branch?: string; task?: Task },

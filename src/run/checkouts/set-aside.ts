@@ -2,6 +2,7 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
+import type { Workplace } from '../../engine/workplace.js';
 import { randomToken } from '../../sys/random.js';
 import { exists, list } from '../../sys/read.js';
 import { moveBetween, removeScratch } from '../../sys/scratch.js';
@@ -16,6 +17,10 @@ export type SetAside = { directory: string; named: string[] };
 
 export const setAsideOf = (root: string): string => path.join(root, 'work', '_set-aside');
 
+export function newSetAsideFolder({ layout }: Workplace, task: string = 'unknown'): string {
+  return path.join(setAsideOf(layout.root), `${slugify(task)}.${randomToken(4)}`);
+}
+
 const SELDOM_WORK =
   /(^|\/)(\.DS_Store|\.coverage|coverage|\.nyc_output|\.next|\.cache|\.eslintcache|[^/]*\.(pyc|o|tsbuildinfo))$/;
 
@@ -27,8 +32,8 @@ export function mayBeWork({ slot }: TakenCheckout, files: string[]): string[] {
 /** Leaves only tracked files and kept folders, and no `.git`. Undefined if there was nothing to keep. */
 export async function setLeftoversAside(taken: TakenCheckout): Promise<SetAside | undefined> {
   const { workplace, slot, checkout } = taken;
-  const { task = 'unknown', head } = slot.state;
-  const directory = path.join(setAsideOf(workplace.layout.root), `${slugify(task)}.${randomToken(4)}`);
+  const { task, head } = slot.state;
+  const directory = newSetAsideFolder(workplace, task);
   const [sorted, commits] = await Promise.all([sortLooseFiles(taken), checkout.commitsLeft()]);
   // With no record of its commit, nothing in it can be told from work.
   const unknown = head ? [] : list(checkout.top).filter((name) => name !== '.git');

@@ -9,7 +9,7 @@ import { killMarked } from '../../sys/processes/marks.js';
 import { link } from '../../sys/scratch.js';
 import type { Task } from '../../task/task.js';
 import { bringBackHidden, discardMade, noteMade } from './loose-files.js';
-import type { SlotWish } from './pool.js';
+import type { SlotWish, TakenSlot } from './pool.js';
 import { takeSlot } from './pool.js';
 import type { SetAside } from './set-aside.js';
 import { setLeftoversAside } from './set-aside.js';
@@ -22,11 +22,19 @@ export async function takeCheckout(
   mirror: Mirror,
   wish: SlotWish,
 ): Promise<TakenCheckout> {
+  const onWait = (): void => user.emit({ type: 'note', text: 'Waiting for another run to finish with its checkout' });
+  return openSlot(user, repo, mirror, await takeSlot(user.workplace, repo, wish, user.signal, onWait));
+}
+
+/** The same, for a slot that is leased already. */
+export async function openSlot(
+  user: CheckoutUser,
+  repo: Repo,
+  mirror: Mirror,
+  { slot, lease }: TakenSlot,
+): Promise<TakenCheckout> {
   const { workplace, signal, verifyEnv, ...commands } = user;
   const log = (text: string): void => user.emit({ type: 'note', text });
-  const { slot, lease } = await takeSlot(workplace, repo, wish, signal, () =>
-    log('Waiting for another run to finish with its checkout'),
-  );
   slot.lease = lease;
   try {
     const { top, prefix } = mirror.owner;
