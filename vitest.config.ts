@@ -11,6 +11,7 @@ const long = [
   'test/main/{install,upgrade,removable}.test.ts',
   'test/{org/returns,org/places,ops/task-names,slack/names,slack/thread,batch/run,batch/unattended}.test.ts',
   'test/changes/*.test.ts',
+  'test/upkeep/{old-checkouts,old-branches,mirrors}.test.ts',
   'test/handoff/{closing,preflight,blind,dependencies}.test.ts',
 ];
 

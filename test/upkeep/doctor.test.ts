@@ -111,3 +111,33 @@ test.each([
     level('', `${point}2/office`),
   ]).toEqual(['warning', 'ok', 'ok']);
 });
+
+test.each([
+  ['echo git version 2.39.5 \\(Apple Git-154\\)', /^ok git 2.39.5/],
+  ['echo git version 3.0.0', /^ok/],
+  ['echo git version 2.37.1', /^warning With git 2.37.1, a change that you squash/],
+  ['echo git version 2.34.1', /^warning .*power cut.*squash/],
+  ['echo git version 2.30.2', /^problem .*no task can work/],
+  ['exit 127', /^problem There is no git/],
+])('it knows what a git that does "%s" is good for', async (git, finding) => {
+  const office = new TestOffice({ dev: 'true' });
+  office.write('repos.yaml', 'repos: {app: {path: .}}');
+  expect((await examine(office, { git })).about('git')).toEqual([expect.stringMatching(finding)]);
+});
+
+test('it names each setup that installs, and no other', async () => {
+  const installs = [
+    'npm ci && npm run build',
+    'cd web; yarn',
+    'yarn --frozen-lockfile',
+    '.venv/bin/pip install -e .',
+    'uv sync',
+  ];
+  const others = ['npm run install:hooks', 'yarn build', 'npm init -y', 'make'];
+  const office = new TestOffice({ dev: 'true' });
+  const repos = [...installs, ...others].map((setup, index) => [`r${index}`, { path: '.', setup, install: 'npm ci' }]);
+  office.write('repos.yaml', JSON.stringify({ repos: Object.fromEntries(repos) }));
+  expect((await examine(office)).about('repos')).toEqual(
+    installs.map((_, index) => expect.stringMatching(`^warning r${index} .*"install:"`)),
+  );
+});

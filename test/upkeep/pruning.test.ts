@@ -1,7 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
-import { Workplace } from '../../src/engine/workplace.js';
+import { expect, test } from 'vitest';
 import { prune } from '../../src/features/upkeep/prune.js';
 import { keepOf } from '../../src/features/upkeep/settings.js';
 import { prepare } from '../../src/org/submit.js';
@@ -10,6 +9,7 @@ import { claimOnce } from '../../src/queue/once.js';
 import { DAY } from '../../src/sys/clock.js';
 import { textOf } from '../../src/task/task.js';
 import { TestOffice, until } from '../support/office.js';
+import { workplaceOf } from './later.js';
 
 function age(file, days) {
   const time = new Date(Date.now() - days * DAY);
@@ -20,12 +20,6 @@ function plant(office, file, days, bytes = 10) {
   office.write(file, Buffer.alloc(bytes, 'x'));
   age(office.path(file), days);
   return file;
-}
-
-function workplaceOf(office) {
-  const workplace = new Workplace(office.root);
-  onTestFinished(() => workplace.close());
-  return workplace;
 }
 
 const left = (office, files) => files.filter((file) => fs.existsSync(office.path(file)));

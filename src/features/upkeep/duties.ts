@@ -10,21 +10,24 @@ import { type Feature, problemsOfFeatures } from '../../ops/base/feature.js';
 import { problemsIn } from '../../org/patrol/patrol.js';
 import { pauses } from '../../org/patrol/roles.js';
 import { survey } from '../../org/patrol/survey.js';
+import { mirrorsOf } from '../../run/checkouts/mirrors.js';
+import { machinePrefix } from '../../run/checkouts/pool.js';
 import { HOUR, MINUTE, SECOND } from '../../sys/clock.js';
 import { hasCode, NO_ROOM, tolerating } from '../../sys/errors.js';
-import { readText } from '../../sys/read.js';
+import { exists, readText } from '../../sys/read.js';
 import { plural } from '../../sys/text.js';
 import { writeVolatile } from '../../sys/write.js';
 import { pauseForRoom, refusedWrite, resumeIfRoom, setReserveAside, shortageOf } from './disk.js';
 import { finishKeys } from './keys.js';
-import { prune } from './prune.js';
+import { prune, trustedTime } from './prune.js';
+import type { Keep } from './settings.js';
 import { badKeepSettings, keepOf } from './settings.js';
 
 export async function upkeepDuties(daemon: Daemon, features: readonly Feature[]): Promise<Duty[]> {
   const disk = watchingDisk(daemon);
   // Before any other duty, so that no run starts on a disk that is full already.
   await daemon.workplace.queue.retryIfDeskLost(() => disk.run(Date.now()));
-  return [disk, finishingKeys(daemon), pruning(daemon, features)];
+  return [disk, finishingKeys(daemon), pruning(daemon, features), pruningWork(daemon)];
 }
 
 const PROBE_EVERY_MS = 30 * SECOND;
@@ -81,13 +84,51 @@ function pruning({ workplace, inbox, log }: Daemon, features: readonly Feature[]
     async run(now) {
       const { keep } = keepOf(workplace.office);
       if (!keep) return void (await notifyWhenDue(workplace, badKeepSettings(workplace.office), now));
-      if (now - last.read(now) < (diskPauseOf(workplace.layout) ? MINUTE : HOUR)) return;
+      if (now - last.read(now) < gapOf(workplace)) return;
       last.write(now);
       for (const feature of features) await feature.prune?.(workplace);
       const { logs, eventDays, keys, attachments } = await prune(workplace, keep, now, openProblemKeys);
       if (logs + eventDays + keys > 0)
         log.info(`Pruned ${plural(logs, 'log')}, ${plural(eventDays, 'day')} of events and ${plural(keys, 'key')}.`);
       if (attachments > 0) log.info(`Pruned the attachments of ${plural(attachments, 'message')}.`);
+    },
+  };
+}
+
+const gapOf = ({ layout }: Workplace): number => (diskPauseOf(layout) ? MINUTE : HOUR);
+
+/** It may take minutes, so it goes on beside the duty. Each machine does it for itself, since checkouts are its own. */
+function pruningWork({ workplace, log, errors }: Daemon): Duty {
+  const { layout } = workplace;
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  const onError = (error: unknown): void => void (signal.aborted || errors.report('pruning', error));
+  let underWay: Promise<void> | undefined;
+  const pruneNow = async (keep: Keep, now: number): Promise<void> => {
+    const { pruneWork } = await import('./work/prune-work.js');
+    const pruned = await pruneWork({ workplace, keep, now: trustedTime(layout, now), signal, onError });
+    if (pruned) log.info(`Pruned ${pruned}.`);
+  };
+  return {
+    name: 'pruning work',
+    isBusy: () => underWay !== undefined,
+    async run(now) {
+      if (underWay || !exists(mirrorsOf(layout.root))) return;
+      const [{ keep }, last] = [
+        keepOf(workplace.office),
+        lastDone(workplace, `${machinePrefix(workplace)}work-pruned`),
+      ];
+      if (!keep || now - last.read(now) < gapOf(workplace)) return;
+      last.write(now);
+      underWay = pruneNow(keep, now)
+        .catch(onError)
+        .finally(() => {
+          underWay = undefined;
+        });
+    },
+    async stop() {
+      stopping.abort();
+      await underWay;
     },
   };
 }

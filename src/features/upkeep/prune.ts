@@ -122,7 +122,7 @@ const clockReadings = v.object({ older: v.number(), newer: v.number() });
  * The time from which ages count: `now`, in an office that runs every day. One start with the clock a year ahead must
  * not prune a year's history, so a leap forward counts only once it has lasted.
  */
-function trustedTime(layout: Layout, now: number): number {
+export function trustedTime(layout: Layout, now: number): number {
   const file = path.join(layout.state, 'clock.json');
   const before = readRecord(file, clockReadings);
   let seen = before ?? { older: now, newer: now };

@@ -23,6 +23,13 @@ const keepSettings = section({
   keys_count: v.optional(wholeNumber(1), '100000'),
   attachments: v.optional(age, '90d'),
   attachments_size: v.optional(size, '2GB'),
+  checkouts: v.optional(age, '14d'),
+  /** How long a checkout is held for the unfinished work of a task that has ended. */
+  unfinished: v.optional(age, '7d'),
+  set_aside: v.optional(age, '30d'),
+  merged: v.optional(age, '7d'),
+  /** Branches that never got in, and commits that a branch or a base has left behind. */
+  discarded: v.optional(age, '30d'),
   /** With less room than this on the disk, the office pauses. */
   free: v.optional(size),
 });

@@ -15,6 +15,7 @@ import { plural } from '../../../sys/text.js';
 import { fault, fine, inEnglish, kindOf, type Problem, type Words, warning } from '../../../task/problem.js';
 import { disk, filesystem, watching } from './machine.js';
 import { agents, commands, hasRunners, variables } from './programs.js';
+import { gitVersion, installsInSetup, workSizes } from './repositories.js';
 
 /** A `problem` keeps work from being done; a `warning` may. */
 type Finding = { level: 'ok' | 'warning' | 'problem'; area: string } & Words;
@@ -33,7 +34,13 @@ export const doctor = operation({
     const examinations = Object.entries<Examination>(always);
     // The rest need COMPANY.md to be readable.
     if (workplace.office.companyFile.read().value) {
-      examinations.push(['disk', disk], ['running', running]);
+      examinations.push(
+        ['disk', disk],
+        ['running', running],
+        ['git', gitVersion],
+        ['repos', installsInSetup],
+        ['work', workSizes],
+      );
       for (const { examine } of features) if (examine) examinations.push(['features', examine]);
     }
     const attempt = async ([area, examine]: [string, Examination]): Promise<Problem[]> => {
