@@ -60,10 +60,12 @@ async function installAndUse(source) {
 
 test('npm start works on a fresh clone, and the package that it packs works outside it', options, async () => {
   const clone = await freshClone();
-  const output = await sh(clone, 'npm start');
+  const TMPDIR = temporaryDirectory();
+  const output = await sh(clone, 'npm start', { TMPDIR });
   expect(output).toMatch(
-    /rejected +reviewer[\s\S]*Total: \d+ lines\nA second count agrees.\n\d+ links in the docs, 0 broken/,
+    /rejected +reviewer[\s\S]* ready +shop[\s\S]*\+percent=[\s\S]*Merged "Add discounts" into main[\s\S]*Merge intray\/.*: Add discounts[\s\S]*Describe discounts/,
   );
+  expect(fs.readdirSync(TMPDIR).filter((name) => name.includes('intray'))).toEqual([]);
   expect(await sh(clone, 'git status --short')).toBe('');
 
   const home = await installAndUse(path.join(clone, (await sh(clone, 'npm pack --silent')).trim()));

@@ -1,0 +1,4 @@
+repos:
+  shop:
+    path: ../shop
+    verify: sh test.sh
