@@ -12,14 +12,14 @@ const caseTimeoutMs = 20 * 60_000;
 /** The table's order, by importance to users. Other cases follow. */
 const first = ['cli', 'idle', 'scale', 'pickup', 'kick', 'organisation', 'throughput'];
 /** The cases with the targets that every release must meet. */
-const mainTargets = ['cli', 'idle', 'pickup', 'throughput'];
+const mainTargets = ['cli', 'idle', 'pickup', 'throughput', 'checkouts'];
 const found = fs
   .readdirSync(path.join(benchRoot, 'cases'))
   .filter((file) => file.endsWith('.ts'))
   .map((file) => path.basename(file, '.ts'));
 const known = [...new Set([...first, ...found])];
 const usage = `Usage: npm run bench -- [--targets] [--quick] [--no-peers] [NAME...]
-  --targets   only the main targets: beside Backlog.md and Paperclip, and idle memory
+  --targets   only the main targets: beside Backlog.md and Paperclip, idle memory, and a warm pool
   --quick     small sizes and few repeats, for tuning
   --no-peers  measure only intray and the floors
   NAME        ${known.join(', ')} (default: all)`;

@@ -1,4 +1,4 @@
-// What intray adds around an agent: the worktree that it works in, and the MCP server that it calls.
+// What intray adds around an agent: the checkout that it works in, and the MCP server that it calls.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -7,35 +7,31 @@ import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import type { Bench } from '../case.js';
 import { count, medianTime } from '../harness/measure.js';
 import { intrayBin } from '../harness/paths.js';
-import { bareEnvironment, run } from '../harness/processes.js';
-
-const COMMIT = 'git -c user.name=Bench -c user.email=bench@example.com commit -q --allow-empty -m work';
+import { bareEnvironment } from '../harness/processes.js';
+import { COMMIT, makeRepository, numberedFiles } from '../harness/repository.js';
 
 export default async function agents(bench: Bench): Promise<void> {
-  for (const files of [10, bench.size(10_000, 1000)]) await bench.part('worktree', (part) => worktree(part, files));
+  for (const files of [10, bench.size(10_000, 1000)]) await bench.part('checkout', (part) => checkout(part, files));
   await bench.part('mcp', mcp);
 }
 
-async function worktree(bench: Bench, files: number): Promise<void> {
-  const [repo, elsewhere] = [bench.scratch(), bench.scratch()];
-  const sh = (script: string): Promise<string> => run(['/bin/sh', '-ec', script], { cwd: repo });
-  for (let file = 0; file < files; file++) fs.writeFileSync(path.join(repo, `${file}.txt`), `${file}\n`);
-  await sh(`git init -qb main; git config gc.auto 0; git add .; ${COMMIT}`);
+async function checkout(bench: Bench, files: number): Promise<void> {
+  const [{ path: repo, sh }, elsewhere] = [await makeRepository(bench, numberedFiles(files)), bench.scratch()];
   const office = bench.office({ worker: COMMIT });
-  office.write('repos.yaml', `repos: {app: {path: ${JSON.stringify(repo)}, verify: test -f 0.txt}}\n`);
+  office.write('repos.yaml', `repos: {app: {path: ${JSON.stringify(repo)}, verify: test -f 0/0.txt}}\n`);
   await office.up();
   const client = await office.open();
   const times = bench.size(5, 3);
   const intray = await medianTime(times, async () => {
     const { id } = await client.add({ role: 'worker', title: 'Commit', repo: 'app' });
-    assert.match((await client.wait({ id })).report, /Verified: .*\n\nBranch: /);
+    assert.match((await client.wait({ id })).report, new RegExp(`Verified[^]*intray/${id}`));
   });
   const tree = JSON.stringify(path.join(elsewhere, 'tree'));
   const value = await medianTime(times, (round) =>
     sh(`git worktree add -qb hand-${round} ${tree}; (cd ${tree}; ${COMMIT}); git worktree remove ${tree}`),
   );
-  const work = `a verified task in a worktree of ${count(files)} files: added to finished`;
-  bench.record({ work, unit: 'ms', intray, beside: { name: 'git alone', value } });
+  const work = `a verified task in a warm checkout of ${count(files)} files: added to finished`;
+  bench.record({ work, unit: 'ms', intray, beside: { name: 'a new worktree, by git alone', value } });
 }
 
 async function mcp(bench: Bench): Promise<void> {

@@ -4,6 +4,7 @@ import type { Bench } from '../case.js';
 import { timeChecked } from '../harness/commands.js';
 import { count, inTurns, median } from '../harness/measure.js';
 import { calls } from '../mcp/calls.js';
+import { changeCalls } from '../mcp/change-calls.js';
 import { handoffCalls } from '../mcp/handoff-calls.js';
 import { connect, type Scene, setScene } from '../mcp/scene.js';
 
@@ -35,7 +36,7 @@ export default async function mcp(bench: Bench): Promise<void> {
     ),
   );
   const offered = new Set([...usual.person.tools, ...usual.manager.tools]);
-  for (const [tool, prepare] of Object.entries({ ...calls, ...handoffCalls })) {
+  for (const [tool, prepare] of Object.entries({ ...calls, ...handoffCalls, ...changeCalls })) {
     if (!offered.delete(tool)) {
       bench.skip(tool, 'the server does not offer it');
       continue;

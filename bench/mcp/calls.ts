@@ -14,7 +14,7 @@ export const calls: Record<string, Prepare> = {
   ls: ({ tasks }) => ({ check: (reply) => assert.equal(JSON.parse(reply).length, tasks + 1) }),
   show: ({ ids }) => ({ input: { id: ids.ready }, check: 'Read the notes first' }),
   status: ({ tasks }) => ({ check: `"inbox":${tasks / 2},` }),
-  check: () => ({ check: '"roles":4' }),
+  check: () => ({ check: '"roles":5' }),
   events: ({ ids }) => ({ check: ids.running }),
   logs: ({ ids }) => ({ input: { id: ids.running }, check: '1999' }),
   wait: ({ ids }) => ({ input: { id: ids.done }, check: 'succeeded' }),

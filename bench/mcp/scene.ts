@@ -9,6 +9,7 @@ import { until } from '../harness/measure.js';
 import type { BenchOffice } from '../harness/office.js';
 import { intrayBin } from '../harness/paths.js';
 import { bareEnvironment } from '../harness/processes.js';
+import { ADD_A_FILE } from '../harness/repository.js';
 
 export type Input = Record<string, unknown>;
 
@@ -33,6 +34,7 @@ export async function setScene(bench: Bench, tasks: number): Promise<Scene> {
   const office = bench.office({
     worker: {},
     spare: {},
+    coder: ADD_A_FILE,
     asker: 'grep -q Blue || intray ask "Which colour?"',
     pm: { command: 'seq 2000; env >env.tmp; mv env.tmp env; exec sleep 1200', delegates_to: ['worker'] },
   });
