@@ -25,9 +25,9 @@ export async function sortLooseFiles({ checkout, slot, repo }: TakenCheckout): P
   for (const file of files) {
     const [full, isIgnored] = [path.join(checkout.top, file.path), file.kind === 'ignored'];
     if (isIgnored && kept.some((folder) => `${file.path}/`.startsWith(`${folder}/`))) continue;
-    const dependency = isIgnored && DEPENDENCIES.exec(file.path)?.[0];
-    if (dependency) {
-      if (!sorted.dependencies.includes(dependency)) sorted.dependencies.push(dependency);
+    if (isIgnored && DEPENDENCIES.test(file.path) && !CACHES.test(file.path)) {
+      // Only what is ignored, since a folder such as .yarn or vendor may hold tracked files too.
+      sorted.dependencies.push(file.path);
     } else if (isIgnored && kept.some((folder) => folder.startsWith(`${file.path}/`)) && isFolder(full)) {
       // Only a part of it is kept, so the loop goes on to what is inside.
       files.push(...list(full).map((name) => ({ ...file, path: `${file.path}/${name}` })));

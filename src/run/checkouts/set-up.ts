@@ -9,6 +9,7 @@ import { runCommands } from '../../runners/commands.js';
 import { exists, stat } from '../../sys/read.js';
 import { copyTree, makeDirectoryUnder, removeScratch } from '../../sys/scratch.js';
 import { oneLine, shellQuote } from '../../sys/text.js';
+import { removeIfEmpty } from '../../sys/write.js';
 import { fingerprintOfDependencies, installInputs, whyInstall } from './install.js';
 import { discardMade, making, sortLooseFiles } from './loose-files.js';
 import { listOfFiles } from './set-aside.js';
@@ -52,7 +53,11 @@ async function install(taken: TakenCheckout): Promise<CommandFailure | undefined
   taken.log(`Installing, since ${reason}`);
   slot.save({ installed: undefined, setUpOn: undefined });
   // Most installers would leave a package that has been dropped, or an edit to one.
-  for (const folder of dependencies) removeScratch(path.join(checkout.top, folder));
+  for (const folder of dependencies) {
+    removeScratch(path.join(checkout.top, folder));
+    const parent = path.join(checkout.top, path.dirname(folder));
+    if (!`${taken.cwd}/`.startsWith(`${parent}/`)) removeIfEmpty(parent);
+  }
   const run = (): Promise<CommandFailure | undefined> => {
     copyOwnersFiles(taken);
     return runCommands(repo.install, commands, signal);

@@ -94,9 +94,12 @@ export async function startAfresh(taken: TakenCheckout, start: BranchStart): Pro
   const { slot, checkout } = taken;
   const { task, branch, commit, base, mayPush } = start;
   const aside = await setLeftoversAside(taken);
-  slot.save({ task });
+  const { head = commit } = slot.state;
   await checkout.switchTo(commit);
   slot.save({ head: commit });
+  // A folder that was kept may not be ignored in this commit, and would then pass for the task's work.
+  if (head !== commit) await setLeftoversAside(taken);
+  slot.save({ task });
   checkout.startBranch(branch, commit, base, mayPush);
   if (start.needsSiblings) linkSiblings(taken);
   return aside;
