@@ -49,6 +49,9 @@ export async function begin(
     if (wasOurs && aside) news.push(`Your branch has moved, and your earlier files could not follow it. ${aside}`);
     slot.save({ branch, tip: mirror.tipOf(branch), start: commit });
   }
+  // What others committed here is where a role that adds no commits starts, and what it is put back to.
+  const { tip, start } = slot.state;
+  if (tip && start && !mayUse(role, 'edit') && !(await mirror.contains(start, tip))) slot.save({ start: tip });
   slot.save({ task: task.id });
 
   const own = isResumed ? (await sortLooseFiles(taken)).own : [];

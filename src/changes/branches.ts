@@ -9,6 +9,7 @@ import type { Mirror } from '../git/mirror.js';
 import { followOwner, publishBranch } from '../git/publish.js';
 import { formatRef } from '../task/ref.js';
 import type { BranchPlan } from './plan.js';
+import { isRetriedSubtask } from './plan.js';
 import type { Change } from './record.js';
 import { latestChange, openChange, saveChange, union, updateChange, withChange } from './record.js';
 
@@ -22,9 +23,9 @@ export async function moveBranchOf(plan: BranchPlan, branch: string, commit: str
   const unpublished = await publishBranch(mirror, branch);
   if (branch !== key.branch) return unpublished;
   await withChange(workplace, key, async (change) => {
-    const request = isNews ? formatRef(plan.request) : change?.request;
-    if (change && request)
-      await saveChange(workplace, { ...(await withTip(workplace, mirror, change)), unpublished, request });
+    if (!change) return;
+    const request = isNews && !isRetriedSubtask(change, plan.request) ? formatRef(plan.request) : change.request;
+    await saveChange(workplace, { ...(await withTip(workplace, mirror, change)), unpublished, request });
   });
   return unpublished;
 }

@@ -45,11 +45,12 @@ const idOf = (change: Change): string => quoteRef(parseRef(change.request));
 async function refuseUnlessDecidable(workplace: Workplace, change: Change, shown: string | undefined): Promise<void> {
   if (shown !== undefined && !change.tip?.startsWith(shown))
     refuse(hasMoved, change, `${change.branch} has moved since you saw it. Read it again: intray diff ${idOf(change)}`);
-  if ((await standingOf(workplace, change)).state === 'working')
+  const { state, unfinished = parseRef(change.request) } = await standingOf(workplace, change);
+  if (state === 'working')
     refuse(
       isWorking,
       change,
-      `"${change.title}" is still being worked on. Wait for it, or stop it: intray cancel ${idOf(change)}`,
+      `"${change.title}" is still being worked on. Wait for it, or stop it: intray cancel ${quoteRef(unfinished)}`,
     );
 }
 

@@ -58,18 +58,22 @@ export async function workOf(plan: BranchPlan, base: Base): Promise<string | und
   return tip && !isOver && !(await mirror.contains(base.commit, tip)) ? tip : undefined;
 }
 
-/** Undefined if the task has no work in any of `repos`. */
+/** Undefined if the task has no work in any of `repos`. `held` is for the branch whose turn the caller already has. */
 export async function deliverElsewhere(
   user: CheckoutUser,
   task: Task,
   repos: Repo[],
   isByHand: boolean,
+  held?: BranchPlan,
 ): Promise<CheckResult | undefined> {
   const notes: string[] = [];
   for (const repo of repos) {
     const mirror = await openMirror(user.workplace, repo, user.signal);
     const plan = await planOf(user.workplace, mirror, repo, task, isByHand);
-    const result = await withBranch(plan, plan.branch, user, () => deliverIn(user, plan, isByHand));
+    // Two names in repos.yaml may be for folders of one repository.
+    const isHeld = held?.mirror.name === mirror.name && held.branch === plan.branch;
+    const work = (): Promise<CheckResult | undefined> => deliverIn(user, plan, isByHand);
+    const result = await (isHeld ? work() : withBranch(plan, plan.branch, user, work));
     if (result?.fault) return result;
     if (result?.note) notes.push(result.note);
   }

@@ -44,7 +44,7 @@ export type InCheckout = {
   repo: Repo;
   notes: PromptNotes;
   user: CheckoutUser;
-  others(): Promise<CheckResult>;
+  others(held: BranchPlan): Promise<CheckResult>;
 };
 
 export async function runInCheckout(run: InCheckout): Promise<RunEnd> {
@@ -213,7 +213,7 @@ function checkOf(
     }
     if (conflict) return { fault: await handDown(plan, conflict) };
     if (fault) return { fault };
-    const elsewhere = await run.others();
+    const elsewhere = await run.others(plan);
     return elsewhere.fault ? elsewhere : { note: paragraphs(...said, ...notes, elsewhere.note) };
   };
 }

@@ -13,6 +13,7 @@ import { paragraphs } from '../sys/text.js';
 import { deliverElsewhere, joinHandwork, reposUnder } from './elsewhere.js';
 import { checkHandwork } from './handwork.js';
 import { runInCheckout } from './in-checkout.js';
+import type { BranchPlan } from './plan.js';
 
 export const roleRunner =
   (notes: PromptNotes): Perform<Ending> =>
@@ -29,7 +30,7 @@ export const roleRunner =
     const [above] = hasRepos && parent && root && after ? await tasksWithId(workplace, parent) : [];
     for (const manager of [above?.task, hasRepos && subtasks && task]) if (manager) await joinHandwork(user(), manager);
 
-    const others = async (): Promise<CheckResult> => {
+    const others = async (held?: BranchPlan): Promise<CheckResult> => {
       const repos = hasRepos && subtasks ? await reposUnder(workplace, task) : [];
       return (
         (await deliverElsewhere(
@@ -37,6 +38,7 @@ export const roleRunner =
           task,
           repos.filter(({ name }) => name !== repo?.name),
           false,
+          held,
         )) ?? {}
       );
     };

@@ -41,8 +41,7 @@ export async function planOf(
   isByHand: boolean,
 ): Promise<BranchPlan> {
   const open = openChanges(workplace.layout).filter((change) => change.mirror === mirror.name);
-  const changeOf = (ref: string | undefined): Change | undefined =>
-    open.find(({ requests }) => requests.some((other) => other === ref));
+  const changeOf = (ref: string): Change | undefined => open.find(({ requests }) => requests.includes(ref));
   const named = ({ header, ...rest }: Task): string | undefined =>
     header.branch && (isOfficeBranch(header.branch) || workplace.office.repoNameOf({ header, ...rest }) === repo.name)
       ? header.branch
@@ -59,13 +58,21 @@ export async function planOf(
 
   const request = line.at(-1) ?? task;
   const wanted = named(request);
+  // `continues` holds only an id, and a plain one may be that of several requests.
+  const continued = open.filter(({ requests }) =>
+    requests.some((ref) => parseRef(ref).id === request.header.continues),
+  );
+  const retriedIn = open.find((change) => isRetriedSubtask(change, request));
   const carriedOn =
+    retriedIn ??
     changeOf(formatRef(request)) ??
     (wanted
       ? open.find((change) => isOfficeBranch(wanted) && isPartOf(change, wanted))
-      : changeOf(request.header.continues));
+      : continued.length === 1
+        ? continued[0]
+        : undefined);
   const top = carriedOn ?? (await branchOfRequest(workplace, mirror, repo, request, wanted, isByHand));
-  const choices: Choice[] = [top];
+  const choices: Choice[] = retriedIn ? [{ branch: ownBranchOf(request) }, top] : [top];
   for (const subtask of line.slice(0, -1).reverse()) {
     const [own, inherited] = [ownBranchOf(subtask), named(subtask)];
     const isFree = inherited && !choices.some(({ branch }) => branch === inherited);
@@ -81,6 +88,11 @@ export async function planOf(
   const plan = { workplace, mirror, repo, task, request, branch, above: above.map((other) => other.branch) };
   const forkOf = choices.flatMap((choice) => choice.forkOf ?? []);
   return { ...plan, forkOf, key: { mirror: mirror.name, branch: top.branch }, isNamed: top.isNamed ?? false };
+}
+
+/** For the top of a line. A subtask that is retried after its manager has done with it has no parent any more. */
+export function isRetriedSubtask(change: Change, request: Task): boolean {
+  return change.branches.includes(ownBranchOf(request));
 }
 
 export function isPartOf(change: Change, branch: string): boolean {

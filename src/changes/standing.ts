@@ -2,10 +2,10 @@
 
 import { locateRef, taskWithRef } from '../engine/find.js';
 import type { Workplace } from '../engine/workplace.js';
-import type { Office } from '../office/office.js';
 import type { Repo } from '../office/repos.js';
 import type { Locator } from '../queue/locate.js';
 import { locator } from '../queue/locate.js';
+import { isPlainId } from '../task/name.js';
 import type { TaskRef } from '../task/ref.js';
 import { parseRef } from '../task/ref.js';
 import type { Task } from '../task/task.js';
@@ -31,8 +31,8 @@ export type ChangeState =
   | 'cancelled'
   | 'incomplete';
 
-/** `request` is missing if its file is. `rejection` is the review that stands against it. */
-export type Standing = { change: Change; state: ChangeState; request?: Task; rejection?: Task };
+/** `request` is missing if its file is. `rejection` is the review that stands against it, and `unfinished` a task that it waits for. */
+export type Standing = { change: Change; state: ChangeState; request?: Task; rejection?: Task; unfinished?: Task };
 
 export async function standingOf(
   workplace: Workplace,
@@ -42,10 +42,11 @@ export async function standingOf(
   const found = await Promise.all(change.requests.map((ref) => taskAt(workplace, locate, parseRef(ref))));
   const requests = found.filter((task) => task !== undefined);
   const request = found[change.requests.indexOf(change.request)];
-  const standing = (state: ChangeState, rejection?: Task): Standing => ({ change, state, request, rejection });
+  const standing = (state: ChangeState, more?: Partial<Standing>): Standing => ({ change, state, request, ...more });
 
   if (change.closed) return standing(change.closed.as);
-  if (change.sendBack || requests.some(({ outcome }) => !outcome)) return standing('working');
+  const unfinished = requests.find(({ outcome }) => !outcome);
+  if (change.sendBack || unfinished) return standing('working', { unfinished });
   if (change.decision) return standing(change.obstacle ? 'blocked' : 'merging');
   // A follow-up may finish what the request left undone, and need no commit for that.
   const later = request ? requests.slice(requests.indexOf(request)) : [];
@@ -54,9 +55,14 @@ export async function standingOf(
   if (change.hasHandwork) return standing('unverified');
   if (!change.tip) return standing('incomplete');
 
-  const trees = await Promise.all(requests.map((task) => treeUnder(workplace, task, locate)));
-  const rejection = standingRejection(workplace.office, change, trees.flat());
-  if (rejection) return standing('rejected', rejection);
+  const trees = await Promise.all(requests.map((task) => treeUnder(workplace, task, locate, true)));
+  const concerned = trees
+    .flat()
+    .filter((task) => [undefined, ...change.repos].includes(workplace.office.repoNameOf(task)));
+  const retried = concerned.find(({ outcome }) => !outcome);
+  if (retried) return standing('working', { unfinished: retried });
+  const rejection = standingRejection(concerned);
+  if (rejection) return standing('rejected', { rejection });
   const repos = change.repos.flatMap((name) => workplace.office.reposFile.read().value?.get(name) ?? []);
   if (!repos.every((repo) => hasPassed(change, repo, change.tip)))
     return standing(change.failed?.commit === change.tip ? 'red' : 'unverified');
@@ -91,14 +97,18 @@ async function taskAt(workplace: Workplace, locate: Locator, ref: TaskRef): Prom
   return isPassing ? { ...entry.task, outcome: entry.task.header.outcome ?? 'succeeded' } : entry?.task;
 }
 
+/** `withRetried` adds those that were retried after it had done with them, and so have lost their `parent`. */
 export async function subtasksOf(
   workplace: Workplace,
   task: Task,
   locate: Locator = locator(workplace.queue),
+  withRetried: boolean = false,
 ): Promise<Task[]> {
   const found = await Promise.all((task.header.subtasks ?? []).map((id) => taskAt(workplace, locate, { id })));
   // One that was handed out by hand, and passed up, has no root: it is a request of its own.
-  return found.filter((other): other is Task => other?.header.parent === task.id && other.header.root !== undefined);
+  const isBelow = ({ id, header }: Task): boolean =>
+    header.parent ? header.parent === task.id && header.root !== undefined : withRetried && !isPlainId(id);
+  return found.filter((other): other is Task => other !== undefined && isBelow(other));
 }
 
 /** The task and all below it. */
@@ -106,16 +116,16 @@ export async function treeUnder(
   workplace: Workplace,
   task: Task,
   locate: Locator = locator(workplace.queue),
+  withRetried: boolean = false,
 ): Promise<Task[]> {
   const tree = new Map([[task.id, task]]);
   for (const member of tree.values())
-    for (const subtask of await subtasksOf(workplace, member, locate)) tree.set(subtask.id, subtask);
+    for (const subtask of await subtasksOf(workplace, member, locate, withRetried)) tree.set(subtask.id, subtask);
   return [...tree.values()];
 }
 
 /** A review's no stands until the same role says yes to a later request for review. */
-function standingRejection(office: Office, change: Change, tasks: Task[]): Task | undefined {
-  const concerned = tasks.filter((task) => [undefined, ...change.repos].includes(office.repoNameOf(task)));
+function standingRejection(concerned: Task[]): Task | undefined {
   const overrules = (later: Task, rejected: Task): boolean => {
     const [{ parent, siblings_before: before, after }, earlier] = [later.header, rejected.header];
     // Reviews that were handed out side by side each have their own say.

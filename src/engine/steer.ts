@@ -47,6 +47,11 @@ export async function steer(workplace: Workplace, found: GoodEntry, event: TaskE
   throw new Refusal(`${found.task.id} has gone: its file was moved away, deleted or broken.`);
 }
 
+/** For a caller that has work to do before it steers. */
+export function refuseIfRunning({ layout }: Workplace, { claim, task }: GoodEntry): void {
+  if (claim && isRunTake(claim.take) && seemsAlive(layout, claim.desk)) throw refusalOf(stillRunning({ task }, {}));
+}
+
 /** Waits, for a while, until a message has been acted on. */
 export async function confirmed(workplace: Workplace, steered: Sent): Promise<Sent> {
   const deadline = Date.now() + PATIENCE_MS;

@@ -3,6 +3,7 @@
 import path from 'node:path';
 import * as v from 'valibot';
 import { findTask } from '../engine/find.js';
+import { refuseIfRunning } from '../engine/steer.js';
 import { commitOf } from '../git/git.js';
 import type { Office } from '../office/office.js';
 import { runRequestOf, saveRunRequest } from '../queue/run-requests.js';
@@ -31,6 +32,8 @@ export const done = operation({
   otherwise: 'A run finishes by ending: its output is the report.',
   async run(context, input): Promise<Steered> {
     const entry = await findTask(context.workplace, input.id);
+    // Its check would wait for the run's branch.
+    refuseIfRunning(context.workplace, entry);
     const learned = input.branch === undefined ? undefined : { branch: input.branch };
     if (learned) await refuseUnknownBranch(context.workplace.office, entry.task, learned.branch);
     const report = [input.report, await verify(context, withKeys(entry.task, learned ?? {}), input.workdir)]
