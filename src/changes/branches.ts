@@ -30,7 +30,7 @@ export async function moveBranchOf(plan: BranchPlan, branch: string, commit: str
   return unpublished;
 }
 
-/** The record as its branch now stands. A decision was for one commit, and does not outlast it. */
+/** The record as its branch now stands. A decision was for one commit, and for no more than its diff then held. */
 export async function withTip(workplace: Workplace, mirror: Mirror, change: Change): Promise<Change> {
   const tip = mirror.tipOf(change.branch);
   if (!tip) return change;
@@ -41,13 +41,14 @@ export async function withTip(workplace: Workplace, mirror: Mirror, change: Chan
   // Once the base holds the tip, nothing would be left of its diff.
   if (tip === change.tip && (from === change.from || from === tip)) return change;
   const { size } = await diffstatOf(mirror, from, tip, 1);
+  const isAsShown = tip === change.tip && (await mirror.contains(from, change.from ?? from));
   return {
     ...change,
     tip,
     from,
     size,
     hasWork: true,
-    ...(tip !== change.tip && { decision: undefined, obstacle: undefined }),
+    ...(!isAsShown && { decision: undefined, obstacle: undefined }),
   };
 }
 
@@ -96,8 +97,15 @@ export async function startOf(
 
   const [own] = tipsOf([branch]);
   const [parents] = tipsOf(above);
-  const earlier = tipsOf(change.after.filter((name) => openChange(workplace.layout, { ...change, branch: name })));
-  const beginnings = own ? [] : [...tipsOf(forkOf), ...(parents ? [] : earlier)];
+  const earlier: string[] = [];
+  for (const name of own || parents ? [] : change.after) {
+    const closed = latestChange(workplace.layout, { ...change, branch: name })?.closed;
+    if (openChange(workplace.layout, { ...change, branch: name })) earlier.push(...tipsOf([name]));
+    // It has landed since the base was read.
+    else if (closed?.by && closed.commit && !(await mirror.contains(base.commit, closed.commit)))
+      earlier.push(closed.commit);
+  }
+  const beginnings = own ? [] : [...tipsOf(forkOf), ...earlier];
   const toJoin = [branch, ...above].map((name) => change.toJoin?.[name]);
   const [commit = base.commit, ...others] = union([], own, ...beginnings, parents);
   return { commit, others: union(others, diverged, ...toJoin) };

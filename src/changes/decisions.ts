@@ -12,7 +12,7 @@ import { defineProblem, refusalOf } from '../task/problem.js';
 import type { TaskRef } from '../task/ref.js';
 import { formatRef, parseRef, quoteRef } from '../task/ref.js';
 import { unlessRefusal } from './handwork.js';
-import { hasRepository, reposOf } from './outside-a-run.js';
+import { reposOf } from './outside-a-run.js';
 import { landsUnasked, unmergedBefore } from './problems.js';
 import type { Change, ChangeKey } from './record.js';
 import {
@@ -26,7 +26,7 @@ import {
   withChange,
 } from './record.js';
 import { closeIfLanded } from './refresh.js';
-import { standingOf } from './standing.js';
+import { hasRepository, standingOf } from './standing.js';
 
 const refusal = (code: string, ja: string): ProblemMaker<Words> =>
   defineProblem<Words>(`refused.change-${code}`, { en: (words) => words, ja });
@@ -78,10 +78,12 @@ export function decideToMerge(
         `"${change.title}" stands on "${before.title}". Merge that first: intray merge ${idOf(before)}`,
       );
 
-    const decision = change.decision ?? { commit: change.tip, by, at: new Date().toISOString() };
+    // A person's word replaces that of `land: auto`, which a pause would hold.
+    const earlier = change.decision?.by === AUTOMATIC ? undefined : change.decision;
+    const decision = earlier ?? { commit: change.tip, by, at: new Date().toISOString() };
     const saved = await saveChange(workplace, { ...change, decision, obstacle: undefined, withdrawn: undefined });
     if (last.closed) remove(path.join(closedOf(workplace.layout), fileNameOf(change)));
-    if (!change.decision)
+    if (!earlier)
       recordAboutChange(workplace, change, 'to merge', by, `${change.branch} at ${shortCommit(change.tip)}`);
     return saved;
   });

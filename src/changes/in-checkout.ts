@@ -67,8 +67,12 @@ export async function runInCheckout(run: InCheckout): Promise<RunEnd> {
         log('Waiting for another run to finish fetching'),
       ).catch((error: unknown) => log(`! Going on with what was fetched before. ${messageOf(error)}`));
     }
-    const base = await baseOf(mirror, known?.base ?? repo.base);
+    let base = await baseOf(mirror, known?.base ?? repo.base);
     const change = await enterChange(plan, base, role.name);
+    // What it follows may have landed between those two steps, and is then in neither.
+    const { after, continues } = plan.request.header;
+    const isFollowing = !change.tip && change.after.length === 0 && (after || continues);
+    if (isFollowing) base = await mirror.update(user.signal).then(() => baseOf(mirror, change.base));
     const isPinned = isAgent(role) && !agentClis[role.runner as AgentName].resumesElsewhere;
     const wish = {
       branch: plan.branch,

@@ -3,7 +3,10 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import type { Workplace } from '../engine/workplace.js';
+import type { Base } from '../git/base.js';
 import { baseOf, swapBase } from '../git/base.js';
+import { commitThatHolds } from '../git/diff.js';
+import type { Mirror } from '../git/mirror.js';
 import { followOwner } from '../git/publish.js';
 import type { Office } from '../office/office.js';
 import type { Repo } from '../office/repos.js';
@@ -23,7 +26,7 @@ import { makeCandidate } from './candidate.js';
 import { outsideARun, reposOf, timeLimitOf } from './outside-a-run.js';
 import { landingLeaseOf, unmergedBefore } from './problems.js';
 import type { Change, ChangeKey } from './record.js';
-import { closeChange, openChange, saveChange, union, updateChange, withChange } from './record.js';
+import { closeChange, latestChange, openChange, saveChange, union, updateChange, withChange } from './record.js';
 import { closeIfLanded } from './refresh.js';
 import { deliverSendBack, sentBack } from './send-back.js';
 import type { Standing } from './standing.js';
@@ -111,6 +114,7 @@ async function attempt(user: CheckoutUser, key: ChangeKey, tip: string, lease: L
   const base = await baseOf(mirror, change.base);
   if (base.place === 'fixed') throw new Refusal(`Its base, ${base.name}, is not a branch.`);
 
+  await refuseIfAheadOfEarlier(workplace, mirror, change, base);
   const checks = repos.map((repo) => ({
     repo,
     commands: commandsBeforeLanding(workplace.office, change, repo, request),
@@ -135,6 +139,18 @@ async function attempt(user: CheckoutUser, key: ChangeKey, tip: string, lease: L
     return void (await closeChange(workplace, recorded, { as: 'merged', commit, by: current.decision?.by }));
   });
   return isOver !== false;
+}
+
+/** It would land without the work that it stands on, and the owner's next pull would then undo that work. */
+async function refuseIfAheadOfEarlier(workplace: Workplace, mirror: Mirror, change: Change, base: Base): Promise<void> {
+  for (const branch of change.after) {
+    const { closed, tip, from } = latestChange(workplace.layout, { ...change, branch }) ?? {};
+    if (!closed?.commit || closed.by || !tip || !from || (await mirror.contains(base.commit, closed.commit))) continue;
+    if (!(await commitThatHolds(mirror, base.commit, tip, from)))
+      throw new Refusal(
+        `It stands on ${branch}, which you merged yourself, and ${base.name} lacks that until you push it.`,
+      );
+  }
 }
 
 /** The repository's commands, and the request's own as far as they are about the commit. */

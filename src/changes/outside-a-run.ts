@@ -15,7 +15,6 @@ import { HOUR, withTimeLimit } from '../sys/clock.js';
 import { DISK_TROUBLE, messageOf, Refusal, tolerating } from '../sys/errors.js';
 import { reservePorts } from '../sys/ports.js';
 import { randomToken } from '../sys/random.js';
-import { stat } from '../sys/read.js';
 import { formatDuration } from '../sys/units.js';
 import type { TaskRef } from '../task/ref.js';
 import { parseRef } from '../task/ref.js';
@@ -76,12 +75,6 @@ export function reposOf({ office }: Workplace, change: Change): [Repo, ...Repo[]
   });
   if (!first) throw new Refusal(`The record of ${change.branch} names no repository.`);
   return [first, ...others];
-}
-
-/** Another machine of the office may be the one that has it. */
-export function hasRepository({ office }: Workplace, { repos }: Change): boolean {
-  const repo = office.reposFile.read().value?.get(repos[0] ?? '');
-  return !!repo && stat(repo.path) !== undefined;
 }
 
 /** As long as a run of the request's role may take. */

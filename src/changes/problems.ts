@@ -14,6 +14,7 @@ import { parseRef, quoteRef } from '../task/ref.js';
 import type { Change, ChangeKey } from './record.js';
 import { latestChange, union } from './record.js';
 import type { Standing } from './standing.js';
+import { hasRepository } from './standing.js';
 
 /** `commit` is the one that a decision would be for. `flag` names the repository, if the request has several. */
 type About = { title: string; repo: string; branch: string; base: string; commit: string; flag: string };
@@ -107,7 +108,9 @@ export function problemsOfChanges(workplace: Workplace, standings: Standing[]): 
       if (before && !before.decision) return stuck(`It stands on ${before.branch}, which must be merged first.`);
       const since = Date.parse(change.decision.at) + UNATTENDED_AFTER_MS;
       const isAttended =
-        isLeased(workplace.layout, landingLeaseOf(change)) || (daemons.length > 0 && Date.now() < since);
+        (daemons.some(({ local }) => local) && hasRepository(workplace, change)) ||
+        isLeased(workplace.layout, landingLeaseOf(change)) ||
+        (daemons.length > 0 && Date.now() < since);
       return isAttended ? [] : stuck('No daemon that has the repository is up.', since);
     }
     if (state !== 'ready' || (landsUnasked(workplace, standing) && daemons.length > 0 && !before?.closed)) return [];

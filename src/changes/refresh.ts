@@ -13,7 +13,7 @@ import { digest } from '../sys/random.js';
 import { remove } from '../sys/write.js';
 import { withTip } from './branches.js';
 import { unlessRefusal } from './handwork.js';
-import { hasRepository, reposOf } from './outside-a-run.js';
+import { reposOf } from './outside-a-run.js';
 import type { Change, ChangeKey } from './record.js';
 import {
   changeLeaseOf,
@@ -26,7 +26,7 @@ import {
   withChange,
 } from './record.js';
 import type { Standing } from './standing.js';
-import { standingOf, standingsOf } from './standing.js';
+import { hasRepository, standingOf, standingsOf } from './standing.js';
 
 export type Refresh = { fetch?: boolean; signal?: AbortSignal };
 

@@ -5,6 +5,7 @@ import type { Workplace } from '../engine/workplace.js';
 import type { Repo } from '../office/repos.js';
 import type { Locator } from '../queue/locate.js';
 import { locator } from '../queue/locate.js';
+import { stat } from '../sys/read.js';
 import { isPlainId } from '../task/name.js';
 import type { TaskRef } from '../task/ref.js';
 import { parseRef } from '../task/ref.js';
@@ -78,6 +79,12 @@ export async function standingsOf(
   const [locate, standings]: [Locator, Standing[]] = [locator(workplace.queue), []];
   for (const change of changes) standings.push(await standingOf(workplace, change, locate));
   return standings;
+}
+
+/** Another machine of the office may be the one that has it. */
+export function hasRepository({ office }: Workplace, { repos }: Change): boolean {
+  const repo = office.reposFile.read().value?.get(repos[0] ?? '');
+  return !!repo && stat(repo.path) !== undefined;
 }
 
 export function hasPassed({ passes }: Change, repo: Repo, commit: string | undefined): boolean {

@@ -3,13 +3,13 @@
 import { AUTOMATIC, decideUnasked } from '../changes/decisions.js';
 import { findHandwork } from '../changes/handwork.js';
 import { land } from '../changes/land.js';
-import { hasRepository, verifyChange } from '../changes/outside-a-run.js';
+import { verifyChange } from '../changes/outside-a-run.js';
 import { landsUnasked, problemsOfChanges, unmergedBefore } from '../changes/problems.js';
 import { openChanges } from '../changes/record.js';
 import { refreshChanges } from '../changes/refresh.js';
 import { deliverSendBack } from '../changes/send-back.js';
 import type { Standing } from '../changes/standing.js';
-import { standingsOf } from '../changes/standing.js';
+import { hasRepository, standingsOf } from '../changes/standing.js';
 import { notifyWhenDue } from '../engine/notices.js';
 import { OFFICE_SCOPE } from '../engine/pauses.js';
 import { changesOf, hasChanges } from '../queue/changes.js';
