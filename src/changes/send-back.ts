@@ -1,5 +1,6 @@
 // A change that cannot land goes back to its request, with the evidence. The record says so first, and then the task.
 
+import path from 'node:path';
 import { findAgain, taskWithRef } from '../engine/find.js';
 import { notify } from '../engine/notices.js';
 import type { Sent } from '../engine/steer.js';
@@ -8,8 +9,12 @@ import type { Workplace } from '../engine/workplace.js';
 import type { Base } from '../git/base.js';
 import { shortCommit } from '../git/git.js';
 import type { GoodEntry } from '../queue/entry.js';
+import { isRunTake, parseFileName } from '../queue/file-names.js';
 import { place } from '../queue/place.js';
+import { SECOND, sleep } from '../sys/clock.js';
+import { exists } from '../sys/read.js';
 import { paragraphs } from '../sys/text.js';
+import { remove } from '../sys/write.js';
 import { parseRef } from '../task/ref.js';
 import type { Unmergeable } from './candidate.js';
 import { unverifiable } from './problems.js';
@@ -53,18 +58,24 @@ export async function deliverSendBack(workplace: Workplace, key: ChangeKey): Pro
   });
 }
 
-/** Has a finished request run again, with a correction. */
+const MOST_TRIES = 5;
+const PATIENCE_MS = 10 * SECOND;
+
+/** Has a finished request run again, with a correction. It may be archived between any one step and the next. */
 export async function reopen(workplace: Workplace, entry: GoodEntry, text: string, by: string): Promise<Sent> {
-  // It may be archived between one step and the next.
-  for (let current = entry; ; ) {
-    if (current.state === 'archive') await place(workplace.layout, current.path, 'done', current.name);
-    current = (await findAgain(workplace, current)) ?? current;
-    try {
-      return await steer(workplace, current, { type: 'amend', text }, by);
-    } catch (error) {
-      const again = await findAgain(workplace, current);
-      if (again?.state !== 'archive' || current.state === 'archive') throw error;
-      current = again;
-    }
+  const current = async (): Promise<GoodEntry> => (await findAgain(workplace, entry)) ?? entry;
+  for (let tries = 1; ; tries++) {
+    const found = await current();
+    if (found.state === 'archive') await place(workplace.layout, found.path, 'done', found.name);
+    const sent = await steer(workplace, await current(), { type: 'amend', text }, by).catch(async (error: unknown) => {
+      if (tries >= MOST_TRIES || (await current()).state !== 'archive') throw error;
+    });
+    if (!sent) continue;
+    const { claim } = parseFileName(path.basename(sent.path));
+    if (!sent.message || !claim || isRunTake(claim.take)) return sent;
+    // Whoever has it may be taking it to the archive, where no message is read.
+    for (const deadline = Date.now() + PATIENCE_MS; exists(sent.path) && Date.now() < deadline; ) await sleep(5);
+    if ((await current()).state !== 'archive') return sent;
+    remove(sent.message);
   }
 }

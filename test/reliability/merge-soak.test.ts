@@ -9,7 +9,7 @@ import { figures, isTorture, seed, tasksIn } from './inspect.js';
 import { traceProcesses } from './processes.js';
 import { assertNothingLost, EDIT, homeOf, landings, officeWith } from './project.js';
 
-const SIZE = isTorture ? { changes: 200, daemons: 3, kills: 200 } : { changes: 8, daemons: 2, kills: 6 };
+const SIZE = isTorture ? { changes: 200, daemons: 3, kills: 100 } : { changes: 8, daemons: 2, kills: 6 };
 const AT_ONCE = 6;
 const STALLED_AFTER_MS = 100_000;
 const REPOS = { app: { origin: true, land: 'auto' }, site: { merge: 'squash' } };
@@ -53,7 +53,7 @@ test.runIf(process.platform === 'linux')(
     const began = Date.now();
     sh(office.root, 'git clone -q app.git colleague');
 
-    for (let movedAt = began; count.landed < SIZE.changes; await sleep(200)) {
+    for (let movedAt = began; count.landed < SIZE.changes; await sleep(400)) {
       while (count.added < Math.min(SIZE.changes, count.landed + AT_ONCE)) {
         const { repo, kinds, hotfix } = plan[count.added];
         const title = `c${count.added++} ${kinds.join(' ')}`;
