@@ -9,6 +9,7 @@ import { needsSiblings, startAfresh } from '../run/checkouts/take.js';
 import type { TakenCheckout } from '../run/checkouts/taken.js';
 import { exists } from '../sys/read.js';
 import { startOf } from './branches.js';
+import { bringBack, leftInWorktree, markGiven } from './earlier/bring-back.js';
 import type { Combined } from './join.js';
 import { combine } from './join.js';
 import type { BranchPlan } from './plan.js';
@@ -35,6 +36,8 @@ export async function begin(
   const news: string[] = [];
 
   const isResumed = await resume(taken, plan);
+  const left = await leftInWorktree(plan);
+  let isBroughtBack = false;
   if (!isResumed) {
     const wasOurs = slot.state.branch === branch;
     const start = {
@@ -47,14 +50,17 @@ export async function begin(
     };
     const aside = describeSetAside(await startAfresh(taken, start));
     if (wasOurs && aside) news.push(`Your branch has moved, and your earlier files could not follow it. ${aside}`);
+    if (left) isBroughtBack = await bringBack(taken, left, commit);
     slot.save({ branch, tip: mirror.tipOf(branch), start: commit });
   }
   // What others committed here is where a role that adds no commits starts, and what it is put back to.
   const { tip, start } = slot.state;
   if (tip && start && !mayUse(role, 'edit') && !(await mirror.contains(start, tip))) slot.save({ start: tip });
+  const given = left && describeSetAside(markGiven(left));
+  if (given && !isBroughtBack) news.push(`The files of your earlier worktree could not follow your branch. ${given}`);
   slot.save({ task: task.id });
 
-  const own = isResumed ? (await sortLooseFiles(taken)).own : [];
+  const own = isResumed || isBroughtBack ? (await sortLooseFiles(taken)).own : [];
   if (checkout.isMerging || own.some(({ kind }) => kind !== 'ignored')) {
     return { isMidWork: true, news: union(news, checkout.isMerging && toResolve(slot.state.conflicts ?? [], role)) };
   }

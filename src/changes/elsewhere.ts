@@ -18,6 +18,7 @@ import type { CheckResult, Fault } from '../runners/verify.js';
 import { paragraphs } from '../sys/text.js';
 import type { Task } from '../task/task.js';
 import { moveBranchOf } from './branches.js';
+import { ranOnNamedBranch } from './earlier/tasks.js';
 import type { Combined } from './join.js';
 import { deliver, withBranch } from './join.js';
 import type { BranchPlan } from './plan.js';
@@ -135,10 +136,11 @@ export async function joinHandwork(user: CheckoutUser, parent: Task): Promise<vo
 }
 
 /** A branch that it took over from a subtask that stays apart, or on which version 0.1.0 ran it. */
-function isOnNamedBranch({ header }: Task, siblings: Task[]): boolean {
+function isOnNamedBranch(subtask: Task, siblings: Task[]): boolean {
+  const { header } = subtask;
   if (!header.branch || isOfficeBranch(header.branch)) return false;
   return (
-    header.worktree !== undefined ||
+    ranOnNamedBranch(subtask) ||
     siblings.some((other) => other.header.checkout && other.header.branch === header.branch)
   );
 }

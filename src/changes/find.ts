@@ -5,6 +5,7 @@ import type { Workplace } from '../engine/workplace.js';
 import { Refusal, UsageError } from '../sys/errors.js';
 import { slugify } from '../task/name.js';
 import { formatRef, parseRef } from '../task/ref.js';
+import { recordEarlierRequest } from './earlier/requests.js';
 import { findHandwork } from './handwork.js';
 import type { Change } from './record.js';
 import { closedChanges, fileNameOf, latestChange, openChanges } from './record.js';
@@ -15,6 +16,8 @@ export async function findChange(workplace: Workplace, typed: string, repo: stri
   const { layout, office } = workplace;
   const unknown = repo && office.repoProblem(repo);
   if (unknown) throw new UsageError(unknown);
+  const named = await findTask(workplace, typed).catch(() => undefined);
+  if (named) await recordEarlierRequest(workplace, named.task);
   let found = await changesNamed(workplace, typed);
   if (!found.some(({ closed }) => !closed)) {
     await findHandwork(workplace);

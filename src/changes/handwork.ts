@@ -24,6 +24,7 @@ import { remove } from '../sys/write.js';
 import { formatRef, parseRef } from '../task/ref.js';
 import type { Task } from '../task/task.js';
 import { withTip } from './branches.js';
+import { isFromWorktrees } from './earlier/tasks.js';
 import { deliverElsewhere, joinHandwork, reposUnder, workOf } from './elsewhere.js';
 import { enterChange, planOf } from './plan.js';
 import { closedChanges, latestChange, openChanges, saveChange, withChange } from './record.js';
@@ -85,9 +86,9 @@ export async function findHandwork(workplace: Workplace, examined: Set<string> =
         ...joined,
       ]),
     );
-    const handwork = (await treeUnder(workplace, request)).filter(
-      (task) => office.isHandwork(task) && !known?.has(formatRef(task)),
-    );
+    const tree = await treeUnder(workplace, request);
+    if (isFromWorktrees(tree)) return;
+    const handwork = tree.filter((task) => office.isHandwork(task) && !known?.has(formatRef(task)));
     for (const task of handwork) {
       const repo = repoOf(office, task);
       if (!repo || !stat(repo.path)) continue;

@@ -10,6 +10,8 @@ import { claimsToBeDone, verifyCommandsOf } from '../run/verify.js';
 import type { CheckResult, Verification } from '../runners/verify.js';
 import { passing, verified } from '../runners/verify.js';
 import { paragraphs } from '../sys/text.js';
+import { recordRequestsBefore } from './earlier/requests.js';
+import { leaveWorktreesOf } from './earlier/worktrees.js';
 import { deliverElsewhere, joinHandwork, reposUnder } from './elsewhere.js';
 import { checkHandwork } from './handwork.js';
 import { runInCheckout } from './in-checkout.js';
@@ -24,6 +26,9 @@ export const roleRunner =
     const cwd = repo?.path ?? workdirOf(office, role);
     const user = (): CheckoutUser => userOf(job, cwd, signal);
     const hasRepos = !!office.reposFile.read().value?.size;
+
+    if (repo) await leaveWorktreesOf(workplace, repo, task, signal);
+    if (hasRepos) await recordRequestsBefore(workplace, task);
 
     // Whoever is to read or review the work must stand on all of it.
     const { parent, root, after, subtasks } = task.header;

@@ -135,6 +135,13 @@ async function branchOfRequest(
   return isTheirs ? { branch: own, forkOf: wanted, isNamed: true } : { branch: wanted, isNamed: true };
 }
 
+export function newChange({ key, request, isNamed }: BranchPlan, base: Base): Change {
+  return {
+    ...{ ...key, repos: [], base: base.name, title: request.title, requests: [], request: formatRef(request) },
+    ...{ isNamed: isNamed || undefined, after: [], branches: [], authors: [], passes: {} },
+  };
+}
+
 /** Records that the task has a part in the change, which is made if there is none. */
 export function enterChange(plan: BranchPlan, base: Base, author: string | undefined): Promise<Change> {
   const { workplace, mirror, repo, request, key } = plan;
@@ -148,18 +155,7 @@ export function enterChange(plan: BranchPlan, base: Base, author: string | undef
         undefined,
         isOfficeBranch(key.branch) ? {} : { [refOf('published', key.branch)]: undefined },
       );
-    const change: Change = open ?? {
-      ...{
-        ...key,
-        repos: [],
-        base: base.name,
-        title: request.title,
-        requests: [],
-        request: ref,
-        isNamed: plan.isNamed || undefined,
-      },
-      ...{ after: [], branches: [], authors: [], passes: {}, joined: earlier?.joined },
-    };
+    const change: Change = open ?? { ...newChange(plan, base), joined: earlier?.joined };
     const isBeginning = !change.hasWork;
     const before = openChanges(workplace.layout).filter(
       (other) =>
@@ -177,6 +173,7 @@ export function enterChange(plan: BranchPlan, base: Base, author: string | undef
       after: union(change.after, ...before.map(({ branch }) => branch)),
       branches: union(change.branches, ...[plan.branch, ...plan.above].slice(0, -1)),
       authors: union(change.authors, author),
+      isEarlier: undefined,
     });
   });
 }

@@ -27,6 +27,8 @@ export type Change = {
   request: string;
   /** The owner named its branch. */
   isNamed?: boolean;
+  /** Version 0.1.0 did all of its work, so it needs nobody, and is checked only when it is merged. */
+  isEarlier?: boolean;
   /** The branches of the changes that it stands on, and so cannot land before. */
   after: string[];
   /** The branches of its subtasks, and the roles that may have written to any. */

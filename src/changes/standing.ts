@@ -14,7 +14,7 @@ import type { Change } from './record.js';
 import { openChanges } from './record.js';
 
 /**
- * `kept`: it would be ready, but is on a branch that the owner named, or under `land: never`.
+ * `kept`: it would be ready, but is on a branch that the owner named, or under `land: never`; or version 0.1.0 made it.
  * `failed`, `cancelled`: its request ended so. `incomplete`: none of its subtasks' work has reached its branch.
  */
 export type ChangeState =
@@ -64,6 +64,7 @@ export async function standingOf(
   if (retried) return standing('working', { unfinished: retried });
   const rejection = standingRejection(concerned);
   if (rejection) return standing('rejected', { rejection });
+  if (change.isEarlier) return standing('kept');
   const repos = change.repos.flatMap((name) => workplace.office.reposFile.read().value?.get(name) ?? []);
   if (!repos.every((repo) => hasPassed(change, repo, change.tip)))
     return standing(change.failed?.commit === change.tip ? 'red' : 'unverified');

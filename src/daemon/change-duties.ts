@@ -1,6 +1,7 @@
 // Moves changes on: verifies what no run has, lands what is decided, and tells of what needs a person.
 
 import { AUTOMATIC, decideUnasked } from '../changes/decisions.js';
+import { leaveIdleWorktrees } from '../changes/earlier/worktrees.js';
 import { findHandwork } from '../changes/handwork.js';
 import { land } from '../changes/land.js';
 import { verifyChange } from '../changes/outside-a-run.js';
@@ -82,6 +83,7 @@ export const changeDuties: DutyMaker = (daemon) => {
   }
 
   return [
+    { name: 'worktrees', run: () => leaveIdleWorktrees(workplace) },
     {
       name: 'changes',
       watches: [changesOf(layout), layout.done],

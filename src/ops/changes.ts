@@ -2,16 +2,19 @@
 
 import * as v from 'valibot';
 import { decideToMerge, discardChange } from '../changes/decisions.js';
+import { recordEarlierRequests } from '../changes/earlier/requests.js';
 import { findChange } from '../changes/find.js';
 import { findHandwork } from '../changes/handwork.js';
 import { land } from '../changes/land.js';
 import { reposOf, verifyChange } from '../changes/outside-a-run.js';
 import { unmergedBefore } from '../changes/problems.js';
+import type { Change } from '../changes/record.js';
 import { latestChange, union } from '../changes/record.js';
 import { refreshChanges } from '../changes/refresh.js';
 import { deliverSendBack } from '../changes/send-back.js';
 import type { ChangeState, Standing } from '../changes/standing.js';
 import { hasRepository, standingOf, standingsOf } from '../changes/standing.js';
+import { leftOutNotes } from '../changes/summary.js';
 import type { Workplace } from '../engine/workplace.js';
 import type { Size } from '../git/diff.js';
 import { describeSize, diffOf, diffstatOf } from '../git/diff.js';
@@ -52,7 +55,7 @@ function viewOf(workplace: Workplace, { change, state, rejection }: Standing): C
     working: change.failed?.commit === commit ? change.failed?.cause : undefined,
     rejected:
       rejection && `${rejection.assignee} rejected it in ${rejection.id}: ${rejection.header.outcome_reason ?? ''}`,
-    kept: change.isNamed ? 'It is on a branch that you named.' : 'Its repository has "land: never".',
+    kept: whyKept(change),
     incomplete: `Its subtasks' work is on branches of their own. See: intray show ${id}`,
   };
   const reason = union(
@@ -77,6 +80,12 @@ function viewOf(workplace: Workplace, { change, state, rejection }: Standing): C
   };
 }
 
+function whyKept(change: Change): string {
+  if (change.isEarlier)
+    return ['It is from before the upgrade, and is checked when you merge it.', ...leftOutNotes(change)].join(' ');
+  return change.isNamed ? 'It is on a branch that you named.' : 'Its repository has "land: never".';
+}
+
 const STYLE_OF: Partial<Record<ChangeState, Style>> = {
   ready: 'green',
   blocked: 'red',
@@ -96,6 +105,7 @@ export const changes = operation({
   allowed: people,
   async run({ workplace }): Promise<ChangeView[]> {
     await findHandwork(workplace);
+    await recordEarlierRequests(workplace);
     await refreshChanges(workplace, { fetch: true, signal: AbortSignal.timeout(FETCH_PATIENCE_MS) });
     const standings = await standingsOf(workplace);
     return standings.filter(({ change }) => change.hasWork).map((standing) => viewOf(workplace, standing));
