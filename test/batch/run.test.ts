@@ -92,7 +92,11 @@ test.for([
 ])('after a kill that follows the last result, a checkout that %s ends up right', async ([, meanwhile, branch]) => {
   const scene = new Scene(queueOf(1));
   const unlessFirstSwitch = `! echo "$*" | grep -q 'switch --quiet main' || ! mkdir "$FORGE_SCENE/killed"`;
-  scene.program('git', `${unlessFirstSwitch} || { kill -9 $PPID; exit 1; }; PATH=/usr/bin:/bin exec git "$@"`);
+  // Between the batch and git is the shell that ends git if the batch dies.
+  scene.program(
+    'git',
+    `${unlessFirstSwitch} || { kill -9 $(ps -o ppid= -p $PPID); exit 1; }; PATH=/usr/bin:/bin exec git "$@"`,
+  );
   expect((await scene.batch('run')).signal).toBe('SIGKILL');
   expect([statuses(scene), scene.sh('git branch --show-current')]).toEqual([['completed'], 'feature/1-work']);
   scene.sh(meanwhile);
