@@ -10,6 +10,7 @@ import { runRequestOf } from '../queue/run-requests.js';
 import { runnerOf, specOf } from '../run/agent.js';
 import { sortLooseFiles } from '../run/checkouts/loose-files.js';
 import { fetchShared, openMirror } from '../run/checkouts/mirrors.js';
+import { resultsIn } from '../run/checkouts/results.js';
 import type { SetAside } from '../run/checkouts/set-aside.js';
 import { describeSetAside, mayBeWork, setLeftoversAside } from '../run/checkouts/set-aside.js';
 import { describeSetUpFailure, setUp } from '../run/checkouts/set-up.js';
@@ -245,6 +246,7 @@ async function keepOrTidy(
       (await checkout.commitsLeft()) === 'listed';
     if (mayEdit && (await holdsWork())) return true;
   }
-  asides.push(await setLeftoversAside(taken));
+  const results = isOver && plan.task.data.handoff !== undefined ? await resultsIn(taken) : [];
+  asides.push(await setLeftoversAside(taken, results));
   return false;
 }

@@ -7,6 +7,7 @@ import { followOwner } from '../git/publish.js';
 import type { CheckFailure } from '../run/checkouts/check.js';
 import { checkCommit } from '../run/checkouts/check.js';
 import { discardMade, making, withoutOwnFiles } from '../run/checkouts/loose-files.js';
+import { resultPatternsOf } from '../run/checkouts/results.js';
 import { listOfFiles } from '../run/checkouts/set-aside.js';
 import { advanceTo } from '../run/checkouts/take.js';
 import type { CheckoutUser, TakenCheckout } from '../run/checkouts/taken.js';
@@ -158,13 +159,17 @@ async function checkUnlessPassed(
   return isKnown ? undefined : checkCommit(taken, commands);
 }
 
-/** A task's own check may be about a file that git ignores, such as a PDF. That says nothing of the commit, but is no fault. */
+/**
+ * A task's own check may be about a file that git ignores, such as a PDF. So may that of a repository with `results`.
+ * That says nothing of the commit, but is no fault.
+ */
 async function withOwnFilesIfNeeded(
   taken: TakenCheckout,
   { commands, own }: Delivery,
   failure: CheckFailure | undefined,
 ): Promise<{ passed: string[]; loosely: string[]; failure?: Fault }> {
-  if (!failure?.command || own.length === 0 || taken.repo.verify.includes(failure.command))
+  const ofCommitAlone = resultPatternsOf(taken.repo).length > 0 ? [] : taken.repo.verify;
+  if (!failure?.command || own.length === 0 || ofCommitAlone.includes(failure.command))
     return { passed: commands, loosely: [], failure };
   const first = commands.indexOf(failure.command);
   const [passed, loosely] = [commands.slice(0, first), commands.slice(first)];

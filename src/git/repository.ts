@@ -25,14 +25,10 @@ export type Repository = {
 export async function openRepository(directory: string): Promise<Repository> {
   if (!stat(directory)?.isDirectory())
     throw new Refusal(`${directory} does not exist. Clone it there, or correct the path.`);
-  const questions = ['--git-common-dir', '--show-object-format', '--show-cdup', '--show-prefix'];
-  const [answers, listed] = await Promise.all([
-    git(directory, ['rev-parse', '--path-format=absolute', ...questions]).catch((error: unknown) => {
-      throw whyNoRepository(directory, error);
-    }),
+  const [location, listed] = await Promise.all([
+    locateRepository(directory),
     tryGit(directory, ['config', '--list', '-z']),
   ]);
-  const [gitDirectory = '', objectFormat = '', up = '', prefix = ''] = answers.split('\n');
   const settings = namesIn(listed).map((entry): [string, string] => {
     const [key = '', ...lines] = entry.split('\n');
     return [key, lines.length > 0 ? lines.join('\n') : 'true'];
@@ -43,8 +39,22 @@ export async function openRepository(directory: string): Promise<Repository> {
         'git config --unset remote.origin.partialclonefilter && git fetch --refetch --no-filter',
     );
   }
+  return { ...location, settings };
+}
+
+export type RepositoryLocation = Omit<Repository, 'settings'>;
+
+/** Where `directory` lies in git's eyes. Refused if it is in no repository. */
+export async function locateRepository(directory: string): Promise<RepositoryLocation> {
+  const questions = ['--git-common-dir', '--show-object-format', '--show-cdup', '--show-prefix'];
+  const answers = await git(directory, ['rev-parse', '--path-format=absolute', ...questions]).catch(
+    (error: unknown) => {
+      throw whyNoRepository(directory, error);
+    },
+  );
+  const [gitDirectory = '', objectFormat = '', up = '', prefix = ''] = answers.split('\n');
   const top = path.resolve(fs.realpathSync(directory), up);
-  return { path: directory, gitDirectory: fs.realpathSync(gitDirectory), top, prefix, objectFormat, settings };
+  return { path: directory, gitDirectory: fs.realpathSync(gitDirectory), top, prefix, objectFormat };
 }
 
 function whyNoRepository(directory: string, error: unknown): unknown {

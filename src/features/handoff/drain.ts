@@ -91,7 +91,8 @@ async function changeFor({ repo }: Receiver, handoff: Handoff, result: Preflight
 /** The work of a task that has succeeded, while it is still to be checked. */
 function workToCheck(repo: HandoffRepo, receipt: Receipt | undefined): FinishedWork | undefined {
   if (receipt?.check !== 'due') return undefined;
-  return { directory: receipt.left_in ?? repo.path, commit: receipt.commit, branch: receipt.branch };
+  const { left_in, commit, branch } = receipt;
+  return { directory: left_in ?? repo.path, isSetAside: left_in !== undefined, commit, branch };
 }
 
 /** An approved handoff is done once a preflight of its `work` changes nothing. Then the caller gives the reason. */
@@ -104,12 +105,12 @@ export async function closingChange(
   const { receipt } = handoff;
   const common = { commit: work.commit, evidence: withSection(receipt?.evidence, 'Closing check', result.evidence) };
   if (!result.promotion) {
-    const left = await workLeftIn(work.directory, repo);
+    const left = await workLeftIn(work, repo);
     return { ...common, ...left, branch: work.branch, disposition: 'done', check: 'passed', check_problem: undefined };
   }
   // intray itself puts working copies of requests in plan_dir.
   const plans = repo.plan_dir && path.join(repo.plan_dir, '/');
-  const loose = (await differingFiles(work.directory, 'HEAD')).filter((file) => !plans || !file.startsWith(plans));
+  const loose = (await uncommittedIn(work)).filter((file) => !plans || !file.startsWith(plans));
   const sentences = [
     work.commit && `At ${work.commit.slice(0, 10)}:`,
     result.promotion,

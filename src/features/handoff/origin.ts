@@ -23,10 +23,7 @@ export async function callersRepo(
   throw new UsageError(`${field} is needed: this folder is in none of the repositories in repos.yaml (${listed}).`);
 }
 
-/** `repository` is the .git folder that all its worktrees share. `prefix` leads from a worktree's `top` to a folder. */
-type GitLocation = { repository: string; top: string; prefix: string };
-
-/** The listed repository that `directory` is in, or is a worktree of. */
+/** The listed repository that `directory` is in: in its checkout, a worktree of it, or a run's checkout. */
 async function repoAt(repos: HandoffRepos, directory: string): Promise<HandoffRepo | undefined> {
   const all = [...repos.values()];
   const [here, ...locations] = await Promise.all([directory, ...all.map((repo) => repo.path)].map(locationOf));
@@ -37,22 +34,18 @@ async function repoAt(repos: HandoffRepos, directory: string): Promise<HandoffRe
   return holding.sort((a, b) => b.depth - a.depth)[0]?.repo;
 }
 
-async function locationOf(directory: string): Promise<GitLocation | undefined> {
-  const questions = ['--git-common-dir', '--show-toplevel', '--show-prefix'];
-  const found = await tryGit(directory, ['rev-parse', '--path-format=absolute', ...questions]);
-  const [repository, top = '', prefix = ''] = found?.split('\n') ?? [];
-  return repository ? { repository, top, prefix } : undefined;
-}
+const locationOf = (directory: string): Promise<RepositoryLocation | undefined> =>
+  locateRepository(directory).catch(() => undefined);
 
-/** Where the caller sees the repository: in a worktree of it, HEAD is that worktree's. */
+/** Where the caller sees the repository: in a worktree or a run's checkout, HEAD is that one's. */
 export async function checkoutOf(repo: HandoffRepo, directory: string): Promise<string> {
   const [here, own] = await Promise.all([directory, repo.path].map(locationOf));
   if (!here || !own || !contains(own, here) || here.top === own.top) return repo.path;
   return path.resolve(here.top, own.prefix);
 }
 
-function contains(outer: GitLocation, inner: GitLocation): boolean {
-  return outer.repository === inner.repository && inner.prefix.startsWith(outer.prefix);
+function contains(outer: RepositoryLocation, { gitDirectory, prefix }: RepositoryLocation): boolean {
+  return [gitDirectory, sourceOf(gitDirectory)].includes(outer.gitDirectory) && prefix.startsWith(outer.prefix);
 }
 
 export async function commitOfRelease(checkout: string, version: string): Promise<string | undefined> {
@@ -67,9 +60,18 @@ export async function originOf(checkout: string, given: { commit?: string; relea
   const tagged = release && !given.commit ? await commitOfRelease(checkout, release) : undefined;
   const commit = tagged ?? (await commitOf(checkout, given.commit ?? 'HEAD'));
   if (!commit && given.commit && exists(checkout)) throw new UsageError(`${checkout} has no commit "${given.commit}".`);
+  if (!tagged && !given.commit) await refuseUncommittedRun(checkout);
   const ref = release ?? commit ?? given.commit;
   if (!ref) throw new Refusal(`${checkout} has no commit to speak of. Give a commit or a release.`);
   const seconds = commit && (await tryGit(checkout, ['log', '-1', '--no-show-signature', '--format=%ct', commit]));
   const created = new Date(seconds ? Number(seconds) * 1000 : Date.now()).toISOString().replace(/\.\d+/, '');
   return { trigger: { kind: release ? 'release' : 'commit', ref }, commit: release && commit, created };
+}
+
+/** What a run leaves is committed after it, so its HEAD would lack the change, and a preflight pass without having seen it. */
+async function refuseUncommittedRun(checkout: string): Promise<void> {
+  const location = await locationOf(checkout);
+  const files = location && sourceOf(location.gitDirectory) ? await differingFiles(checkout, 'HEAD') : [];
+  if (files.length > 0)
+    throw new Refusal(`A request names a commit, and these are in none yet: ${listOfFiles(files)}. Commit first, or give the commit.`);
 }

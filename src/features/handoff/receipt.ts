@@ -53,7 +53,7 @@ const header = v.object(
         commit: text,
         /** Files that changed, and that no commit brings to the checkout. */
         moved: texts,
-        /** The worktree that holds them. */
+        /** The folder that holds them. */
         left_in: text,
         updated: text,
       }),

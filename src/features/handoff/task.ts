@@ -93,17 +93,25 @@ export async function followTask(
 /** The task's report, and where it left its work. */
 async function resultOf({ workplace, repo }: Receiver, { receipt }: Handoff, task: Task): Promise<ReceiptChange> {
   const heading = phrases[workplace.office.company.wording].report;
-  const { branch, worktree } = task.header;
+  const { branch, set_aside } = task.header;
   const report = cutToBytes(reportOf(bodyOf(task)), MAX_QUOTED_REPORT_BYTES);
-  const prefix = worktree && (await tryGit(repo.path, ['rev-parse', '--show-prefix']));
-  const tip = branch && (await commitOf(repo.path, `refs/heads/${branch}`));
+  // A repository that cannot be read is for the closing check to report.
+  const mirror = branch || set_aside ? await openMirror(workplace, repo).catch(unlessRefusal) : undefined;
+  const tip = branch && ((mirror && tipOf(mirror, branch)) ?? task.header.commit);
   return {
     task_problem: undefined,
     branch: tip && branch,
     commit: tip,
-    left_in: worktree && exists(worktree) ? path.resolve(worktree, prefix ?? '') : undefined,
+    left_in: set_aside && path.resolve(set_aside, mirror?.owner.prefix ?? ''),
     evidence: withSection(receipt?.evidence, heading, report && finished(report, '\n')),
   };
+}
+
+/** The office's, which the owner's repository may not have yet, unless the owner has moved theirs. */
+function tipOf(mirror: Mirror, branch: string): string | undefined {
+  const theirs = mirror.refs.get(`refs/owner/heads/${branch}`);
+  const ours = mirror.tipOf(branch);
+  return theirs === mirror.refs.get(refOf('published', branch)) ? (ours ?? theirs) : (theirs ?? ours);
 }
 
 function draftFor({ workplace, repo, graph }: Receiver, handoff: Handoff, request: HandoffRequest): Draft {

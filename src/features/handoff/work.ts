@@ -1,6 +1,7 @@
 // Where the work on a handoff was left, and which of its files no commit holds: a repository's `results`, and
 // uncommitted changes. A preflight downstream needs that to tell whether the checkout has the work yet.
 
+import fs from 'node:fs';
 import path from 'node:path';
 import { git, namesIn, tryGit } from '../../git/git.js';
 import { readBytes, stat } from '../../sys/read.js';
@@ -8,23 +9,41 @@ import { isJunk } from './paths.js';
 import type { Receipt } from './receipt.js';
 import type { HandoffRepo } from './repos.js';
 
-/** `directory` is the repository's `path` in the checkout or a worktree. `commit` is absent if there is none at all. */
-export type FinishedWork = { directory: string; commit?: string; branch?: string };
+/**
+ * `directory` is the repository's `path` in the checkout, in a worktree, or among the files that a task's run left, which
+ * are no repository. `commit` is absent if there is none at all.
+ */
+export type FinishedWork = { directory: string; isSetAside?: boolean; commit?: string; branch?: string };
 
 /** A few are enough to tell that the work has not arrived. */
 const MOST_MOVED = 20;
 const LARGEST_COMPARED_BYTES = 64 * 1024 * 1024;
 
-/** The top of the work's own tree, if it has results. A fresh worktree has none, and then the checkout's stand. */
-export async function resultsHomeOf({ directory }: FinishedWork, repo: HandoffRepo): Promise<string | undefined> {
-  const results = await looseResults(directory, repo.results);
-  return results.length > 0 ? git(directory, ['rev-parse', '--show-toplevel']) : undefined;
+/** The top of the work's own tree, if it has results. A fresh one has none, and then the checkout's stand. */
+export async function resultsHomeOf(work: FinishedWork, repo: HandoffRepo): Promise<string | undefined> {
+  const { top, results } = await resultsOf(work, repo);
+  return results.length > 0 ? top : undefined;
 }
 
-/** The uncommitted or ignored files of a worktree that the checkout lacks. No merge will bring them. */
-export async function workLeftIn(directory: string, repo: HandoffRepo): Promise<Pick<Receipt, 'moved' | 'left_in'>> {
-  const results = (await looseResults(directory, repo.results)).map((file) => path.relative(directory, file));
-  const made = new Set([...results, ...(await differingFiles(directory, 'HEAD'))]);
+async function resultsOf({ directory, isSetAside }: FinishedWork, repo: HandoffRepo): Promise<{ top?: string; results: string[] }> {
+  if (!exists(directory)) return { results: [] };
+  const { gitDirectory, prefix } = await locateRepository(repo.path);
+  const top = path.resolve(fs.realpathSync(directory), prefix.replaceAll(/[^/]+/g, '..'));
+  // With no index, git takes every file there for one that no commit holds.
+  const env = { GIT_DIR: gitDirectory, GIT_WORK_TREE: top, GIT_INDEX_FILE: path.join(top, '.git/no index') };
+  return { top, results: await looseResults(directory, repo.results, isSetAside ? env : undefined) };
+}
+
+/** A run's work has all been committed. */
+export async function uncommittedIn({ directory, isSetAside }: FinishedWork): Promise<string[]> {
+  return isSetAside ? [] : differingFiles(directory, 'HEAD');
+}
+
+/** The results and uncommitted files of the work that the checkout lacks. No merge will bring them. */
+export async function workLeftIn(work: FinishedWork, repo: HandoffRepo): Promise<Pick<Receipt, 'moved' | 'left_in'>> {
+  const { directory } = work;
+  const results = (await resultsOf(work, repo)).results.map((file) => path.relative(directory, file));
+  const made = new Set([...results, ...(await uncommittedIn(work))]);
   const left = [...made].filter((file) => !isSame(path.join(directory, file), path.join(repo.path, file)));
   if (left.length === 0) return { moved: undefined, left_in: undefined };
   return { moved: left.slice(0, MOST_MOVED), left_in: directory };
@@ -38,15 +57,10 @@ function isSame(one: string, other: string): boolean {
   return readBytes(one)?.equals(readBytes(other) ?? Buffer.alloc(0)) ?? false;
 }
 
-/** Both of git's readings: in a plain pathspec `*` crosses folders, and in a glob `**` may match no folder at all. */
-export function pathspecsOf(pattern: string): string[] {
-  return [pattern, `:(glob)${pattern}`];
-}
-
 /** Result files that no commit holds, as absolute paths. None if the directory is gone. */
-export async function looseResults(directory: string, patterns: string[]): Promise<string[]> {
+export async function looseResults(directory: string, patterns: string[], env?: Environment): Promise<string[]> {
   if (patterns.length === 0) return [];
-  const listed = await tryGit(directory, ['ls-files', '-z', '--others', '--', ...patterns.flatMap(pathspecsOf)]);
+  const listed = await tryGit(directory, ['ls-files', '-z', '--others', '--', ...patterns.flatMap(pathspecsOf)], { env });
   return namesIn(listed ?? '')
     .filter((file) => !isJunk(file))
     .map((file) => path.join(directory, file));

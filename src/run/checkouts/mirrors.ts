@@ -22,7 +22,11 @@ import { inTurn } from '../turns.js';
 export const mirrorsOf = (root: string): string => path.join(root, 'work', '_mirrors');
 
 /** Up to date with the owner's branches. */
-export async function openMirror(workplace: Workplace, repo: Repo, signal?: AbortSignal): Promise<Mirror> {
+export async function openMirror(
+  workplace: Workplace,
+  repo: Pick<Repo, 'name' | 'path'>,
+  signal?: AbortSignal,
+): Promise<Mirror> {
   const owner = await openRepository(repo.path);
   const directory =
     mirrorOf(workplace, owner) ??
@@ -35,13 +39,19 @@ export async function openMirror(workplace: Workplace, repo: Repo, signal?: Abor
   return mirror;
 }
 
+/** For the .git of a checkout, that of the owner's repository. */
+export function sourceOf(gitDirectory: string): string | undefined {
+  const objects = readText(path.join(gitDirectory, 'objects/info/alternates'))?.trim();
+  return objects && readText(path.join(objects, '../source'));
+}
+
 export function mirrorOf({ layout }: Workplace, owner: Repository): string | undefined {
   const directories = list(mirrorsOf(layout.root)).map((name) => path.join(mirrorsOf(layout.root), name));
   return directories.find((directory) => readText(path.join(directory, 'source')) === owner.gitDirectory);
 }
 
 /** A mirror that has the name already is of this repository before it was moved, or cloned anew. */
-async function makeMirror(workplace: Workplace, repo: Repo, owner: Repository): Promise<string> {
+async function makeMirror(workplace: Workplace, repo: Pick<Repo, 'name'>, owner: Repository): Promise<string> {
   const made = mirrorOf(workplace, owner);
   if (made) return made;
   const directory = path.join(underWork(workplace.office, '_mirrors'), `${slugify(repo.name)}.git`);

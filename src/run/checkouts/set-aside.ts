@@ -29,8 +29,8 @@ export function mayBeWork({ slot }: TakenCheckout, files: string[]): string[] {
   return files.filter((file) => !Object.hasOwn(slot.state.made ?? {}, file) && !SELDOM_WORK.test(file));
 }
 
-/** Leaves only tracked files and kept folders, and no `.git`. Undefined if there was nothing to keep. */
-export async function setLeftoversAside(taken: TakenCheckout): Promise<SetAside | undefined> {
+/** Leaves only tracked files and kept folders, and no `.git`. `also` are kept whoever made them. Undefined if there was nothing to keep. */
+export async function setLeftoversAside(taken: TakenCheckout, also: string[] = []): Promise<SetAside | undefined> {
   const { workplace, slot, checkout } = taken;
   const { task, head } = slot.state;
   const directory = newSetAsideFolder(workplace, task);
@@ -46,7 +46,7 @@ export async function setLeftoversAside(taken: TakenCheckout): Promise<SetAside 
   const strays = beside.filter((name) => !links.includes(name));
 
   slot.save({ branch: undefined, tip: undefined, start: undefined, conflicts: undefined, setUpOn: undefined });
-  for (const file of own) moveBetween(checkout.top, directory, file);
+  for (const file of [...own, ...also]) moveBetween(checkout.top, directory, file);
   for (const name of strays) moveBetween(slot.directory, path.join(directory, '_beside'), name);
   // Taken whole, since a bundle would lose older stashes.
   if (commits) moveBetween(checkout.top, directory, '.git');

@@ -78,7 +78,7 @@ export function giveBack({ slot, lease }: TakenCheckout): void {
 }
 
 /** Even where the repository forgets to ignore them, these are nobody's work. */
-const ALWAYS_IGNORED = ['node_modules/', '.venv/', '__pycache__/'];
+const ALWAYS_IGNORED = ['node_modules/', '.venv/', '__pycache__/', '._*', '.DS_Store', 'Thumbs.db', 'desktop.ini'];
 
 export type BranchStart = {
   task: string;

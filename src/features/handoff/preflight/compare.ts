@@ -1,5 +1,5 @@
 // What the commands changed: tracked files against the commit, and `results` against those of the checkout,
-// or of the worktree where the work was done.
+// or those that the work left.
 // The copy starts with no results, so that a build that skips what exists cannot pass by doing nothing.
 
 import fs from 'node:fs';
@@ -12,7 +12,7 @@ import { printable } from '../../../sys/text.js';
 import { writeVolatile } from '../../../sys/write.js';
 import { isJunk } from '../paths.js';
 import type { HandoffRepo, HandoffRepos } from '../repos.js';
-import { differingFiles, looseResults, pathspecsOf } from '../work.js';
+import { differingFiles, looseResults } from '../work.js';
 import type { RepoCopy } from './copy.js';
 
 const MAX_DIFF_BYTES = 64 * 1024;

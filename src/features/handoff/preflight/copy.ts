@@ -1,5 +1,5 @@
-// The throwaway copy that a preflight runs in. It is a clone that borrows the checkout's objects, so that not even a ref, a stash
-// or a hook is shared, and deleting it is all the cleaning up.
+// The throwaway copy that a preflight runs in. It is a checkout like a run's, but from no pool: nothing that an earlier
+// command made is in it, and deleting it is all the cleaning up.
 
 import fs from 'node:fs';
 import path from 'node:path';
@@ -25,30 +25,24 @@ export type RepoCopy = {
 };
 
 export async function makeCopy(
-  repo: HandoffRepo,
+  mirror: Mirror,
   revision: string,
   repos: HandoffRepos,
   scratch: string,
   signal: AbortSignal,
 ): Promise<RepoCopy> {
-  const questions = ['--path-format=absolute', '--show-toplevel', '--git-path', 'info/exclude', '--show-prefix'];
-  const [original = '', excludes = '', prefix = ''] = (await git(repo.path, ['rev-parse', ...questions])).split('\n');
-  const commit = await commitOf(original, revision);
-  if (!commit) throw new Refusal(`${repo.path} has no commit ${revision === 'HEAD' ? 'yet' : revision}.`);
+  const { path: given, top: original, prefix } = mirror.owner;
+  const commit = await inMirror(mirror, revision);
+  if (!commit) throw new Refusal(`${given} has no commit ${revision === 'HEAD' ? 'yet' : revision}.`);
   const top = mirrorSurroundings(original, path.join(scratch, 'tree'));
-  await git(scratch, ['clone', '--quiet', '--shared', '--no-checkout', '--origin', 'origin', original, top], {
-    signal,
-  });
-  // The copy fetches from where the checkout does, and pushes nowhere.
-  const origin = await tryGit(original, ['config', '--get', 'remote.origin.url']);
-  if (origin) await git(top, ['config', 'remote.origin.url', origin]);
-  await git(top, ['config', 'remote.origin.pushurl', path.join(scratch, 'a preflight does not push')]);
-  await git(top, ['checkout', '--quiet', '--detach', commit], { signal });
-  if (exists(path.join(top, '.gitmodules')))
-    await git(top, ['submodule', 'update', '--init', '--recursive'], { signal });
+  const checkout = new Checkout(top, path.join(scratch, 'git'), mirror, [], signal);
+  await checkout.open();
+  await checkout.switchTo(commit);
+  await checkout.startBranch('intray/preflight', commit, { name: revision, commit, place: 'fixed' }, false);
+  // A hook may tell others of a commit, and one made here is only a trial.
+  await checkout.runsGit(['config', 'core.hooksPath', '/dev/null']);
   await backdate(top, signal);
-  const nested = linkNestedRepos(repos, original, top);
-  append(path.join(top, '.git/info/exclude'), ['', readText(excludes) ?? '', ...nested, ''].join('\n'));
+  checkout.hideFromRun(linkNestedRepos(repos, original, top));
   return { original, top, prefix, cwd: path.resolve(top, prefix), commit, scratch };
 }
 
@@ -73,13 +67,13 @@ function mirrorSurroundings(original: string, root: string): string {
   return mirror;
 }
 
-/** Links the listed repositories that lie untracked inside this one. Gives patterns that hide the links from git. */
+/** Links the listed repositories that lie untracked inside this one. Gives the links. */
 function linkNestedRepos(repos: HandoffRepos, original: string, top: string): string[] {
   return [...repos.values()].flatMap((repo) => {
     const inner = exists(repo.path) ? path.relative(original, fs.realpathSync(repo.path)) : '..';
     if (inner.startsWith('..') || exists(path.join(top, inner))) return [];
     makeDirectory(path.dirname(path.join(top, inner)));
     link(repo.path, path.join(top, inner));
-    return [`/${inner}`];
+    return [inner];
   });
 }

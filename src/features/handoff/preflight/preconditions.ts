@@ -41,14 +41,15 @@ export function commandsFor(
 
 /** A rerun against a checkout that does not have the change yet would pass, and mean nothing. */
 export async function whyChangeUnseen(
+  workplace: Workplace,
   graph: HandoffGraph,
   handoff: Handoff,
   request: HandoffRequest,
 ): Promise<string | undefined> {
-  let lack = await lacksTrigger(graph.repos.get(request.from), request);
+  let lack = await lacksTrigger(workplace, graph.repos.get(request.from), request);
   for (const { to, receipt, address } of doneUpstream(graph, handoff, 'all')) {
     const repo = graph.repos.get(to);
-    lack ??= (await lacksCommit(repo, receipt?.commit)) ?? lacksMoved(repo, receipt, address);
+    lack ??= (await lacksCommit(workplace, repo, receipt?.commit)) ?? lacksMoved(repo, receipt, address);
   }
   return lack && `${UNSEEN}: ${lack}.`;
 }
@@ -75,21 +76,21 @@ function doneUpstream({ handoffs }: HandoffGraph, handoff: Handoff, reach: 'dire
 }
 
 async function lacksTrigger(
+  workplace: Workplace,
   sender: HandoffRepo | undefined,
   { trigger, commit }: HandoffRequest,
 ): Promise<string | undefined> {
-  if (trigger?.kind !== 'release' || commit) return lacksCommit(sender, commit ?? trigger?.ref);
+  if (trigger?.kind !== 'release' || commit) return lacksCommit(workplace, sender, commit ?? trigger?.ref);
   if (!sender || !(await commitOf(sender.path, 'HEAD'))) return undefined;
   const tagged = await commitOfRelease(sender.path, trigger.ref);
-  if (tagged) return lacksCommit(sender, tagged);
+  if (tagged) return lacksCommit(workplace, sender, tagged);
   return `the checkout of ${sender.name} has no tag ${trigger.ref}, and the request names no "commit"`;
 }
 
-async function lacksCommit(repo: HandoffRepo | undefined, commit: string | undefined): Promise<string | undefined> {
+async function lacksCommit(workplace: Workplace, repo: HandoffRepo | undefined, commit: string | undefined): Promise<string | undefined> {
   // With no checkout here, the commands can only be getting it from elsewhere.
   if (!repo || !commit || !(await commitOf(repo.path, 'HEAD'))) return undefined;
-  const known = await commitOf(repo.path, commit);
-  if (known && (await isAncestor(repo.path, known, 'HEAD'))) return undefined;
+  if (await checkoutHas(workplace, repo, commit)) return undefined;
   return `the checkout of ${repo.name} does not have the commit ${commit.slice(0, 10)}, which is not merged or not pulled`;
 }
 

@@ -64,10 +64,10 @@ async function runInCopy(context: PreflightContext, scratch: string, signal: Abo
   // First, so that no checkout can lose the change between being asked for it and being used.
   const changedNeighbours = await watchNeighbours(workplace.layout.root, graph.repos);
   const unseen =
-    (await whyChangeUnseen(graph, handoff, request)) ?? (work ? undefined : whyUpstreamUnproven(graph, handoff));
+    (await whyChangeUnseen(workplace, graph, handoff, request)) ?? (work ? undefined : whyUpstreamUnproven(graph, handoff));
   if (unseen) return { promotion: unseen };
 
-  const copy = await makeCopy(repo, work?.commit ?? 'HEAD', graph.repos, scratch, signal);
+  const copy = await makeCopy(await openMirror(workplace, repo, signal), work?.commit ?? 'HEAD', graph.repos, scratch, signal);
   const resultsHome = (work && (await resultsHomeOf(work, repo))) ?? copy.original;
   const before = await snapshot(copy, resultsHome, repo.results);
   const failure = await runCommands(commands, await specFor(context, copy), signal);
