@@ -12,7 +12,7 @@ const long = [
   'test/{org/returns,org/places,ops/task-names,slack/names,slack/thread,batch/run,batch/unattended}.test.ts',
   'test/changes/*.test.ts',
   'test/upkeep/{old-checkouts,old-branches,mirrors}.test.ts',
-  'test/handoff/{closing,preflight,blind,dependencies}.test.ts',
+  'test/handoff/{closing,preflight,blind,dependencies,landing}.test.ts',
 ];
 
 /** These need programs beyond `npm install`, and each has a command of its own. */

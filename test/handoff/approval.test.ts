@@ -33,7 +33,7 @@ test('approval makes a task with the evidence, whose outcome becomes the receipt
   expect((await lab.json('report')).notices).toEqual([]);
 });
 
-test("the repository's commands reach its siblings from the task's worktree too", async () => {
+test("the repository's commands reach its siblings from the task's checkout too, and see its results", async () => {
   const lab = new Lab({ analysis: { verify: ['grep 4.3 out/mean.txt'] } }, { script: 'sh run.sh', attempts: 1 });
   lab.commit(lab.library, { 'mean.sh': 'echo 4.3\n' });
   for (const title of ['First', 'Second']) await lab.run('approve', await lab.send('library', title));

@@ -76,15 +76,27 @@ test('work that was done by hand in a worktree must be merged first', async () =
   expect((await lab.drained(second)).promotion).toMatch(/checkout of analysis does not have the commit/);
 });
 
+test('work that a person did not commit in a worktree cannot pass for no change', async () => {
+  const lab = new Lab();
+  const [first, second] = await chain(lab);
+  await lab.run('handoff', 'approve', first, '--by-hand');
+  const cwd = `${lab.home}/side`;
+  git(lab.analysis, 'worktree', 'add', '-q', cwd);
+  fs.appendFileSync(`${cwd}/run.sh`, '# 4.3\n');
+  await lab.start(['handoff', 'done', first], { cwd, env: { INTRAY_OFFICE: lab.root } }).ended;
+  expect(lab.receipt(first)).toMatchObject({ disposition: 'done', moved: ['run.sh'], left_in: cwd });
+  expect((await lab.drained(second)).promotion).toMatch(/run\.sh in the checkout of analysis has not been made again/);
+});
+
 test('work that a task did not commit cannot pass for no change', async () => {
   const lab = new Lab({}, 'echo "# 4.3" >> run.sh; echo Reran');
   const [first, second] = await chain(lab);
   await lab.run('approve', first);
   await lab.drain();
   expect(lab.receipt(first).disposition).toBe('done');
-  expect(lab.receipt(second).promotion).toMatch(/run\.sh in the checkout of analysis has not been made again/);
-  const worktree = lab.receipt(first).left_in;
-  git(lab.analysis, 'merge', '-q', lab.commit(worktree, {}));
+  expect(lab.receipt(second).promotion).toMatch(/checkout of analysis does not have the commit/);
+  expect(git(lab.analysis, 'show', `${lab.receipt(first).commit}:run.sh`)).toContain('# 4.3');
+  git(lab.analysis, 'merge', '-q', lab.receipt(first).branch);
   expect((await lab.drained(await lab.mechanical('analysis', 'Late', '--depends-on', first))).disposition).toBe('done');
 });
 

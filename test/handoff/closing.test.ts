@@ -88,14 +88,23 @@ describe('a task that succeeds', () => {
     await expectHeld(scene);
   });
 
-  test('and leaves the change uncommitted blocks it, until a retry commits', async () => {
+  test('and leaves the change uncommitted closes it at the commit that intray makes', async () => {
+    const { lab, first, second } = await moved(`${RERUN}; echo done`);
+    await lab.run('approve', first);
+    await lab.drain();
+    const { disposition, commit } = lab.receipt(first);
+    expect([disposition, git(lab.analysis, 'show', `${commit}:p.txt`)]).toEqual(['done', '0.06']);
+    expect(lab.receipt(second).promotion).toMatch(/analysis does not have the commit/);
+  });
+
+  test('and leaves the change in a stash blocks it, until a retry commits', async () => {
     const scene = await moved(
-      `${RERUN}; if [ -e "$INTRAY_OFFICE/gate-commit" ]; then git commit -qam Rerun; fi; echo done`,
+      `${RERUN}; if [ -e "$INTRAY_OFFICE/gate-commit" ]; then git commit -qam Rerun; else git stash -q; fi; echo done`,
     );
     const { lab, first } = scene;
     const { task } = await lab.json('handoff', 'approve', first);
     await expectHeld(scene);
-    expect(lab.receipt(first).reason).toMatch(/Not committed in \S+: p\.txt/);
+    expect((await lab.json('handoff', 'show', first)).evidence).toMatch(/Not committed.*stashes/);
     lab.open('commit');
     await lab.run('retry', task);
     await lab.drain();

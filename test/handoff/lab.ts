@@ -45,7 +45,7 @@ export class Lab extends TestOffice {
   readonly paper = path.join(this.home, 'paper');
 
   constructor(changes: Record<string, object> = {}, analyst: RoleSpec = RERUN) {
-    // Its tasks run in a worktree.
+    // Its tasks run in a checkout of the office's.
     super({
       analyst: {
         command: '. "$INTRAY_OFFICE/roles/analyst/run.sh"',

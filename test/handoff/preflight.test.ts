@@ -46,7 +46,7 @@ describe('library → analysis → paper', () => {
   });
 });
 
-test("results that moved only in a task's worktree cannot pass for no change", async () => {
+test("results that moved only in a task's checkout cannot pass for no change", async () => {
   const lab = new Lab({}, 'mkdir out; echo 4.3 > out/mean.txt; echo Reran');
   lab.commit(lab.library, { 'mean.sh': 'echo 4.3\n' });
   const first = await lab.send('library', 'New method');

@@ -111,11 +111,12 @@ async function changeOf(plan: BranchPlan, workers: Task[]): Promise<Change | und
     authors: union([], ...workers.map(({ assignee }) => assignee)),
     ...{ hasWork: true, isEarlier: true, leftOut },
   };
+  // The office then knows them as its own, and prunes them with the change.
+  for (const branch of [key.branch, ...change.branches]) await followOwner(mirror, branch);
   if (!tip) {
     const closed = { as: 'merged', at: new Date().toISOString(), commit: mergedAs } as const;
     return mergedAs && request.outcome === 'succeeded' ? { ...change, closed } : undefined;
   }
-  await followOwner(mirror, key.branch);
   await mirror.moveBranch(key.branch, tip);
   return withTip(workplace, mirror, change);
 }

@@ -1,4 +1,5 @@
 // Draining a repository: run each preflight that is due, and put what it found into the receipt.
+
 import path from 'node:path';
 import type { Workplace } from '../../engine/workplace.js';
 import { STILL_FOR_MS } from '../../queue/entry.js';
@@ -10,7 +11,7 @@ import { type Receipt, type ReceiptChange, reasonFrom, withSection } from './rec
 import { asReceiver, preflightLeaseOf, type Receiver, receivingRepo, withHandoffLease } from './receiver.js';
 import type { HandoffRepo } from './repos.js';
 import { isBeingWritten, updateReceipts } from './update-receipts.js';
-import { differingFiles, type FinishedWork, workLeftIn } from './work.js';
+import { type FinishedWork, uncommittedIn, workLeftIn } from './work.js';
 
 /** A preflight that keeps taking its process down with it is not tried for ever. */
 const MOST_PREFLIGHTS = 3;

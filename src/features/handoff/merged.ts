@@ -1,5 +1,13 @@
 // Whether a repository's checkout has the work of a commit.
 
+import { closedChanges } from '../../changes/record.js';
+import type { Workplace } from '../../engine/workplace.js';
+import { commitThatHolds } from '../../git/diff.js';
+import { commitOf, isAncestor } from '../../git/git.js';
+import type { Mirror } from '../../git/mirror.js';
+import { openMirror } from '../../run/checkouts/mirrors.js';
+import type { HandoffRepo } from './repos.js';
+
 /** It may have been merged or squashed, by intray or by the owner. */
 export async function checkoutHas(workplace: Workplace, repo: HandoffRepo, revision: string): Promise<boolean> {
   const known = await commitOf(repo.path, revision);
@@ -8,9 +16,13 @@ export async function checkoutHas(workplace: Workplace, repo: HandoffRepo, revis
   const [commit, head] = [await inMirror(mirror, revision), await inMirror(mirror, 'HEAD')];
   if (!commit || !head) return false;
   // Later commits of its branch may have changed its lines again, and then only the record shows where it went.
-  const merged = closedChanges(workplace.layout).filter((one) => one.mirror === mirror.name && one.closed?.commit && one.tip);
+  const merged = closedChanges(workplace.layout).filter(
+    (one) => one.mirror === mirror.name && one.closed?.commit && one.tip,
+  );
   const input = merged.map(({ tip }) => `${tip}\n`).join('');
-  const later = await mirror.git(['rev-list', '--ignore-missing', '--ancestry-path', `^${commit}`, '--stdin'], { input });
+  const later = await mirror.git(['rev-list', '--ignore-missing', '--ancestry-path', `^${commit}`, '--stdin'], {
+    input,
+  });
   for (const { tip = '', closed } of merged) {
     if ((tip === commit || later.includes(tip)) && (await mirror.contains(head, closed?.commit ?? ''))) return true;
   }

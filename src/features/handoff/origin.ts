@@ -1,11 +1,17 @@
 // Which repository and commit a caller means.
+
 import path from 'node:path';
 import { commitOf, tryGit } from '../../git/git.js';
+import type { RepositoryLocation } from '../../git/repository.js';
+import { locateRepository } from '../../git/repository.js';
 import type { Context } from '../../ops/base/operation.js';
 import { ownTask } from '../../run/actor.js';
+import { sourceOf } from '../../run/checkouts/mirrors.js';
+import { listOfFiles } from '../../run/checkouts/set-aside.js';
 import { Refusal, UsageError } from '../../sys/errors.js';
 import { exists } from '../../sys/read.js';
 import { type HandoffRepo, type HandoffRepos, handoffReposOf, repoNamed } from './repos.js';
+import { differingFiles } from './work.js';
 
 /** The repository that was named; else the one that the caller is in, or that its task is about. */
 export async function callersRepo(
@@ -73,5 +79,7 @@ async function refuseUncommittedRun(checkout: string): Promise<void> {
   const location = await locationOf(checkout);
   const files = location && sourceOf(location.gitDirectory) ? await differingFiles(checkout, 'HEAD') : [];
   if (files.length > 0)
-    throw new Refusal(`A request names a commit, and these are in none yet: ${listOfFiles(files)}. Commit first, or give the commit.`);
+    throw new Refusal(
+      `A request names a commit, and these are in none yet: ${listOfFiles(files)}. Commit first, or give the commit.`,
+    );
 }

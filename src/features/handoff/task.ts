@@ -1,12 +1,16 @@
 // An approved handoff becomes a task, and the task's outcome goes into its receipt.
+
 import path from 'node:path';
+import { unlessRefusal } from '../../changes/handwork.js';
 import { tasksWithId } from '../../engine/find.js';
 import { steer } from '../../engine/steer.js';
 import type { Workplace } from '../../engine/workplace.js';
-import { commitOf, tryGit } from '../../git/git.js';
+import { commitOf } from '../../git/git.js';
+import { type Mirror, refOf } from '../../git/mirror.js';
 import { submitOnce } from '../../org/submit.js';
 import type { GoodEntry } from '../../queue/entry.js';
 import type { Locator } from '../../queue/locate.js';
+import { openMirror } from '../../run/checkouts/mirrors.js';
 import { UsageError } from '../../sys/errors.js';
 import { exists, readBytes } from '../../sys/read.js';
 import { cutToBytes } from '../../sys/text.js';

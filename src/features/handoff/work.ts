@@ -3,8 +3,11 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
-import { git, namesIn, tryGit } from '../../git/git.js';
-import { readBytes, stat } from '../../sys/read.js';
+import { namesIn, tryGit } from '../../git/git.js';
+import { locateRepository } from '../../git/repository.js';
+import { pathspecsOf } from '../../run/checkouts/results.js';
+import { exists, readBytes, stat } from '../../sys/read.js';
+import type { Environment } from '../../sys/secrets/variables.js';
 import { isJunk } from './paths.js';
 import type { Receipt } from './receipt.js';
 import type { HandoffRepo } from './repos.js';
@@ -25,7 +28,10 @@ export async function resultsHomeOf(work: FinishedWork, repo: HandoffRepo): Prom
   return results.length > 0 ? top : undefined;
 }
 
-async function resultsOf({ directory, isSetAside }: FinishedWork, repo: HandoffRepo): Promise<{ top?: string; results: string[] }> {
+async function resultsOf(
+  { directory, isSetAside }: FinishedWork,
+  repo: HandoffRepo,
+): Promise<{ top?: string; results: string[] }> {
   if (!exists(directory)) return { results: [] };
   const { gitDirectory, prefix } = await locateRepository(repo.path);
   const top = path.resolve(fs.realpathSync(directory), prefix.replaceAll(/[^/]+/g, '..'));
@@ -60,7 +66,9 @@ function isSame(one: string, other: string): boolean {
 /** Result files that no commit holds, as absolute paths. None if the directory is gone. */
 export async function looseResults(directory: string, patterns: string[], env?: Environment): Promise<string[]> {
   if (patterns.length === 0) return [];
-  const listed = await tryGit(directory, ['ls-files', '-z', '--others', '--', ...patterns.flatMap(pathspecsOf)], { env });
+  const listed = await tryGit(directory, ['ls-files', '-z', '--others', '--', ...patterns.flatMap(pathspecsOf)], {
+    env,
+  });
   return namesIn(listed ?? '')
     .filter((file) => !isJunk(file))
     .map((file) => path.join(directory, file));

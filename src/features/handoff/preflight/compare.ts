@@ -5,6 +5,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { commitOf, git, namesIn } from '../../../git/git.js';
+import { pathspecsOf } from '../../../run/checkouts/results.js';
 import { tolerating } from '../../../sys/errors.js';
 import { readRange, stat, versionOf } from '../../../sys/read.js';
 import { Secrets } from '../../../sys/secrets/mask.js';

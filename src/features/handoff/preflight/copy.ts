@@ -3,12 +3,15 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
-import { commitOf, git, namesIn, tryGit } from '../../../git/git.js';
+import { Checkout } from '../../../git/checkout.js';
+import { git, namesIn } from '../../../git/git.js';
+import type { Mirror } from '../../../git/mirror.js';
 import { Refusal, tolerating } from '../../../sys/errors.js';
-import { exists, list, readText } from '../../../sys/read.js';
+import { exists, list } from '../../../sys/read.js';
 import { link, setTimes } from '../../../sys/scratch.js';
-import { append, makeDirectory } from '../../../sys/write.js';
-import type { HandoffRepo, HandoffRepos } from '../repos.js';
+import { makeDirectory } from '../../../sys/write.js';
+import { inMirror } from '../merged.js';
+import type { HandoffRepos } from '../repos.js';
 
 const LONG_AGO = new Date('2000-01-01T00:00:00Z');
 

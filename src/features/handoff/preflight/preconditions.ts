@@ -1,10 +1,13 @@
 // Whether a preflight may run at all, and could show anything.
+
 import path from 'node:path';
-import { commitOf, isAncestor } from '../../../git/git.js';
+import type { Workplace } from '../../../engine/workplace.js';
+import { commitOf } from '../../../git/git.js';
 import { stat } from '../../../sys/read.js';
 import { oneLine } from '../../../sys/text.js';
 import type { Handoff } from '../assess.js';
 import type { HandoffGraph } from '../graph.js';
+import { checkoutHas } from '../merged.js';
 import { commitOfRelease } from '../origin.js';
 import type { Receipt } from '../receipt.js';
 import { applyFor, type HandoffRepo } from '../repos.js';
@@ -87,7 +90,11 @@ async function lacksTrigger(
   return `the checkout of ${sender.name} has no tag ${trigger.ref}, and the request names no "commit"`;
 }
 
-async function lacksCommit(workplace: Workplace, repo: HandoffRepo | undefined, commit: string | undefined): Promise<string | undefined> {
+async function lacksCommit(
+  workplace: Workplace,
+  repo: HandoffRepo | undefined,
+  commit: string | undefined,
+): Promise<string | undefined> {
   // With no checkout here, the commands can only be getting it from elsewhere.
   if (!repo || !commit || !(await commitOf(repo.path, 'HEAD'))) return undefined;
   if (await checkoutHas(workplace, repo, commit)) return undefined;

@@ -1,7 +1,9 @@
 // Tries a request in a throwaway copy: a mechanical one before anyone is asked, and an approved one on the work that
 // is to close it. It passes only if every command does, and nothing changes.
+
 import path from 'node:path';
 import type { Workplace } from '../../../engine/workplace.js';
+import { openMirror } from '../../../run/checkouts/mirrors.js';
 import { inheritedEnvironment } from '../../../run/environment.js';
 import { type CommandFailure, type CommandsSpec, describeFailure, runCommands } from '../../../runners/commands.js';
 import { withTimeLimit } from '../../../sys/clock.js';
@@ -64,10 +66,17 @@ async function runInCopy(context: PreflightContext, scratch: string, signal: Abo
   // First, so that no checkout can lose the change between being asked for it and being used.
   const changedNeighbours = await watchNeighbours(workplace.layout.root, graph.repos);
   const unseen =
-    (await whyChangeUnseen(workplace, graph, handoff, request)) ?? (work ? undefined : whyUpstreamUnproven(graph, handoff));
+    (await whyChangeUnseen(workplace, graph, handoff, request)) ??
+    (work ? undefined : whyUpstreamUnproven(graph, handoff));
   if (unseen) return { promotion: unseen };
 
-  const copy = await makeCopy(await openMirror(workplace, repo, signal), work?.commit ?? 'HEAD', graph.repos, scratch, signal);
+  const copy = await makeCopy(
+    await openMirror(workplace, repo, signal),
+    work?.commit ?? 'HEAD',
+    graph.repos,
+    scratch,
+    signal,
+  );
   const resultsHome = (work && (await resultsHomeOf(work, repo))) ?? copy.original;
   const before = await snapshot(copy, resultsHome, repo.results);
   const failure = await runCommands(commands, await specFor(context, copy), signal);
