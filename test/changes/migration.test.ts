@@ -147,7 +147,7 @@ describe('a worktree', () => {
             did: `git switch -q --detach; ${commit('loose')}; echo b > b; echo c > c`,
           });
           return {
-            root: path.dirname(office.root),
+            root: office.root,
             start: (env) => office.start(['up', '--drain'], { env }),
             async verify() {
               await office.drain();

@@ -47,7 +47,8 @@ export async function recordEarlierRequests(workplace: Workplace): Promise<void>
 /** Before a run, for the requests that it carries on or follows. */
 export async function recordRequestsBefore(workplace: Workplace, { header }: Task): Promise<void> {
   for (const id of union(header.root ? [] : header.after, header.continues))
-    for (const { task } of await tasksWithId(workplace, id)) await recordEarlierRequest(workplace, task);
+    for (const { task } of await tasksWithId(workplace, id))
+      await recordEarlierRequest(workplace, task).catch(unlessRefusal);
 }
 
 /** For the request that `member` is part of, if version 0.1.0 finished it. Safe to repeat. */

@@ -125,6 +125,7 @@ function kindOf(file, name) {
   return file
     .replace(/\/tree\/.*/, (inner) => (/^(symlink|unlink|rmdir|readdir|lstat)$/.test(name) ? '/tree/*' : inner))
     .replace(`${plan.root}/`, '')
+    .replaceAll(/(-earlier\w-[\da-f]{4}|\/\.index)\.\w{4}\b/g, '$1.TOKEN')
     .replace(/@[\w-]+\.(\w+)\.(.)\w+\.md$/, '@DESK.$1.$2.md')
     .replaceAll(/\d{4}-\d\d-\d\d(-\d{6}(-[a-z0-9]+)?|T\w+-\w+)?/g, 'ID')
     .replaceAll(/\b\d+-[a-z0-9]{6,}\b/g, 'DESK')
