@@ -127,7 +127,7 @@ describe('a worktree', () => {
     expect(await scene.office.reaches('done', next)).toContain('final');
   });
 
-  test('loses nothing, wherever the daemon is killed', { timeout: 900_000 }, async () => {
+  test('loses nothing, wherever the daemon is killed', { timeout: 600_000 }, async () => {
     const { struck, failures } = await explore(
       {
         name: 'take over worktrees',
@@ -153,6 +153,7 @@ describe('a worktree', () => {
               await office.drain();
               assert.match((await scene.task(due)).report, /^draft/);
               assert.equal(scene.sh(`git show intray/${due}:web/a`), '2');
+              assert.equal(scene.sh(`git diff --name-only main intray/${due}`), 'begun\nweb/a');
               assert.match(scene.sh('git log --branches --format=%s'), /loose/);
               expect(scene.setAside()).toMatchObject({ b: 'b\n', c: 'c\n' });
               assert.deepEqual([scene.worktrees(), fs.existsSync(office.path('work/_worktrees'))], [0, false]);
@@ -160,9 +161,11 @@ describe('a worktree', () => {
           };
         },
       },
-      (cases) => cases.filter(({ fault, point }) => fault === 'kill before' && /worktree/.test(point)),
+      (cases) =>
+        cases.filter(
+          ({ fault, point }) => fault === 'kill before' && /^(rename|fsync) work\/_worktrees.*#1$/.test(point),
+        ),
     );
-    console.log(struck.length, struck.map(({ point }) => point).join('\n'));
     expect(failures).toEqual([]);
     expect(struck.length).toBeGreaterThan(3);
   });

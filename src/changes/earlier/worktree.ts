@@ -13,7 +13,7 @@ import { setAsideOf } from '../../run/checkouts/set-aside.js';
 import { randomToken } from '../../sys/random.js';
 import { exists, list, readJson, readText } from '../../sys/read.js';
 import { copyTree, moveBetween, removeScratch } from '../../sys/scratch.js';
-import { move, remove, removeTree, syncDirectory, writeDurably } from '../../sys/write.js';
+import { move, remove, removeTree, syncDirectory, writeSynced } from '../../sys/write.js';
 import { union } from '../record.js';
 import { worktreeFolderOf } from './tasks.js';
 
@@ -77,7 +77,10 @@ export async function beginLeaving(mirror: Mirror, repo: Repo, directory: string
     merge: theirs ? { theirs, files: namesIn(unmerged) } : undefined,
     files: isHalfMade ? [] : await filesNotIn(mirror, directory, head),
   };
-  await writeDurably(path.join(directory, NOTE), JSON.stringify(note));
+  // In place, since a draft that a crash left would pass for the task's work. It is read only after the rename.
+  remove(path.join(directory, NOTE));
+  await writeSynced(path.join(directory, NOTE), JSON.stringify(note));
+  await syncDirectory(directory);
   move(directory, `${directory}.${randomToken(4)}${LEAVING}`);
   await syncDirectory(path.dirname(directory));
 }
