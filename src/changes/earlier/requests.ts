@@ -106,9 +106,10 @@ async function changeOf(plan: BranchPlan, workers: Task[]): Promise<Change | und
     ...newChange(plan, base),
     repos: [repo.name],
     requests: [formatRef(request)],
-    branches: sources.flatMap(({ header }) =>
-      header.branch !== key.branch && isOfficeBranch(header.branch ?? '') ? (header.branch ?? []) : [],
-    ),
+    // One that is left out must not be pruned when the rest has landed.
+    branches: sources
+      .flatMap(({ id, header }) => (leftOut[id] ? [] : (header.branch ?? [])))
+      .filter((branch) => branch !== key.branch && isOfficeBranch(branch)),
     authors: union([], ...workers.map(({ assignee }) => assignee)),
     ...{ hasWork: true, isEarlier: true, leftOut },
   };
