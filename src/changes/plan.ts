@@ -58,19 +58,13 @@ export async function planOf(
 
   const request = line.at(-1) ?? task;
   const wanted = named(request);
-  // `continues` holds only an id, and a plain one may be that of several requests.
-  const continued = open.filter(({ requests }) =>
-    requests.some((ref) => parseRef(ref).id === request.header.continues),
-  );
   const retriedIn = open.find((change) => isRetriedSubtask(change, request));
   const carriedOn =
     retriedIn ??
     changeOf(formatRef(request)) ??
     (wanted
       ? open.find((change) => isOfficeBranch(wanted) && isPartOf(change, wanted))
-      : continued.length === 1
-        ? continued[0]
-        : undefined);
+      : await continuedChange(workplace, request, open));
   const top = carriedOn ?? (await branchOfRequest(workplace, mirror, repo, request, wanted, isByHand));
   const choices: Choice[] = retriedIn ? [{ branch: ownBranchOf(request) }, top] : [top];
   for (const subtask of line.slice(0, -1).reverse()) {
@@ -93,6 +87,19 @@ export async function planOf(
 /** For the top of a line. A subtask that is retried after its manager has done with it has no parent any more. */
 export function isRetriedSubtask(change: Change, request: Task): boolean {
   return change.branches.includes(ownBranchOf(request));
+}
+
+/** A follow-up that never came to the repository, such as a question, does not end the line. */
+async function continuedChange(workplace: Workplace, request: Task, open: Change[]): Promise<Change | undefined> {
+  const earlier = new Set(union([], request.header.continues));
+  for (const id of earlier) {
+    // `continues` holds only an id, and a plain one may be that of several requests.
+    const changes = open.filter(({ requests }) => requests.some((ref) => parseRef(ref).id === id));
+    if (changes.length > 0) return changes.length === 1 ? changes[0] : undefined;
+    const [entry, namesake] = await tasksWithId(workplace, id);
+    if (entry?.task.header.continues && !namesake) earlier.add(entry.task.header.continues);
+  }
+  return undefined;
 }
 
 export function isPartOf(change: Change, branch: string): boolean {
