@@ -24,7 +24,8 @@ import { openMirror } from '../run/checkouts/mirrors.js';
 import { SECOND, sleep } from '../sys/clock.js';
 import type { Cell, Style } from '../sys/terminal.js';
 import { say } from '../sys/terminal.js';
-import { oneLine } from '../sys/text.js';
+import { cutToBytes, oneLine } from '../sys/text.js';
+import type { Context } from './base/operation.js';
 import { described, operation, people, toggle, words } from './base/operation.js';
 
 export type ChangeView = {
@@ -45,7 +46,7 @@ export type ChangeView = {
   merged_as?: string;
 };
 
-function viewOf(workplace: Workplace, { change, state, rejection }: Standing): ChangeView {
+export function viewOf(workplace: Workplace, { change, state, rejection }: Standing): ChangeView {
   const { request: id, title, repos, branch, base, tip: commit, size, closed } = change;
   const passes = change.passes[commit ?? ''];
   const before = closed ? undefined : unmergedBefore(workplace, change);
@@ -135,18 +136,27 @@ const shown = v.optional(
   ),
 );
 
+/** `left_out_bytes` is set if the end of the diff was cut off. */
+export type ChangeDiff = ChangeView & { diff: string; left_out_bytes?: number };
+
 export const diff = operation({
   name: 'diff',
   summary: "Show a request's change against its base",
   input: v.strictObject({ ...which, stat: toggle('only the files and their sizes') }),
   allowed: people,
-  async run({ workplace }, { id, repo, stat }): Promise<ChangeView & { diff: string }> {
+  async run({ workplace }, { id, repo, stat }): Promise<ChangeDiff> {
     const change = await findChange(workplace, id, repo);
     const { from, tip } = change;
     const view = viewOf(workplace, await standingOf(workplace, change));
     if (!from || !tip) return { ...view, diff: '' };
     const mirror = await openMirror(workplace, reposOf(workplace, change)[0]);
     return { ...view, diff: stat ? (await diffstatOf(mirror, from, tip)).stat : await diffOf(mirror, from, tip) };
+  },
+  abridge(output, mostBytes) {
+    const start = cutToBytes(output.diff, mostBytes);
+    if (start === output.diff) return output;
+    const diff = start.slice(0, start.lastIndexOf('\n') + 1);
+    return { ...output, diff, left_out_bytes: Buffer.byteLength(output.diff) - Buffer.byteLength(diff) };
   },
   cli: {
     args: ['id'],
@@ -172,35 +182,50 @@ export const diff = operation({
   },
 });
 
+/** Lands a decided change if no daemon is there to. With `wait`, it also waits for one that is. */
+async function carryOut(
+  { workplace, signal, lifetime, say }: Context,
+  decided: Change,
+  wait: boolean,
+): Promise<Change> {
+  let change = decided;
+  const isOurs = (): boolean =>
+    !workplace.office.isInDaemon &&
+    hasRepository(workplace, change) &&
+    !liveDaemons(workplace.layout).some(({ local }) => local);
+  const isUnderWay = (): boolean => !!change.sendBack || (!!change.decision && !change.obstacle);
+
+  while (isUnderWay() && (wait || isOurs())) {
+    // What it stands on goes first.
+    let next = change;
+    for (let before = unmergedBefore(workplace, next); before; before = unmergedBefore(workplace, next)) next = before;
+    if (next !== change && (!next.decision || next.obstacle)) break;
+    if (isOurs()) {
+      say(`Merging ${next.branch} into ${next.base}. Its checks write to: intray logs ${next.request}`);
+      await land(workplace, next, lifetime ?? signal, () => say('Waiting for another merge to end.'));
+      await deliverSendBack(workplace, next);
+    } else await sleep(25, signal);
+    signal.throwIfAborted();
+    change = latestChange(workplace.layout, change) ?? change;
+  }
+  return change;
+}
+
 export const merge = operation({
   name: 'merge',
   summary: "Merge a request's change into its base, once the merged commit has passed verify",
   input: v.strictObject({ ...which, commit: shown, wait: toggle('wait until it has landed, or cannot') }),
   allowed: people,
-  async run({ workplace, by, signal, say }, { id, repo, commit, wait }): Promise<ChangeView> {
+  async run(context, { id, repo, commit, wait }): Promise<ChangeView> {
+    const { workplace, by, signal, lifetime, afterDelivery } = context;
     const found = await findChange(workplace, id, repo);
     if (found.hasHandwork && !found.tip) await verifyChange(workplace, await standingOf(workplace, found), signal);
     let change = await decideToMerge(workplace, found, commit, by);
-    const isOurs = (): boolean =>
-      !workplace.office.isInDaemon &&
-      hasRepository(workplace, change) &&
-      !liveDaemons(workplace.layout).some(({ local }) => local);
-    const isUnderWay = (): boolean => !!change.sendBack || (!!change.decision && !change.obstacle);
-
-    while (isUnderWay() && (wait || isOurs())) {
-      // What it stands on goes first.
-      let next = change;
-      for (let before = unmergedBefore(workplace, next); before; before = unmergedBefore(workplace, next))
-        next = before;
-      if (next !== change && (!next.decision || next.obstacle)) break;
-      if (isOurs()) {
-        say(`Merging ${next.branch} into ${next.base}. Its checks write to: intray logs ${next.request}`);
-        await land(workplace, next, signal, () => say('Waiting for another merge to end.'));
-        await deliverSendBack(workplace, next);
-      } else await sleep(25, signal);
-      signal.throwIfAborted();
-      change = latestChange(workplace.layout, change) ?? change;
-    }
+    if (lifetime && !wait) {
+      const landing = carryOut({ ...context, signal: lifetime }, change, false);
+      landing.catch(() => {});
+      afterDelivery(async () => void (await landing));
+    } else change = await carryOut(context, change, wait);
     return viewOf(workplace, await standingOf(workplace, change));
   },
   cli: {

@@ -14,6 +14,8 @@ export type Context = {
   readonly by: string;
   /** Aborts when the caller stops waiting. */
   readonly signal: AbortSignal;
+  /** Set by a server, whose callers give up soon. Work that must not stop half way goes on until this aborts. */
+  readonly lifetime?: AbortSignal;
   /** A remark for the caller that is not part of the result. */
   say(message: string): void;
   /** Defers a step until the result has reached the caller. */
@@ -33,6 +35,8 @@ export type Operation<Schema extends Input = Input, Output = unknown> = {
   /** Added to the refusal when it is not allowed. */
   otherwise?: string;
   run(context: Context, input: v.InferOutput<Schema>): Promise<Output>;
+  /** Cuts a result that may be huge, for a front door that can pass on only so much. */
+  abridge?(output: NoInfer<Output>, mostBytes: number): NoInfer<Output>;
   cli?: CommandLine<NoInfer<Output>>;
 };
 

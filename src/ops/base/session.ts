@@ -21,6 +21,7 @@ export type SessionOptions = {
   /** By default a person, or the run that started this process. */
   actor?: Actor;
   say?(message: string): void;
+  lifetime?: Context['lifetime'];
 };
 
 export class Session implements Caller {
@@ -73,6 +74,7 @@ export class Session implements Caller {
       get signal() {
         return options.signal ?? new AbortController().signal;
       },
+      lifetime: this.options.lifetime,
       features: this.features,
       actor,
       by: describeActor(actor),
