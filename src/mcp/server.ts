@@ -11,6 +11,10 @@ import { messageOf } from '../sys/errors.js';
 import { packageVersion } from '../sys/package.js';
 
 const VIA = 'mcp';
+/** Of a result that may be huge, such as a diff. A model pays for each byte, and clients refuse much more. */
+const MOST_BYTES = 32 * 1024;
+/** A merge outlasts its call, and is finished even once the client has gone. */
+const lifetime = new AbortController().signal;
 
 type Served = Pick<SessionOptions, 'office' | 'features'>;
 
@@ -24,7 +28,8 @@ export async function serveMcp(served: Served, table: ExportTable): Promise<void
   const handle = serveStdio(() => {
     const server = new McpServer({ name: 'intray', version: packageVersion() });
     for (const operation of allowed) {
-      const config = { description: `${operation.summary}.`, inputSchema: schemaOf(operation) };
+      const limit = operation.abridge ? ` It is cut off after ${MOST_BYTES / 1024} KiB.` : '';
+      const config = { description: `${operation.summary}.${limit}`, inputSchema: schemaOf(operation) };
       server.registerTool(operation.name, config, (input, { mcpReq }) => {
         return new Promise<CallToolResult>((reply) => {
           const call = answer(served, operation, input, mcpReq.signal, reply).finally(() => calls.delete(call));
@@ -47,10 +52,11 @@ async function answer(
   reply: (result: CallToolResult) => void,
 ): Promise<void> {
   const remarks: string[] = [];
-  const session = new Session({ ...served, via: VIA, say: (remark) => remarks.push(remark) });
+  const session = new Session({ ...served, via: VIA, lifetime, say: (remark) => remarks.push(remark) });
   const content = (first: string): CallToolResult['content'] =>
     [first, ...remarks].map((text) => ({ type: 'text', text }));
-  const deliver = async (output: unknown): Promise<void> => {
+  const deliver = async (whole: unknown): Promise<void> => {
+    const output = operation.abridge?.(whole, MOST_BYTES) ?? whole;
     // A caller who has given up gets no reply, so a report must not be archived as read.
     signal.throwIfAborted();
     const isRecord = typeof output === 'object' && output !== null && !Array.isArray(output);

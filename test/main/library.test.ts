@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { expect, onTestFinished, test } from 'vitest';
 import { openOffice, UsageError } from '../../src/main/library.js';
+import { commit, Scene } from '../changes/scene.js';
 import { projectRoot, TestOffice, until } from '../support/office.js';
 
 function open(roles) {
@@ -81,4 +82,23 @@ test("in a worker thread, times and schedules are in the office's zone", async (
   await once(new Worker(scene.path('thread.mjs')), 'exit');
   expect(scene.text('waiting')).toMatch(/created_at: .*\+05:45[\s\S]*2099-01-04T09:30:00\+05:45/);
   expect(scene.text('done')).toMatch(/scheduled_for: .*T09:00:00\+05:45/);
+});
+
+test('a worker lands a merge, which no handler may ask for', async () => {
+  const scene = new Scene({}, { clerk: {} });
+  const id = await scene.work('Add a', commit('a'));
+  const office = openOffice(scene.office.root);
+  onTestFinished(() => office.close());
+  const worker = await office.work('clerk', async (_task, run) => {
+    const tries = [run.office.changes(), run.office.diff({ id }), run.office.merge({ id }), run.office.discard({ id })];
+    return (await Promise.allSettled(tries)).map(({ reason }) => reason?.message).join('\n');
+  });
+  const { report } = await office.wait({ id: (await office.add({ role: 'clerk', title: 'Try' })).id });
+  expect(report.match(/may not use/g)).toHaveLength(4);
+  const [{ commit: shown }] = await office.changes();
+  expect((await office.diff({ id })).diff).toContain('+a');
+  expect((await office.merge({ id, commit: shown })).state).toBe('merging');
+  await until(async () => (await office.diff({ id })).state === 'merged');
+  await worker.stop();
+  expect(scene.sh('git rev-parse main^2')).toBe(shown);
 });

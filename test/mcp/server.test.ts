@@ -1,22 +1,7 @@
 import path from 'node:path';
-import { Client } from '@modelcontextprotocol/client';
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { expect, onTestFinished, test } from 'vitest';
-import { frontmatterOf, intrayBin, TestOffice, temporaryDirectory, until } from '../support/office.js';
-
-async function connect(cwd: string, env: Record<string, string> = {}, ...options: string[]) {
-  const client = new Client({ name: 'test', version: '1' });
-  await client.connect(
-    new StdioClientTransport({ command: process.execPath, args: [intrayBin, 'mcp', ...options], cwd, env }),
-  );
-  onTestFinished(() => client.close());
-  const { tools } = await client.listTools();
-  async function call(name: string, input: Record<string, unknown> = {}) {
-    const { content, isError } = await client.callTool({ name, arguments: input });
-    return isError ? { error: content[0].text } : JSON.parse(content[0].text);
-  }
-  return { client, tools, call, names: tools.map(({ name }) => name) };
-}
+import { expect, test } from 'vitest';
+import { frontmatterOf, TestOffice, temporaryDirectory, until } from '../support/office.js';
+import { connect } from './support.js';
 
 test("a person's agent adds, claims, finishes and reports a task", async () => {
   const office = new TestOffice({ dev: {} });
@@ -72,7 +57,8 @@ test("a run has its role's tools, and only while it holds its task", async () =>
   const [pm, dev] = [await as('pm'), await as('dev')];
   expect(dev.names).toEqual(expect.arrayContaining(['ask', 'fail', 'remember']));
   expect(dev.names).not.toContain('delegate');
-  for (const name of ['add', 'approve', 'answer', 'done']) expect([...pm.names, ...dev.names]).not.toContain(name);
+  for (const name of ['add', 'approve', 'answer', 'done', 'changes', 'diff', 'merge', 'discard'])
+    expect([...pm.names, ...dev.names]).not.toContain(name);
   const { id } = await pm.call('delegate', { role: 'dev', title: 'Part' });
   office.open('go');
   expect(frontmatterOf(await office.reaches('done', id)).parent).toBe(pmId);
