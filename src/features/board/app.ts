@@ -6,6 +6,7 @@ import { bodyLimit } from 'hono/body-limit';
 import { add } from '../../ops/add.js';
 import type { Operation } from '../../ops/base/operation.js';
 import type { Session } from '../../ops/base/session.js';
+import { diff, discard, merge } from '../../ops/changes.js';
 import { answer, approve, reject } from '../../ops/decide.js';
 import { kick } from '../../ops/kick.js';
 import { logs } from '../../ops/logs.js';
@@ -26,16 +27,34 @@ import { search } from './operations/search.js';
 import { timeline } from './operations/timeline.js';
 
 /** No other operation can be reached through the board. */
-const READS = { show, logs, timeline, search, usage, decision };
-const WRITES = { add, amend, answer, approve, reject, waive, cancel, retry, report, kick, pause, resume };
+const READS = { show, logs, timeline, search, usage, decision, diff };
+const WRITES = {
+  add,
+  amend,
+  answer,
+  approve,
+  reject,
+  waive,
+  cancel,
+  retry,
+  report,
+  kick,
+  pause,
+  resume,
+  merge,
+  discard,
+};
 
 export type Offered = typeof READS & typeof WRITES;
 
 /** Proxies drop a request that stays silent for much longer. */
 const LONGEST_WAIT_MS = 20 * SECOND;
+/** Of a result that may be huge, such as a diff. */
+const MOST_BYTES = 256 * 1024;
 const TYPES: Record<string, string> = { '.js': 'text/javascript', '.css': 'text/css', '.svg': 'image/svg+xml' };
 
-export function boardApp(session: Session, token: string, names: string[]): Hono {
+/** `calls` holds those under way. One may go on after its reply, as a merge does when no daemon is up. */
+export function boardApp(session: Session, token: string, names: string[], calls: Set<Promise<unknown>>): Hono {
   return new Hono()
     .use(contentPolicy, ownSiteOnly(names), (c, next) => {
       c.header('Cache-Control', 'no-store');
@@ -43,7 +62,7 @@ export function boardApp(session: Session, token: string, names: string[]): Hono
     })
     .route('/', pageRoutes(token))
     .use(tokenHoldersOnly(token))
-    .route('/api', apiRoutes(session))
+    .route('/api', apiRoutes(session, calls))
     .onError((error, c) => c.json({ error: messageOf(error) }, error instanceof Refusal ? 400 : 500));
 }
 
@@ -59,7 +78,7 @@ function pageRoutes(token: string): Hono {
   return routes;
 }
 
-function apiRoutes(session: Session): Hono {
+function apiRoutes(session: Session, calls: Set<Promise<unknown>>): Hono {
   const feed = new Feed(session);
   const routes = new Hono();
   routes.get('/overview', async (c) => {
@@ -76,9 +95,15 @@ function apiRoutes(session: Session): Hono {
   for (const [name, operation] of Object.entries<Operation>({ ...READS, ...WRITES })) {
     routes.post(`/${name}`, async (c) => {
       const input = await c.req.json().catch(() => Promise.reject(new UsageError('The body must be JSON.')));
-      const output = await session.call(operation, input, { signal: c.req.raw.signal });
+      const output = await new Promise((reply, refuse) => {
+        // A merge's checks may take minutes. Anything else is done to its end first, since the page then reads again.
+        const deliver = operation === merge ? reply : undefined;
+        const call = session.call(operation, input, { signal: c.req.raw.signal, deliver }).then(reply, refuse);
+        calls.add(call);
+        void call.then(() => calls.delete(call));
+      });
       if (name in WRITES) feed.expire();
-      return c.json(output as object);
+      return c.json((operation.abridge?.(output, MOST_BYTES) ?? output) as object);
     });
   }
   return routes;

@@ -1,6 +1,7 @@
 // One overview for every open page. It is worked out only while a page is asking.
 
 import type { Session } from '../../ops/base/session.js';
+import { changesOf } from '../../queue/changes.js';
 import { LIVE_STATES } from '../../queue/layout.js';
 import { SECOND, sleep } from '../../sys/clock.js';
 import { digest } from '../../sys/random.js';
@@ -62,6 +63,7 @@ export class Feed {
   /** Comparing times works where no file events arrive, as on a shared filesystem. */
   private stamp(): string {
     const { layout } = this.session.workplace;
-    return LIVE_STATES.map((state) => stat(layout[state])?.mtimeMs).join();
+    const folders = [...LIVE_STATES.map((state) => layout[state]), changesOf(layout)];
+    return folders.map((folder) => stat(folder)?.mtimeMs).join();
   }
 }

@@ -22,8 +22,10 @@ export type Board = { url: string; isLoopback: boolean; close(): Promise<void> }
 export async function serveBoard(served: Served, options: BoardOptions): Promise<Board> {
   const { host = '127.0.0.1', names } = options;
   const token = await boardToken();
-  const session = new Session({ ...served, via: 'board', actor: { kind: 'person', via: 'board' } });
-  const app = boardApp(session, token, isIP(host) || host === 'localhost' ? names : [host, ...names]);
+  const [closing, calls] = [new AbortController(), new Set<Promise<unknown>>()];
+  const actor = { kind: 'person', via: 'board' } as const;
+  const session = new Session({ ...served, via: 'board', actor, lifetime: closing.signal });
+  const app = boardApp(session, token, isIP(host) || host === 'localhost' ? names : [host, ...names], calls);
   // Slack's client may share this process, and needs the real Request and Response.
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   await listen(server, host, options.port === undefined ? USUAL_PORTS : [options.port]);
@@ -34,7 +36,8 @@ export async function serveBoard(served: Served, options: BoardOptions): Promise
     isLoopback: address === '::1' || address.startsWith('127.'),
     async close() {
       server.close().closeAllConnections();
-      await once(server, 'close');
+      closing.abort();
+      await Promise.all([once(server, 'close'), ...calls]);
     },
   };
 }

@@ -17,6 +17,7 @@ import { inEnglish, type Problem, type ProblemJson, toJson } from '../../../task
 import { formatRef, type TaskRef } from '../../../task/ref.js';
 import { awaitingAnswer, awaitingApproval, overBudget } from '../../../task/waits/person.js';
 import { awaitingTasks } from '../../../task/waits/tasks.js';
+import { type ChangeCard, changeCardFinder } from './change-card.js';
 import { type Card, cardOf, type Listed, listingOf } from './listing.js';
 
 const MOST_LISTED = 100;
@@ -32,6 +33,7 @@ export type Need = ProblemJson & {
   ends_request?: boolean;
   question?: string;
   is_plain_approval?: boolean;
+  change?: ChangeCard;
 };
 
 /** Lists are cut short; `counts` and `needs_count` are whole. */
@@ -83,9 +85,15 @@ export const overview = operation({
         can_be_filed: requests.has(entry) || undefined,
       };
     };
+    const changeIn = changeCardFinder(workplace);
     const needOf = (problem: Problem): Need => {
       const entry = problem.subject.task && find(problem.subject.task);
-      return { ...toJson(problem), about: entry && cardOf(entry), ...particularsOf(problem) };
+      return {
+        ...toJson(problem),
+        about: entry && cardOf(entry),
+        change: changeIn(problem),
+        ...particularsOf(problem),
+      };
     };
     return {
       office,

@@ -9,6 +9,7 @@ import { call, type Renewal, useRead } from '../api.js';
 import { sentence, withoutHeading } from '../format.js';
 import { Answer, Approve, Cancel, FileAway, Kick, Reject, Resume, Retry } from './actions.js';
 import { Ago, ErrorText, Facts, Title } from './basics.js';
+import { ChangePanel } from './change.js';
 import { Asking } from './controls.js';
 import { Markdown } from './markdown.js';
 
@@ -16,7 +17,10 @@ import { Markdown } from './markdown.js';
 type Props = { need: Need; id: string };
 type Kind = { label: string; tone: string; Body(props: Props): JSX.Element };
 
+/** By a problem's code, or else by its kind. */
 const KINDS: Record<string, Kind> = {
+  'change.ready': { label: 'Ready to merge', tone: 'ask', Body: ChangeDecision },
+  'change.blocked': { label: 'Merge blocked', tone: 'bad', Body: ChangeDecision },
   answer: { label: 'Question', tone: 'ask', Body: Question },
   approval: { label: 'Approval', tone: 'ask', Body: Approval },
   budget: { label: 'Budget', tone: 'ask', Body: Approval },
@@ -32,8 +36,9 @@ const KINDS: Record<string, Kind> = {
 
 /** On a task's own page the task needs no naming. */
 export function NeedCard({ need, isOwnPage }: { need: Need; isOwnPage?: boolean }): JSX.Element {
-  const { about, kind, task = '' } = need;
-  const { label, tone, Body } = KINDS[kind] ?? { label: sentence(kind.replaceAll('-', ' ')), tone: 'bad', Body: Plain };
+  const { about, code, kind, task = '' } = need;
+  const { label, tone, Body } = KINDS[code] ??
+    KINDS[kind] ?? { label: sentence(kind.replaceAll('-', ' ')), tone: 'bad', Body: Plain };
   return (
     <article class={`panel need ${tone}`}>
       <header>
@@ -60,6 +65,10 @@ function Plain({ need, action }: { need: Need; action?: JSX.Element }): JSX.Elem
       {action && <div class="actions">{action}</div>}
     </div>
   );
+}
+
+function ChangeDecision({ need }: Props): JSX.Element {
+  return need.change ? <ChangePanel change={need.change} isNamed={!!need.about} /> : <Plain need={need} />;
 }
 
 function Question({ need, id }: Props): JSX.Element {

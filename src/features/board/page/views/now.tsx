@@ -22,7 +22,9 @@ export function NowView({ overview }: ViewProps): JSX.Element {
       <div class="stack">
         <Section title="Needs you" count={needs_count}>
           {needs.length === 0 && (
-            <Empty title="Nothing needs you">Questions, approvals and failures will appear here.</Empty>
+            <Empty title="Nothing needs you">
+              Questions, approvals, changes to merge and failures will appear here.
+            </Empty>
           )}
           {needs.map((need) => (
             <NeedCard key={need.key} need={need} />
