@@ -92,3 +92,12 @@ test("the token goes only to Slack's own hosts", () => {
   ];
   expect(urls.filter((url) => isSlacks(url, 'https://slack.com/api/'))).toEqual([urls[0]]);
 });
+
+test.each([
+  ['Merge it!', 'merge'],
+  ['マージしてください', 'merge'],
+  ['破棄', 'discard'],
+  ...['merge?', 'マージは', 'マージして？', 'discard?', 'merge the two lists'].map((text) => [text, undefined]),
+])('as a decision on a change, "%s" is %s', (text, verb) => {
+  expect(commandIn(text, () => false)?.verb).toBe(verb);
+});

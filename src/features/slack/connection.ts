@@ -12,6 +12,7 @@ import { catchUp, markFirstStart } from './in/catch-up.js';
 import { Intake } from './in/intake.js';
 import type { Envelope } from './in/message.js';
 import { backoff, Loop, type LoopStep, loopStateAfter } from './loop.js';
+import { changeSteps } from './out/changes.js';
 import { noticeSteps } from './out/notices.js';
 import { reactionSteps, replySteps } from './out/post.js';
 import { progressSteps, reportSteps } from './out/reports.js';
@@ -31,6 +32,7 @@ type ConnectionOptions = Pick<Slack, 'workplace' | 'features' | 'log' | 'setting
 const CROSS_CHECK_MS = 15 * MINUTE;
 /** Slack allows about fifty edits a minute. */
 const PROGRESS_REST_MS = 1.2 * SECOND;
+const CHANGES_REST_MS = SECOND / 2;
 const FLUSH_MS = 3 * SECOND;
 /** Long enough for the network of a machine that has just started. */
 const PATIENCE_MS = 30 * SECOND;
@@ -60,7 +62,10 @@ export class Connection {
       bot: '',
       connectedAt: 0,
       alerted: new Set(),
-      noticesPosted: async () => this.loops.notices.running && within(2 * SECOND, this.loops.notices.running),
+      noticesPosted: async () => {
+        const posting = [this.loops.notices, this.loops.changes].flatMap(({ running }) => running ?? []);
+        return posting.length > 0 && within(2 * SECOND, Promise.all(posting));
+      },
     };
     this.slack = slack;
     this.intake = new Intake(slack);
@@ -73,6 +78,7 @@ export class Connection {
       notices: loop('notices', noticeSteps),
       reports: loop('reports', reportSteps),
       progress: loop('progress', progressSteps, drains ? 0 : PROGRESS_REST_MS),
+      changes: loop('changes', changeSteps(), drains ? 0 : CHANGES_REST_MS),
     };
   }
 
@@ -98,7 +104,7 @@ export class Connection {
 
   /** Looks for anything to post. */
   deliver(): void {
-    this.wake('notices', 'reports', 'progress');
+    this.wake('notices', 'reports', 'progress', 'changes');
   }
 
   /**
@@ -120,8 +126,12 @@ export class Connection {
   /** The machine may be about to go off for days, so what has just finished gets a moment to go out. */
   async flush(): Promise<void> {
     this.wake('notices', 'reports');
-    const { replies, notices, reports } = this.loops;
-    await within(FLUSH_MS, Promise.all([replies.running, notices.running, reports.running]));
+    const { replies, notices, reports, changes } = this.loops;
+    const posting = Promise.all([replies.running, notices.running, reports.running]).then(() => {
+      this.wake('changes');
+      return changes.running;
+    });
+    await within(FLUSH_MS, posting);
   }
 
   async close(): Promise<void> {
@@ -176,7 +186,7 @@ export class Connection {
   }
 
   private readonly onEvent = ({ type, state }: OfficeEvent): void => {
-    if (type === 'notice') this.wake('notices');
+    if (type === 'notice') this.wake('notices', 'changes');
     if (state === 'done') this.wake('reports');
   };
 

@@ -5,7 +5,7 @@ import type { SlackApi } from './api.js';
 import type { SlackSettings } from './settings.js';
 import type { Threads } from './threads.js';
 
-export type LoopName = 'catch-up' | 'reactions' | 'replies' | 'notices' | 'reports' | 'progress';
+export type LoopName = 'catch-up' | 'reactions' | 'replies' | 'notices' | 'reports' | 'progress' | 'changes';
 
 /** What the code that reads Slack and the code that posts to it both work with. */
 export type Slack = {
@@ -22,6 +22,6 @@ export type Slack = {
   /** The keys of the problems with posting that the allowed people have been told of by direct message. */
   alerted: Set<string | undefined>;
   wake(loop: LoopName): void;
-  /** Waits, briefly, for the notices that are being posted. */
+  /** Waits, briefly, for the notices and changes that are being posted. */
   noticesPosted(): Promise<unknown>;
 };

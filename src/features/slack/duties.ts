@@ -4,6 +4,7 @@ import type { Daemon } from '../../daemon/daemon.js';
 import type { Duty } from '../../daemon/scheduler.js';
 import { noticesOf } from '../../engine/notices.js';
 import type { Feature } from '../../ops/base/feature.js';
+import { changesOf } from '../../queue/changes.js';
 import { acquireLease, type Lease } from '../../queue/lease.js';
 import { MINUTE, SECOND } from '../../sys/clock.js';
 import type { Connection } from './connection.js';
@@ -83,7 +84,7 @@ export function slackDuties(
     },
     {
       name: 'slack deliveries',
-      watches: [layout.inbox, layout.doing, layout.waiting, layout.done, noticesOf(layout)],
+      watches: [layout.inbox, layout.doing, layout.waiting, layout.done, noticesOf(layout), changesOf(layout)],
       run: async () => current?.connection.deliver(),
     },
     ...(drains || endsWhenIdle ? [settling] : []),

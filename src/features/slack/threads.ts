@@ -25,6 +25,22 @@ export type ThreadId = Required<Destination>;
 /** A question or a decision that was put to a person, in the message `ts`. `task` may also be an address. */
 export type PostedAsk = { task: string; kind: 'question' | 'decision'; ts: string; hash?: string; settled?: boolean };
 
+/** What a merge or a discard is pinned to. A button carries it. */
+export type ShownCommit = { branch: string; repo: string; commit: string };
+
+/** What a thread has been told of a change. */
+export type PostedChange = {
+  /** The change's own request, and how many messages there have been. */
+  request: string;
+  posts: number;
+  /** The latest message with buttons. `text` is kept until they are taken away. */
+  offer?: ShownCommit & { channel: string; ts: string; text?: string };
+  /** The key of the problem that the offer is for. Without one, the next problem is posted. */
+  problem?: string;
+  timesSentBack?: number;
+  closedAt?: string;
+};
+
 export type Thread = ThreadId & {
   language: Language;
   /** Its latest request, as `formatRef` names it. */
@@ -38,7 +54,10 @@ export type Thread = ThreadId & {
   asks: PostedAsk[];
   /** Set for a request that was made here. `shown` is a digest of the message's text. */
   progress?: { ts?: string; shown?: string; final?: boolean };
-  reported?: { request: string; ts: string };
+  /** `run` tells the reports of a request that has run again apart. */
+  reported?: { request: string; ts: string; run?: string };
+  /** By the name of each change's record. */
+  changes?: Record<string, PostedChange>;
   /** It began before intray knew of it, so it may have replies that catching up has passed over. */
   unread?: boolean;
 };
@@ -100,6 +119,11 @@ export class Threads {
     return this.live.get(nameOf(place)) ?? readJson<Thread>(statePath(this.workplace, 'past', fileOf(place)));
   }
 
+  /** Where a request's change was shown, which is then the place for all else about it. */
+  showingChangeOf(request: string): Thread | undefined {
+    return this.all().find(({ changes = {} }) => Object.values(changes).some((told) => told.request === request));
+  }
+
   languageOf(place: ThreadId | undefined): Language {
     return (place && this.find(place)?.language) ?? this.workplace.office.company.wording;
   }
@@ -111,6 +135,13 @@ export class Threads {
     const after = { ...before, ...change(before) };
     this.live.set(nameOf(place), after);
     return this.saving.add(place, () => saveState(this.workplace, `threads/${fileOf(place)}`, after));
+  }
+
+  updateChange(place: ThreadId, name: string, edit: (told: PostedChange) => Partial<PostedChange>): Promise<void> {
+    return this.update(place, ({ changes }) => {
+      const told = changes?.[name] ?? { request: '', posts: 0 };
+      return { changes: { ...changes, [name]: { ...told, ...edit(told) } } };
+    });
   }
 
   /** Stops watching threads that have been quiet for 14 days, unless `isOpen`. */

@@ -8,7 +8,7 @@ import { answer, approve, reject } from '../../../ops/decide.js';
 import { pause, resume } from '../../../ops/pause.js';
 import { show } from '../../../ops/show.js';
 import { status } from '../../../ops/status.js';
-import { amend, cancel, retry } from '../../../ops/steer.js';
+import { amend, retry } from '../../../ops/steer.js';
 import { releaseOnce, submitOnce } from '../../../org/submit.js';
 import { DeskLost } from '../../../queue/desk.js';
 import { locator } from '../../../queue/locate.js';
@@ -26,6 +26,8 @@ import { queueReaction, queueReply } from '../out/post.js';
 import { type ButtonValue, openDecision, stoppedByBudget, taskNamed } from '../tasks.js';
 import { quoted, statusText, treeText } from '../text/to-slack.js';
 import { nameOf, THREAD_KEY } from '../threads.js';
+import type { ChangeAction } from './change-actions.js';
+import { cancelWithMerges, changeStatus, decideChange } from './change-actions.js';
 import { type Incoming, recordHandled } from './incoming.js';
 import { taskTextOf } from './task-text.js';
 
@@ -38,7 +40,9 @@ export type SlackAction =
   | { type: 'nod' | 'help' }
   | { type: 'status'; task?: string }
   | { type: 'pause' | 'resume'; role?: string }
-  | { type: 'cancel' | 'retry'; task: string }
+  | { type: 'cancel'; task: string; merging?: string[] }
+  | { type: 'retry'; task: string }
+  | ChangeAction
   | ({ type: 'approve' | 'reject' } & ButtonValue)
   | ({ type: 'amend' } & Addition)
   | ({ type: 'answer'; question: string; next?: string } & Addition);
@@ -66,7 +70,11 @@ async function replyAfter(slack: Slack, incoming: Incoming, action: SlackAction,
     case 'status': {
       if (!action.task) return statusText(await session.call(status, {}), words);
       const { tree, reasons, ...summary } = await session.call(show, { id: action.task });
-      return paragraphs(treeText(tree ?? { ...summary, subtasks: [] }, words), ...reasons);
+      return paragraphs(
+        treeText(tree ?? { ...summary, subtasks: [] }, words),
+        ...reasons,
+        ...(await changeStatus(slack, incoming, action.task)),
+      );
     }
     case 'pause':
       await session.call(pause, { role: action.role });
@@ -74,7 +82,10 @@ async function replyAfter(slack: Slack, incoming: Incoming, action: SlackAction,
     case 'resume':
       return (await session.call(resume, { role: action.role })).lifted.length > 0 ? words.resumed : words.notPaused;
     case 'cancel':
-      return `${words.cancelling}: ${(await session.call(cancel, { id: action.task })).title}`;
+      return cancelWithMerges(slack, incoming, session, action.task, action.merging ?? []);
+    case 'merge':
+    case 'discard':
+      return decideChange(slack, incoming, session, action);
     case 'retry': {
       const { title } = await session.call(retry, { id: action.task });
       for (const thread of slack.threads.all().filter(({ request }) => request === action.task))

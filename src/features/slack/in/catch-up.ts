@@ -1,5 +1,8 @@
 // Slack gives up on an event after about five minutes, so what was said while the office was off is read from history.
+
+import path from 'node:path';
 import { locateRef } from '../../../engine/find.js';
+import { changesOf } from '../../../queue/changes.js';
 import { locator } from '../../../queue/locate.js';
 import { writeRecord } from '../../../queue/records.js';
 import { isFromWrongClock } from '../../../sys/clock.js';
@@ -39,7 +42,8 @@ export async function catchUp(slack: Slack, intake: Intake): Promise<void> {
   for (const thread of wereUnread) await slack.threads.update(thread, () => ({ unread: false }));
   await saveState(slack.workplace, BOOKMARK_FILE, { since, readTo: startedAt });
   const locate = locator(slack.workplace.queue);
-  await slack.threads.retire(startedAt, ({ request, asks }: Thread) => {
+  await slack.threads.retire(startedAt, ({ request, asks, changes = {} }: Thread) => {
+    if (Object.keys(changes).some((name) => exists(path.join(changesOf(slack.workplace.layout), name)))) return true;
     if (!request) return asks.some(({ settled }) => !settled);
     const { found, still } = locateRef(locate, parseRef(request));
     return !still || (found !== undefined && found.state !== 'archive');

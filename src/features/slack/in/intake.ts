@@ -1,4 +1,5 @@
 // Acts once on each message, whether it comes by the socket, from the history, or both and several times.
+
 import path from 'node:path';
 import { claimOnce, fileNameOfKey, onceKeysOf } from '../../../queue/once.js';
 import { exists, readJson } from '../../../sys/read.js';
@@ -6,6 +7,7 @@ import { remove, syncDirectory } from '../../../sys/write.js';
 import type { Slack } from '../context.js';
 import type { ButtonValue } from '../tasks.js';
 import { commandIn } from '../text/intent.js';
+import type { ShownCommit } from '../threads.js';
 import { PerThreadQueue, WATCHED_MS } from '../threads.js';
 import { finishRequest, perform, type SlackAction, startRequest } from './actions.js';
 import { noteChannel, readBookmark } from './catch-up.js';
@@ -75,7 +77,13 @@ export class Intake {
     if (!user || !channel || !message || !action?.value) return;
     const { action_id: type, action_ts: ts } = action;
     const incoming = incomingOf(this.slack, channel.id, { ts, thread_ts: message.thread_ts ?? message.ts }, user.id);
-    if ((type !== 'approve' && type !== 'reject') || !this.allows({ ...incoming, isAddressed: true })) return;
+    if (!this.allows({ ...incoming, isAddressed: true })) return;
+    if (type === 'merge' || type === 'discard') {
+      // These buttons stay until the change has moved or ended.
+      const { branch, repo, commit } = JSON.parse(action.value) as ShownCommit;
+      return this.queue.add(incoming, () => this.once(incoming, async () => ({ type, branch, repo, commit })));
+    }
+    if (type !== 'approve' && type !== 'reject') return;
     const { task, hash } = JSON.parse(action.value) as ButtonValue;
     await this.queue.add(incoming, () => this.once(incoming, async () => ({ type, task, hash })));
     // The buttons have done their work. Should this fail, a second press is only refused.

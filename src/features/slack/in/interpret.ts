@@ -13,6 +13,7 @@ import { askersIn, openDecision, stoppedByBudget, taskNamed } from '../tasks.js'
 import { commandIn, isCourtesy, type TypedCommand } from '../text/intent.js';
 import type { PostedAsk, Thread } from '../threads.js';
 import { additionTo, type SlackAction } from './actions.js';
+import { mergingIn, typedDecision } from './change-actions.js';
 import type { Incoming } from './incoming.js';
 import { timeOfTs } from './message.js';
 import { taskTextOf } from './task-text.js';
@@ -78,8 +79,10 @@ async function actionFor(
   const task = argument && !isPauseOrResume ? await refTyped(slack, argument) : current;
   if (verb === 'help') return { type: verb };
   if (verb === 'status') return { type: verb, task };
-  if (isAsked && !argument && ['yes', 'no', 'retry', 'resume'].includes(verb)) return undefined;
+  if (isAsked && !argument && ['yes', 'no', 'retry', 'resume', 'merge', 'discard'].includes(verb)) return undefined;
   if (isPauseOrResume) return { type: verb, role: argument };
+  if (verb === 'merge' || verb === 'discard') return typedDecision(slack, incoming, verb, argument && task);
+  if (verb === 'cancel' && task && !argument) return { type: verb, task, merging: mergingIn(slack, incoming) };
   if (verb === 'cancel' || verb === 'retry')
     return task ? { type: verb, task } : { type: 'say', text: words.whichRequest };
 
@@ -95,7 +98,9 @@ async function actionFor(
   if (verb !== type) return task || isCourtesy(incoming.text) ? undefined : { type: 'say', text: words.noDecision };
   if (isAsked) return undefined;
   const stopped = await stoppedByBudget(slack, request);
-  return stopped ? { type, task: formatRef(stopped) } : { type: 'say', text: words.noDecision };
+  if (stopped) return { type, task: formatRef(stopped) };
+  const hasOffer = Object.values(thread?.changes ?? {}).some(({ offer }) => offer?.text);
+  return { type: 'say', text: hasOffer ? words.change.replyToDecide : words.noDecision };
 }
 
 /** Text that names no one task is left for the operation to refuse, with its reason. */

@@ -1,5 +1,7 @@
 // Notices go to the thread of the request that they are about, or else begin one in the default channel.
 
+import { unverifiable } from '../../../changes/problems.js';
+import { openChanges } from '../../../changes/record.js';
 import { requestAbove, taskWithRef } from '../../../engine/find.js';
 import { aboutWait, markDelivered, type Notice, pendingNotices } from '../../../engine/notices.js';
 import type { Stored } from '../../../queue/records.js';
@@ -15,7 +17,8 @@ import type { LoopStep } from '../loop.js';
 import { type ButtonValue, type OpenDecision, openDecision, waitsForPerson } from '../tasks.js';
 import { phrases, type SlackPhrases } from '../text/phrases.js';
 import { type PostedAsk, threadOfTask } from '../threads.js';
-import { post } from './post.js';
+import { placeOf } from './change-place.js';
+import { buttonsOf, post } from './post.js';
 
 /** The kinds of notice that get buttons. */
 const DECISIONS = ['approval', 'budget', 'tasks', 'handoff'];
@@ -29,6 +32,15 @@ export function noticeSteps(slack: Slack): LoopStep[] {
 async function postNotice(slack: Slack, notice: Stored<Notice>): Promise<void> {
   const { workplace, threads } = slack;
   if (!exists(notice.file)) return;
+  // A change is posted from its record, which has what a button needs.
+  if (notice.code === 'change.ready' || notice.code === 'change.blocked') return markDelivered(workplace, [notice]);
+  const isRed = notice.code === 'change.red';
+  const change = isRed
+    ? openChanges(workplace.layout).find((one) => unverifiable(one, '').key === notice.key)
+    : undefined;
+  if (isRed && !change) return markDelivered(workplace, [notice]);
+  const place = change && (await placeOf(slack, change));
+  if (place?.awaitsReport) return;
   const about = notice.task;
   const subject = subjectNamed(about);
   const task = subject.task && (await taskWithRef(workplace, subject.task))?.task;
@@ -39,7 +51,7 @@ async function postNotice(slack: Slack, notice: Stored<Notice>): Promise<void> {
   }
 
   const request = task && (await requestAbove(workplace, task));
-  const to = threadOfTask(request);
+  const to = place?.to ?? threadOfTask(request) ?? (request && threads.showingChangeOf(formatRef(request)));
   const thread = to && threads.find(to);
   const language = threads.languageOf(to);
   const words = phrases[language];
@@ -92,12 +104,6 @@ function noticeText(notice: Notice, decision: OpenDecision | undefined, words: S
   return paragraphs(`🙋 ${paragraphs(summary, decision.headline)}`, decision.covers, stakes, words.replyToDecide);
 }
 
-function buttonsFor(decision: ButtonValue, words: SlackPhrases): object[] {
-  return (['approve', 'reject'] as const).map((verb) => ({
-    type: 'button',
-    action_id: verb,
-    style: verb === 'approve' ? 'primary' : 'danger',
-    text: { type: 'plain_text', text: words[verb] },
-    value: JSON.stringify(decision),
-  }));
+function buttonsFor(decision: ButtonValue, { approve, reject }: SlackPhrases): object[] {
+  return buttonsOf({ approve, reject }, decision);
 }

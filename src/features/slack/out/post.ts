@@ -143,6 +143,24 @@ async function postMessage(
   return sent.ts;
 }
 
+/** Should Slack refuse, they stay, and a press is refused instead. */
+export async function removeButtons({ api }: Slack, channel: string, ts: string, markdown: string): Promise<void> {
+  const text = api.withoutTokens(markdown);
+  const blocks = [{ type: 'markdown', text: inert(text) }];
+  await api.call('chat.update', { channel, ts, text: escaped(text), blocks }).catch(ignoreRefusal);
+}
+
+/** The first is the one that goes ahead. */
+export function buttonsOf(labels: Record<string, string>, value: object): object[] {
+  return Object.entries(labels).map(([action_id, text], index) => ({
+    type: 'button',
+    action_id,
+    style: index === 0 ? 'primary' : 'danger',
+    text: { type: 'plain_text', text },
+    value: JSON.stringify(value),
+  }));
+}
+
 // Replies and reactions that are owed. Reports and notices need no copy here: they wait in their own folders.
 
 const reactionShape = v.object({ channel: v.string(), timestamp: v.string(), name: v.string() });

@@ -39,7 +39,7 @@ export function reportSteps(slack: Slack): LoopStep[] {
 
 async function postReport(slack: Slack, entry: GoodEntry, settle?: () => Promise<void>): Promise<void> {
   const ref = formatRef(entry.task);
-  const to = threadOfTask(entry.task);
+  const to = threadOfTask(entry.task) ?? slack.threads.showingChangeOf(ref);
   const language = slack.threads.languageOf(to);
   const outgoing = { key: keyOf(entry), to, language, text: reportText(entry, phrases[language]) };
   await post(slack, outgoing, async (posted) => {
@@ -47,14 +47,14 @@ async function postReport(slack: Slack, entry: GoodEntry, settle?: () => Promise
     for (const place of to && nameOf(to) !== nameOf(posted) ? [to, posted] : [posted]) {
       await slack.threads.update(place, ({ request = ref, progress, reported, unread }) => ({
         request,
-        reported: request === ref ? { request, ts: posted.ts } : reported,
+        reported: request === ref ? { request, ts: posted.ts, run: runOf(entry) } : reported,
         progress: progress && { ...progress, final: false },
         unread: unread || (posted.wasFound && !to),
       }));
     }
     await settle?.();
     if (posted.wasFound && !to) slack.wake('catch-up');
-    slack.wake('progress');
+    for (const loop of ['progress', 'changes', 'notices'] as const) slack.wake(loop);
   });
 }
 
@@ -91,6 +91,7 @@ async function postBacklog(slack: Slack, requests: FinishedRequest[]): Promise<v
   };
   await post(slack, outgoing, () => archive(slack, requests));
   remove(file);
+  slack.wake('changes');
 }
 
 /** One that has run again meanwhile has another report, which is still owed. */
@@ -110,6 +111,15 @@ function reportText(entry: GoodEntry, words: SlackPhrases): string {
 /** Each run of a task has a key of its own, since each leaves another `take` in the frontmatter. */
 function keyOf({ task, name }: GoodEntry): string {
   return `report.${name}.${task.header.take ?? digest(task.document.body)}`;
+}
+
+/** Unlike `take`, this is the same once the task is archived. */
+const runOf = ({ task }: GoodEntry): string => digest(`${task.header.started_at} ${task.document.body}`);
+
+/** Whether the thread has the report of the request's latest run. Version 0.1.0 did not record which run. */
+export function hasReport(thread: Thread | undefined, entry: GoodEntry): boolean {
+  const { request, run = runOf(entry) } = thread?.reported ?? {};
+  return request === thread?.request && run === runOf(entry);
 }
 
 function isUnchanged({ path, stats }: GoodEntry): boolean {
@@ -152,6 +162,6 @@ async function showProgress(slack: Slack, place: ThreadId, locate: Locator): Pro
   }
   if (entry.state !== 'archive') return;
   // `intray report` has filed it, but the person who asked here is still owed the report.
-  if (slack.threads.find(place)?.reported?.request !== request) await postReport(slack, entry);
+  if (!hasReport(slack.threads.find(place), entry)) await postReport(slack, entry);
   await save({ final: true });
 }

@@ -10,6 +10,8 @@ const VERBS = {
   help: 'help|ヘルプ|使い方',
   approve: 'approved?|承認|許可',
   reject: 'reject(?:ed)?|deny|却下|拒否',
+  merge: 'merge(?: it)?|マージ',
+  discard: 'discard(?: it)?|破棄',
   yes: 'yes|y|ok|okay|lgtm|go ahead|はい|いいよ|どうぞ|:\\+1:|:ok:',
   no: 'no|n|いいえ|だめ|ダメ|:-1:',
 };
@@ -18,6 +20,8 @@ type Verb = keyof typeof VERBS;
 export type TypedCommand = { verb: Verb; argument?: string };
 
 const POLITE = '(?: please|して(?:ください|下さい)?|します|です|で|は|を?(?:教えて|お願いします)(?:ください)?)?';
+/** "merge?" and "マージは" ask about it, and decide nothing. */
+const ASKS_ABOUT = /[?？]|は|教えて/;
 const ID = '\\d{4}-\\d\\d-\\d\\d-\\d{6}(?:-[a-z0-9]+)?';
 /** A name that was written by hand may have spaces. */
 const NAME = `${ID}__.+`;
@@ -38,6 +42,7 @@ export function commandIn(text: string, isRole: (name: string) => boolean): Type
   for (const { verb, pattern } of COMMANDS) {
     const [match, argument] = pattern.exec(words) ?? [];
     if (match === undefined) continue;
+    if ((verb === 'merge' || verb === 'discard') && ASKS_ABOUT.test(text)) return undefined;
     if (argument === undefined) return { verb };
     if (verb === 'pause' || verb === 'resume') return isRole(argument) ? { verb, argument } : undefined;
     return TASK.test(argument) && verb !== 'yes' && verb !== 'no' ? { verb, argument } : undefined;

@@ -2,8 +2,10 @@
 
 import type { Language } from '../../../task/format/phrases.js';
 import { gistInJapanese, inEnglish, type Problem } from '../../../task/problem.js';
+import { changeInEnglish, changeInJapanese } from './change-phrases.js';
 
 const english = {
+  change: changeInEnglish,
   states: {
     inbox: 'queued',
     doing: 'working',
@@ -74,6 +76,7 @@ These cost no tokens:
 - \`status\`: what is running, and what needs you
 - \`cancel\`, \`retry\`: in a request’s thread, or with a task’s id
 - \`approve\`, \`reject\`: in the thread that asks
+- \`merge\`, \`discard\`: in the thread that shows the change
 - \`pause\`, \`resume\`: the office, or with a role’s name`,
 };
 
@@ -82,6 +85,7 @@ export type SlackPhrases = typeof english;
 export const phrases: Record<Language, SlackPhrases> = {
   en: english,
   ja: {
+    change: changeInJapanese,
     states: {
       inbox: '順番待ち',
       doing: '作業中',
@@ -149,6 +153,7 @@ export const phrases: Record<Language, SlackPhrases> = {
 - \`状況\`: 実行中の作業と、対応が必要なこと
 - \`中止\`、\`再実行\`: 依頼のスレッドで、またはタスクの ID を添えて
 - \`承認\`、\`却下\`: 判断を求めているスレッドで
+- \`マージ\`、\`破棄\`: 変更が表示されたスレッドで
 - \`一時停止\`、\`再開\`: オフィス全体、またはロール名を添えて`,
   },
 };
