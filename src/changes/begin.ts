@@ -1,4 +1,5 @@
 // Puts a run's checkout where its work goes on: on its branch, with all that the branch should stand on.
+import { UnfitWork } from '../git/admit.js';
 
 import type { Base } from '../git/base.js';
 import type { Role } from '../office/role.js';
@@ -87,7 +88,10 @@ async function resume(taken: TakenCheckout, { mirror, branch }: BranchPlan): Pro
     if (followed === undefined) return false;
     slot.save({ tip, start: tip });
   }
-  const head = await checkout.collect('HEAD', slot.state.head).catch(() => undefined);
+  const head = await checkout
+    .collect('HEAD', slot.state.head)
+    // Commits that were refused stay for the run to mend.
+    .catch((error: unknown) => (error instanceof UnfitWork ? slot.state.head : undefined));
   if (head) slot.save({ head });
   return head !== undefined;
 }

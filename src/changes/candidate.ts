@@ -1,4 +1,5 @@
 // Makes the commit that would land, and verifies it in a checkout that no run is ever given.
+import { admitLanding } from '../git/admit.js';
 
 import type { Base } from '../git/base.js';
 import { removedFromBase } from '../git/base.js';
@@ -60,6 +61,7 @@ export async function makeCandidate(
         mayPush: false,
         needsSiblings: needsSiblings(repo, undefined),
       });
+      await admitLanding(taken.checkout, base.commit, tip);
       const failure = await checkCommit(taken, commands);
       user.signal.throwIfAborted();
       if (failure?.cannotRun) throw new Refusal(`Its check could not run. ${failure.cause} See: intray logs ${task}`);

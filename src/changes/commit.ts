@@ -1,7 +1,8 @@
 // Makes one commit of what a run has done, and brings it into the mirror.
 
 import path from 'node:path';
-import type { LooseFile } from '../git/checkout.js';
+import { UnfitWork } from '../git/admit.js';
+import type { LooseFile } from '../git/clone.js';
 import type { Role } from '../office/role.js';
 import { mayUse } from '../office/role.js';
 import { sortLooseFiles } from '../run/checkouts/loose-files.js';
@@ -28,7 +29,9 @@ export async function collectWork(
   if (!head) return undefined;
   slot.save({ head });
   const isOnBranch = readText(path.join(checkout.gitDirectory, 'HEAD'))?.trim() === `ref: refs/heads/${branch}`;
-  const own = isOnBranch ? head : ((await checkout.collect(`refs/heads/${branch}`)) ?? slot.state.start ?? head);
+  const own = isOnBranch
+    ? head
+    : ((await checkout.collect(`refs/heads/${branch}`, slot.state.start)) ?? slot.state.start ?? head);
   const isWork = isOnBranch || (await mirror.contains(head, own));
   const tip = isWork ? head : own;
   if (mayEdit && (tip !== slot.state.start || mirror.tipOf(branch))) await saveWork(taken, plan, tip);
@@ -46,7 +49,24 @@ export type Committing = {
   restart(): Promise<SetAside | undefined>;
 };
 
-export async function commitWork(
+export async function commitWork(taken: TakenCheckout, plan: BranchPlan, committing: Committing): Promise<Committed> {
+  const { role, restart } = committing;
+  try {
+    const committed = await commitFiles(taken, plan, committing);
+    if (committed.fault || !taken.checkout.submodules.mayExist) return committed;
+    // No commit here can hold what is left in a submodule, and no check may see it.
+    const { own } = await sortLooseFiles(taken);
+    return own.every(({ kind }) => kind === 'ignored') ? committed : { ...committed, own: [], aside: await restart() };
+  } catch (error) {
+    if (!(error instanceof UnfitWork)) throw error;
+    if (!mayUse(role, 'edit')) return { own: [], aside: await restart(), notes: [mayNotEdit(role)] };
+    return { fault: { cause: error.message, evidence: '' } };
+  }
+}
+
+const mayNotEdit = (role: Role): string => `${role.name} may not edit, so what it changed is not on the branch.`;
+
+async function commitFiles(
   taken: TakenCheckout,
   plan: BranchPlan,
   { role, mayRemind, restart }: Committing,
@@ -57,16 +77,14 @@ export async function commitWork(
   const { own } = await sortLooseFiles(taken);
   const ignored = own.filter(({ kind }) => kind === 'ignored');
   const forced = head && (ignored.length > 0 || checkout.isMerging) ? await checkout.stagedAdditions() : [];
-  const uncommitted = [
-    ...new Set([...own.filter(({ kind }) => kind !== 'ignored').map((file) => file.path), ...forced]),
-  ];
+  const uncommitted = [...new Set([...own.filter(isToCommit).map((file) => file.path), ...forced])];
 
   if (!mayEdit) {
     if (head === slot.state.start && uncommitted.length === 0) return { own: ignored, notes: [] };
     return {
       own: [],
       aside: await restart(),
-      notes: [`${role.name} may not edit, so what it changed is not on the branch.`],
+      notes: [mayNotEdit(role)],
     };
   }
   if (!head) {
@@ -118,7 +136,7 @@ export async function commitWork(
   await collectWork(taken, plan, true);
   // A hook may have rewritten a file, and left it so.
   const left = (await sortLooseFiles(taken)).own;
-  const rewritten = left.filter(({ kind }) => kind !== 'ignored').map((file) => file.path);
+  const rewritten = left.filter(isToCommit).map((file) => file.path);
   if (rewritten.length > 0)
     return {
       fault: {
@@ -135,6 +153,8 @@ export async function commitWork(
     ),
   };
 }
+
+const isToCommit = ({ kind, isInSubmodule }: LooseFile): boolean => kind !== 'ignored' && !isInSubmodule;
 
 function reminder(cause: string, remedy: string): Committed {
   return { fault: { cause, evidence: '', remedy, isFree: true } };

@@ -1,6 +1,7 @@
 // A run in a repository: from taking its checkout to giving it back.
 
 import { tasksWithId } from '../engine/find.js';
+import { unlessUnfit } from '../git/admit.js';
 import type { Base } from '../git/base.js';
 import { baseOf } from '../git/base.js';
 import type { Repo } from '../office/repos.js';
@@ -234,7 +235,7 @@ async function keepOrTidy(
   const { slot, checkout } = taken;
   const mayEdit = mayUse(role, 'edit');
   if (!isOver) {
-    const head = await collectWork(taken, plan, mayEdit);
+    const head = await collectWork(taken, plan, mayEdit).catch(unlessUnfit);
     const holdsWork = async (): Promise<boolean> =>
       !head ||
       checkout.isMerging ||

@@ -1,6 +1,6 @@
 // Verifies a task's commit, and joins it to its parent's branch. Subtasks take turns, so what passes is what stays.
 
-import type { LooseFile } from '../git/checkout.js';
+import type { LooseFile } from '../git/clone.js';
 import { shortCommit } from '../git/git.js';
 import type { Mirror } from '../git/mirror.js';
 import { followOwner } from '../git/publish.js';

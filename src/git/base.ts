@@ -1,13 +1,14 @@
 // The branch that work starts from and lands on: origin's, if origin has it, and else the owner's own.
 
 import path from 'node:path';
-import { MINUTE, withTimeLimit } from '../sys/clock.js';
+import { MINUTE, SECOND, withTimeLimit } from '../sys/clock.js';
 import { messageOf, Refusal } from '../sys/errors.js';
 import { readText } from '../sys/read.js';
 import { replaceVolatile } from '../sys/write.js';
-import { commitOf, defaultBranch, listWorktrees } from './git.js';
+import { commitOf, defaultBranch, listWorktrees, tryGit } from './git.js';
+import { publishLfs, pushLfs } from './lfs.js';
 import { type Mirror, refOf } from './mirror.js';
-import { hasOrigin, ownersGit, refsIn } from './repository.js';
+import { asSource, hasOrigin, ownersGit, refsIn } from './repository.js';
 
 export type Base = {
   name: string;
@@ -46,6 +47,12 @@ export async function fetchOrigin(mirror: Mirror, named: string[], signal: Abort
   });
 }
 
+/** A clone of a single branch knows of no other. False if origin does not answer. */
+export async function originHas(directory: string, base: string): Promise<boolean> {
+  const args = ['ls-remote', 'origin', `refs/heads/${base.replace(/^origin\//, '')}`];
+  return !!(await withTimeLimit(10 * SECOND, undefined, (signal) => tryGit(directory, args, { signal }))).value;
+}
+
 /** Call `mirror.update` first. It notes a base that has been rewritten since it was last seen. */
 export async function baseOf(mirror: Mirror, given: string | undefined): Promise<Base> {
   const base = await findBase(mirror, given);
@@ -73,7 +80,7 @@ async function findBase(mirror: Mirror, given: string | undefined): Promise<Base
       given ? `${owner.path} has no branch "${given}".` : `${owner.path} has no commit yet. Make a first one.`,
     );
   }
-  await mirror.git(['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', owner.top, commit]);
+  await mirror.git(['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', ...asSource(owner), commit]);
   return { name, commit, place: 'fixed' };
 }
 
@@ -106,7 +113,9 @@ export async function swapBase(mirror: Mirror, base: Base, commit: string): Prom
   const { owner, env } = mirror;
   const ref = `refs/heads/${base.name}`;
   await ownersGit(owner, ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', mirror.directory, commit], { env });
+  const added = await publishLfs(mirror, [commit, '--not', base.commit]);
   if (base.place === 'origin') {
+    await pushLfs(mirror, added);
     const args = ['--quiet', '--no-follow-tags', '--recurse-submodules=no', `--force-with-lease=${ref}:${base.commit}`];
     const push = (signal: AbortSignal): Promise<string> =>
       ownersGit(owner, ['push', ...args, 'origin', `${commit}:${ref}`], { env, signal });
@@ -122,7 +131,9 @@ export async function swapBase(mirror: Mirror, base: Base, commit: string): Prom
   if ((await commitOf(owner.path, ref)) !== base.commit) return false;
   // Unlike update-ref, fetch refuses a branch that is being rebased.
   if (!checkedOut)
-    await ownersGit(owner, ['fetch', '--quiet', '--no-write-fetch-head', '.', `${commit}:${ref}`], { env });
+    await ownersGit(owner, ['fetch', '--quiet', '--no-write-fetch-head', ...asSource(owner), `${commit}:${ref}`], {
+      env,
+    });
   else {
     const args = ['merge', '--quiet', '--ff-only', '--no-squash', '--no-overwrite-ignore', '--no-autostash', commit];
     await ownersGit({ ...owner, path: checkedOut }, args, { mustFinish: true });

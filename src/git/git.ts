@@ -14,6 +14,9 @@ export type GitOptions = {
   mustFinish?: boolean;
 };
 
+/** git, bound to one repository. */
+export type Git = (args: readonly string[], options?: GitOptions) => Promise<string>;
+
 // A git that outlived its daemon would go on writing in a checkout that the next run has. Descriptor 3 closes when this
 // process dies or wants git stopped. SIGTERM comes first, since git then deletes its lock files.
 const WATCHED = `

@@ -9,14 +9,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { unlessGone } from '../sys/network/caches.js';
-import { list } from '../sys/read.js';
+import { list, readText } from '../sys/read.js';
 import type { Environment } from '../sys/secrets/variables.js';
-import { removeTree } from '../sys/write.js';
+import { append, makeDirectory, removeTree, writeDurably } from '../sys/write.js';
 import type { GitOptions } from './git.js';
 import { git, withSettings } from './git.js';
-import { identityIn } from './owner-settings.js';
+import { formatSettings, identityIn } from './owner-settings.js';
 import type { Repository } from './repository.js';
-import { LIST_REFS, ownersGit, QUIET_SETTINGS, refsIn, settingOf } from './repository.js';
+import { asSource, LIST_REFS, ownersGit, QUIET_SETTINGS, refsIn, settingOf } from './repository.js';
 
 /** Runs `work` while no other process writes the mirror's refs. */
 export type TakeTurn = <T>(work: () => Promise<T>) => Promise<T>;
@@ -83,7 +83,7 @@ export class Mirror {
     if (copies.length === theirs.size && copies.every(([name, commit]) => theirs.get(name) === commit)) return;
     const specs = COPIED.map(([owners, ours]) => `+${owners}*:${ours}*`);
     const options = ['--quiet', '--prune', '--no-tags', '--no-write-fetch-head', '--update-shallow'];
-    await this.write(['fetch', ...options, this.owner.top, ...specs], { signal });
+    await this.write(['fetch', ...options, ...asSource(this.owner), ...specs], { signal });
     await this.refresh();
   }
 
@@ -134,6 +134,18 @@ export class Mirror {
       }),
     );
   }
+}
+
+/** Makes an empty one, in place of whatever is there. */
+export async function initMirror(directory: string, objectFormat: string): Promise<void> {
+  removeTree(directory);
+  makeDirectory(path.dirname(directory));
+  const options = ['--quiet', '--bare', '--template=', `--object-format=${objectFormat}`];
+  await git(path.dirname(directory), ['init', ...options, directory], { env: { GIT_DEFAULT_REF_FORMAT: 'files' } });
+  append(path.join(directory, 'config'), formatSettings([['gc.pruneExpire', 'never']]));
+  // Without these, a power cut would leave a folder that git does not know, though every commit in it was synced.
+  for (const file of ['HEAD', 'config'])
+    await writeDurably(path.join(directory, file), readText(path.join(directory, file)) ?? '');
 }
 
 /** Deletes the lock files of a git directory that no process is using. False if there were none. */

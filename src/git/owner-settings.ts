@@ -11,8 +11,8 @@ import { settingOf } from './repository.js';
 type Setting = [key: string, value: string];
 
 const CARRIED =
-  /^(core\.(autocrlf|eol|safecrlf|whitespace|excludesfile|attributesfile|hookspath)$|(author|committer|merge|diff)\.|filter\.(?!git-crypt))/;
-const FOR_PUSHING = /^(credential|http|url|push|remote)\.|^core\.sshcommand$/;
+  /^(core\.(autocrlf|eol|safecrlf|whitespace|excludesfile|attributesfile|hookspath)$|(author|committer|merge|diff|filter)\.)/;
+const FOR_PUSHING = /^(credential|http|url|push|remote)\.|^lfs\.(?!storage)|^core\.sshcommand$/;
 
 /** The owner's name and address, or intray's where they have none. */
 export function identityIn({ settings }: Pick<Repository, 'settings'>): Setting[] {
@@ -34,19 +34,24 @@ export function settingsForCheckout(owner: Repository): Setting[] {
   ];
 }
 
+/** A relative path leads from the owner's folder. */
+export function resolvedUrl(owner: Repository, url: string): string {
+  return /^\.\.?(\/|$)/.test(url) ? path.resolve(owner.top, url) : url;
+}
+
+export const hideLogin = (url: string): string => url.replace(/^(https?:\/\/)[^/]*@/i, '$1');
+
 const NOWHERE = '/dev/null/intray publishes your branch, so do not push/';
 
 /** A command gets the owner's remotes and their way of logging in. An agent gets origin's address, to read from. */
 export function remoteSettings(owner: Repository, mayPush: boolean): Setting[] {
-  // A relative path leads from the owner's folder.
-  const resolved = (url: string): string => (/^\.\.?(\/|$)/.test(url) ? path.resolve(owner.top, url) : url);
   if (mayPush) {
     const own = owner.settings.filter(([key]) => FOR_PUSHING.test(key));
-    return own.map(([key, value]) => [key, /^remote\..*url$/.test(key) ? resolved(value) : value]);
+    return own.map(([key, value]) => [key, /^remote\..*url$/.test(key) ? resolvedUrl(owner, value) : value]);
   }
   const url = settingOf(owner, 'remote.origin.url');
   const origin: Setting[] = [
-    ['remote.origin.url', resolved(url ?? '').replace(/^(https?:\/\/)[^/]*@/i, '$1')],
+    ['remote.origin.url', hideLogin(resolvedUrl(owner, url ?? ''))],
     ['remote.origin.fetch', '+refs/heads/*:refs/remotes/origin/*'],
     ['remote.origin.pushurl', NOWHERE],
   ];
@@ -65,6 +70,8 @@ export function formatSettings(settings: Setting[]): string {
     .join('');
 }
 
+const HUSKY = '.husky/_';
+
 /** A link to a file in the working tree leads to the checkout's own copy of it, and any other to the real file. */
 export function copyHooks(owner: Repository, gitDirectory: string): void {
   const hooks = path.join(owner.gitDirectory, 'hooks');
@@ -76,4 +83,7 @@ export function copyHooks(owner: Repository, gitDirectory: string): void {
     if (isTracked) link(path.relative(path.dirname(target), inTree), target);
     else copyTree(real, target);
   }
+  // Husky's own part is in no commit, and only some installs make it.
+  const [theirs, ours] = [path.join(owner.top, HUSKY), path.join(gitDirectory, '..', HUSKY)];
+  if (exists(path.join(theirs, '.gitignore')) && exists(path.dirname(ours)) && !exists(ours)) copyTree(theirs, ours);
 }

@@ -2,6 +2,7 @@
 
 import { messageOf } from '../sys/errors.js';
 import { commitOf } from './git.js';
+import { publishLfs } from './lfs.js';
 import { type Mirror, refOf } from './mirror.js';
 import { isInUse, ownersGit } from './repository.js';
 
@@ -34,6 +35,7 @@ export async function publishBranch(mirror: Mirror, branch: string): Promise<str
   // Commits are replaced only if the office itself put them there. git refuses a branch that is in use.
   const spec = `${theirs === published ? '+' : ''}${ours}:refs/heads/${branch}`;
   try {
+    await publishLfs(mirror, [ours, '--not', '--glob=refs/owner/*']);
     if (theirs !== ours)
       await ownersGit(owner, ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', mirror.directory, spec], {
         env,

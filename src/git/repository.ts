@@ -29,14 +29,14 @@ export async function openRepository(directory: string): Promise<Repository> {
     locateRepository(directory),
     tryGit(directory, ['config', '--list', '-z']),
   ]);
-  const settings = namesIn(listed).map((entry): [string, string] => {
-    const [key = '', ...lines] = entry.split('\n');
-    return [key, lines.length > 0 ? lines.join('\n') : 'true'];
-  });
-  if (settings.some(([key]) => /^remote\..*\.partialclonefilter$/.test(key))) {
+  const settings = settingsIn(listed);
+  const partial = settings.flatMap(([key]) => /^remote\.(.*)\.partialclonefilter$/.exec(key)?.[1] ?? []).at(0);
+  if (partial) {
+    const there = `git -C ${shellQuote(directory)}`;
     throw new Refusal(
-      `${directory} is a partial clone, which lacks files that a checkout needs. Complete it there with: ` +
-        'git config --unset remote.origin.partialclonefilter && git fetch --refetch --no-filter',
+      `${directory} is a partial clone, which lacks files that a checkout needs. Complete it with: ` +
+        `${there} fetch --refetch --no-filter ${shellQuote(partial)} && ` +
+        `${there} config --unset ${shellQuote(`remote.${partial}.partialclonefilter`)}`,
     );
   }
   return { ...location, settings };
@@ -55,6 +55,14 @@ export async function locateRepository(directory: string): Promise<RepositoryLoc
   const [gitDirectory = '', objectFormat = '', up = '', prefix = ''] = answers.split('\n');
   const top = path.resolve(fs.realpathSync(directory), up);
   return { path: directory, gitDirectory: fs.realpathSync(gitDirectory), top, prefix, objectFormat };
+}
+
+/** From `git config --list -z`. */
+export function settingsIn(listed: string | undefined): Repository['settings'] {
+  return namesIn(listed).map((entry) => {
+    const [key = '', ...lines] = entry.split('\n');
+    return [key, lines.length > 0 ? lines.join('\n') : 'true'];
+  });
 }
 
 function whyNoRepository(directory: string, error: unknown): unknown {
@@ -91,6 +99,11 @@ export function ownersGit(
   options?: GitOptions,
 ): Promise<string> {
   return git(directory, args, { ...options, env: { ...withSettings(QUIET_SETTINGS), ...options?.env } });
+}
+
+/** The arguments by which a fetch names it. The owner's `safe.directory` is for its folder, and git would want .git too. */
+export function asSource({ gitDirectory }: Repository): string[] {
+  return [`--upload-pack=git -c ${shellQuote(`safe.directory=${gitDirectory}`)} upload-pack`, gitDirectory];
 }
 
 /** Each ref's commit, from lines of a commit and a name. */

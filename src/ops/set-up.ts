@@ -1,4 +1,5 @@
 // Making an office, and a role in it.
+
 import fs from 'node:fs';
 import path from 'node:path';
 import * as v from 'valibot';
@@ -8,10 +9,11 @@ import { AGENT_RUNNERS, type Role, roleNameProblem } from '../office/role.js';
 import { leaveLauncher } from '../org/kick.js';
 import { backlogOf } from '../org/patrol/survey.js';
 import { prepareLayout } from '../queue/layout.js';
-import { findProgram, notInstalled } from '../runners/agent/cli.js';
+import { notInstalled } from '../runners/agent/cli.js';
 import { agentClis } from '../runners/table.js';
 import { Refusal, UsageError } from '../sys/errors.js';
 import { packageRoot } from '../sys/package.js';
+import { findProgram } from '../sys/processes/find-program.js';
 import { exists, list, readText, stat } from '../sys/read.js';
 import { oneLine, plural, shellQuote } from '../sys/text.js';
 import { writeDurably } from '../sys/write.js';

@@ -1,6 +1,6 @@
-import { findProgram } from '../../runners/agent/cli.js';
 import { MINUTE, withTimeLimit } from '../../sys/clock.js';
 import { Refusal } from '../../sys/errors.js';
+import { findProgram } from '../../sys/processes/find-program.js';
 import { describeExit, supervise } from '../../sys/processes/supervise.js';
 import { randomToken } from '../../sys/random.js';
 import { Secrets } from '../../sys/secrets/mask.js';

@@ -1,7 +1,9 @@
 // What `check` asks of COMPANY.md, repos.yaml and the roles.
 
 import path from 'node:path';
+import { originHas } from '../../git/base.js';
 import { commitOf } from '../../git/git.js';
+import { refuseWithoutLfs } from '../../git/lfs.js';
 import { openRepository } from '../../git/repository.js';
 import { COMPANY_KEYS } from '../../office/company.js';
 import type { Office } from '../../office/office.js';
@@ -62,12 +64,14 @@ export const repositories: Check = async ({ office: { reposFile } }) => {
 };
 
 async function problemOf({ path, base }: Repo): Promise<string | undefined> {
-  const unusable = await openRepository(path).then(() => undefined, messageOf);
+  const unusable = await openRepository(path)
+    .then((owner) => refuseWithoutLfs(owner, owner.top))
+    .then(() => undefined, messageOf);
   if (unusable) return unusable;
   if (base === undefined)
     return (await commitOf(path, 'HEAD')) ? undefined : `${path} has no commit yet. Make a first one.`;
   const found = (await commitOf(path, base)) ?? (await commitOf(path, `origin/${base}`));
-  return found ? undefined : `It has no branch "${base}". Correct "base:".`;
+  return found || (await originHas(path, base)) ? undefined : `It has no branch "${base}". Correct "base:".`;
 }
 
 // Keys that nothing reads. They may be another tool's, so the office runs on, and only `check` names them.

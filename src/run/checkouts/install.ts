@@ -2,7 +2,7 @@
 
 import path from 'node:path';
 import { namesIn } from '../../git/git.js';
-import { findProgram } from '../../runners/agent/cli.js';
+import { findProgram } from '../../sys/processes/find-program.js';
 import { stat } from '../../sys/read.js';
 import { fingerprintOf } from './fingerprint.js';
 import type { TakenCheckout } from './taken.js';
@@ -85,7 +85,7 @@ export async function installInputs({ repo, checkout, commands }: TakenCheckout)
     '-z',
     '--',
     ...INPUTS,
-    ...named.map((file) => `:(top,literal)${file}`),
+    ...[...named, ...checkout.submodules.paths].map((file) => `:(top,literal)${file}`),
   ]);
   const files = namesIn(listed).map((entry) => [entry.slice(entry.indexOf('\t') + 1), entry.split(' ')[1]]);
   const programs = TOOLCHAINS.flatMap((name) => {

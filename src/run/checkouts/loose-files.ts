@@ -2,7 +2,7 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
-import type { LooseFile } from '../../git/checkout.js';
+import type { LooseFile } from '../../git/clone.js';
 import { exists, list } from '../../sys/read.js';
 import { moveBetween, removeScratch } from '../../sys/scratch.js';
 import { fingerprintOf } from './fingerprint.js';
@@ -75,9 +75,7 @@ export async function discardMade(taken: TakenCheckout): Promise<string[]> {
   slot.save({ setUpOn: undefined });
   const { made, own } = await sortLooseFiles(taken);
   for (const file of made) removeScratch(path.join(checkout.top, file.path));
-  const tracked = made.filter(({ kind }) => kind === 'changed').map((file) => `${file.path}\0`);
-  if (tracked.length > 0)
-    await checkout.git(['checkout-index', '--force', '--index', '-z', '--stdin'], { input: tracked.join('') });
+  await checkout.restore(made.filter(({ kind }) => kind === 'changed').map((file) => file.path));
   // One that the run has changed since, as by building again, is still unlikely to be its work.
   slot.save({
     made: Object.fromEntries(

@@ -4,17 +4,15 @@
 import path from 'node:path';
 import type { Workplace } from '../../engine/workplace.js';
 import { fetchOrigin } from '../../git/base.js';
-import { git } from '../../git/git.js';
 import type { TakeTurn } from '../../git/mirror.js';
-import { Mirror } from '../../git/mirror.js';
-import { formatSettings } from '../../git/owner-settings.js';
+import { initMirror, Mirror } from '../../git/mirror.js';
 import type { Repository } from '../../git/repository.js';
 import { hasOrigin, openRepository } from '../../git/repository.js';
 import type { Repo } from '../../office/repos.js';
 import { MARK_VARIABLE } from '../../sys/processes/marks.js';
 import { digest, randomToken } from '../../sys/random.js';
 import { exists, list, readText } from '../../sys/read.js';
-import { append, removeTree, writeDurably, writeVolatile } from '../../sys/write.js';
+import { writeDurably, writeVolatile } from '../../sys/write.js';
 import { slugify } from '../../task/name.js';
 import { underWork } from '../place.js';
 import { inTurn } from '../turns.js';
@@ -55,15 +53,7 @@ async function makeMirror(workplace: Workplace, repo: Pick<Repo, 'name'>, owner:
   const made = mirrorOf(workplace, owner);
   if (made) return made;
   const directory = path.join(underWork(workplace.office, '_mirrors'), `${slugify(repo.name)}.git`);
-  if (!exists(path.join(directory, 'source'))) {
-    removeTree(directory);
-    const options = ['--quiet', '--bare', '--template=', `--object-format=${owner.objectFormat}`];
-    await git(path.dirname(directory), ['init', ...options, directory], { env: { GIT_DEFAULT_REF_FORMAT: 'files' } });
-    append(path.join(directory, 'config'), formatSettings([['gc.pruneExpire', 'never']]));
-    // Without these, a power cut would leave a folder that git does not know, though every commit in it was synced.
-    for (const file of ['HEAD', 'config'])
-      await writeDurably(path.join(directory, file), readText(path.join(directory, file)) ?? '');
-  }
+  if (!exists(path.join(directory, 'source'))) await initMirror(directory, owner.objectFormat);
   await writeDurably(path.join(directory, 'source'), owner.gitDirectory);
   return directory;
 }

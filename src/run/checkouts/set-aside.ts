@@ -34,7 +34,13 @@ export async function setLeftoversAside(taken: TakenCheckout, also: string[] = [
   const { workplace, slot, checkout } = taken;
   const { task, head } = slot.state;
   const directory = newSetAsideFolder(workplace, task);
-  const [sorted, commits] = await Promise.all([sortLooseFiles(taken), checkout.commitsLeft()]);
+  const sorted = await sortLooseFiles(taken);
+  const gits = await Promise.all(
+    [checkout, ...(await checkout.submodules.all())].map(async (one) => ({
+      file: path.relative(checkout.top, path.join(one.top, '.git')),
+      commits: await one.commitsLeft(),
+    })),
+  );
   // With no record of its commit, nothing in it can be told from work.
   const unknown = head ? [] : list(checkout.top).filter((name) => name !== '.git');
   const own = [...sorted.own.map((file) => file.path), ...unknown].filter((file) =>
@@ -49,15 +55,16 @@ export async function setLeftoversAside(taken: TakenCheckout, also: string[] = [
   for (const file of [...own, ...also]) moveBetween(checkout.top, directory, file);
   for (const name of strays) moveBetween(slot.directory, path.join(directory, '_beside'), name);
   // Taken whole, since a bundle would lose older stashes.
-  if (commits) moveBetween(checkout.top, directory, '.git');
-  for (const file of [...sorted.made.map((file) => file.path), '.git']) removeScratch(path.join(checkout.top, file));
+  for (const { file, commits } of gits) if (commits) moveBetween(checkout.top, directory, file);
+  for (const file of [...sorted.made.map((file) => file.path), ...gits.map(({ file }) => file)])
+    removeScratch(path.join(checkout.top, file));
   for (const name of links) remove(path.join(slot.directory, name));
   slot.save({ made: undefined });
 
   const named = [
     ...mayHaveBeenWork,
     ...strays.map((name) => `../${name}`),
-    ...(commits === 'listed' ? ['.git (stashes or side branches)'] : []),
+    ...gits.filter(({ commits }) => commits === 'listed').map(({ file }) => `${file} (stashes or side branches)`),
   ];
   return exists(directory) ? { directory, named } : undefined;
 }

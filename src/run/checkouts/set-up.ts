@@ -3,9 +3,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { settingOf } from '../../git/repository.js';
-import { findProgram } from '../../runners/agent/cli.js';
 import type { CommandFailure } from '../../runners/commands.js';
 import { runCommands } from '../../runners/commands.js';
+import { findProgram } from '../../sys/processes/find-program.js';
 import { exists, stat } from '../../sys/read.js';
 import { copyTree, makeDirectoryUnder, removeScratch } from '../../sys/scratch.js';
 import { oneLine, shellQuote } from '../../sys/text.js';

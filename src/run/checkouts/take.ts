@@ -2,7 +2,8 @@
 
 import path from 'node:path';
 import type { Base } from '../../git/base.js';
-import { Checkout, patternFor } from '../../git/checkout.js';
+import { Checkout } from '../../git/checkout.js';
+import { patternFor } from '../../git/clone.js';
 import type { Mirror } from '../../git/mirror.js';
 import type { Repo } from '../../office/repos.js';
 import { killMarked } from '../../sys/processes/marks.js';
@@ -100,7 +101,8 @@ export async function startAfresh(taken: TakenCheckout, start: BranchStart): Pro
   // A folder that was kept may not be ignored in this commit, and would then pass for the task's work.
   if (head !== commit) await setLeftoversAside(taken);
   slot.save({ task });
-  checkout.startBranch(branch, commit, base, mayPush);
+  await checkout.startBranch(branch, commit, base, mayPush);
+  for (const note of new Set(checkout.submodules.notes.splice(0))) taken.log(`! ${note}`);
   if (start.needsSiblings) linkSiblings(taken);
   return aside;
 }

@@ -1,10 +1,7 @@
 // What is particular to one agent CLI. drive.ts does the rest.
 
-import path from 'node:path';
 import { SECOND, withTimeLimit } from '../../sys/clock.js';
-import { tolerating } from '../../sys/errors.js';
 import { type Supervision, supervise } from '../../sys/processes/supervise.js';
-import { stat } from '../../sys/read.js';
 import type { Environment } from '../../sys/secrets/variables.js';
 import type { Login } from '../logins/login.js';
 import { type RunEnd, type RunSpec, TOOLS, type Tool } from '../runner.js';
@@ -62,16 +59,6 @@ export function sum(...figures: (number | undefined)[]): number {
 }
 
 const BRIEF_CALL_MS = 20 * SECOND;
-
-/** The executable that `program` names: a path, or a name on `searchPath`. */
-export function findProgram(program: string, searchPath: string | undefined): string | undefined {
-  const directories = (searchPath ?? '').split(path.delimiter).filter((directory) => path.isAbsolute(directory));
-  const candidates = program.includes('/') ? [program] : directories.map((directory) => path.join(directory, program));
-  return candidates.find((file) => {
-    const stats = tolerating(['EACCES', 'ELOOP'], () => stat(file));
-    return stats?.isFile() && (stats.mode & 0o111) !== 0;
-  });
-}
 
 export function notInstalled(cli: AgentCli, program: string | undefined): string {
   const missing = program?.includes('/')

@@ -1,8 +1,10 @@
 // Runs any agent CLI: starts it, reads its events, resumes its conversation, and says how it ended.
+
 import os from 'node:os';
 import path from 'node:path';
 import { SECOND, sleep } from '../../sys/clock.js';
 import { MachineFault, messageOf } from '../../sys/errors.js';
+import { findProgram } from '../../sys/processes/find-program.js';
 import type { Exit } from '../../sys/processes/shell.js';
 import { describeExit, supervise } from '../../sys/processes/supervise.js';
 import { digest, randomToken } from '../../sys/random.js';
@@ -13,7 +15,7 @@ import { remove, writeVolatile } from '../../sys/write.js';
 import { lastLinesOf } from '../commands.js';
 import type { Payer } from '../logins/login.js';
 import { type RunEnd, type Runner, type RunSpec, withNote } from '../runner.js';
-import { type AgentCli, type CliEnd, type CliStart, findProgram, notInstalled, outputOf, tooOld } from './cli.js';
+import { type AgentCli, type CliEnd, type CliStart, notInstalled, outputOf, tooOld } from './cli.js';
 import { lineReader, parseLine } from './lines.js';
 import { isBadInput } from './refusals.js';
 import { type Outdated, Watch } from './watch.js';

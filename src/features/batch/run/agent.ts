@@ -1,11 +1,13 @@
 // One run of `/forge` in a fresh Claude Code.
+
 import path from 'node:path';
-import { findProgram, notInstalled } from '../../../runners/agent/cli.js';
+import { notInstalled } from '../../../runners/agent/cli.js';
 import { lineReader, parseLine } from '../../../runners/agent/lines.js';
 import { logTextOf, type RunEnd, type RunEvent, type RunSpec } from '../../../runners/runner.js';
 import { agentClis, agentEnvironment, runners } from '../../../runners/table.js';
 import { MINUTE, SECOND, withTimeLimit } from '../../../sys/clock.js';
 import { DISK_TROUBLE, tolerating, UsageError } from '../../../sys/errors.js';
+import { findProgram } from '../../../sys/processes/find-program.js';
 import { supervise } from '../../../sys/processes/supervise.js';
 import { digest } from '../../../sys/random.js';
 import { oneLine } from '../../../sys/text.js';
