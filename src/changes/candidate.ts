@@ -1,12 +1,13 @@
 // Makes the commit that would land, and verifies it in a checkout that no run is ever given.
-import { admitLanding } from '../git/admit.js';
 
+import { admitLanding } from '../git/admit.js';
 import type { Base } from '../git/base.js';
 import { removedFromBase } from '../git/base.js';
 import { shortCommit } from '../git/git.js';
 import type { Mirror } from '../git/mirror.js';
 import type { Repo } from '../office/repos.js';
 import { checkCommit } from '../run/checkouts/check.js';
+import { openMirror } from '../run/checkouts/mirrors.js';
 import { listOfFiles, setLeftoversAside } from '../run/checkouts/set-aside.js';
 import { giveBack, needsSiblings, startAfresh, takeCheckout } from '../run/checkouts/take.js';
 import type { CheckoutUser } from '../run/checkouts/taken.js';
@@ -38,7 +39,9 @@ export async function makeCandidate(
 
   let commit: string | undefined;
   for (const { repo, commands } of checks) {
-    const taken = await takeCheckout(user, repo, mirror, { landing: true });
+    // Each name has a folder of its own in the repository.
+    const own = repo.path === mirror.owner.path ? mirror : await openMirror(workplace, repo, user.signal);
+    const taken = await takeCheckout(user, repo, own, { landing: true });
     try {
       if (!commit) {
         await setLeftoversAside(taken);
