@@ -11,7 +11,10 @@ const long = [
   'test/main/{install,upgrade,removable}.test.ts',
   'test/{org/returns,org/places,ops/task-names,slack/names,slack/thread,batch/run,batch/unattended}.test.ts',
   'test/changes/*.test.ts',
-  'test/handoff/{closing,preflight,blind,dependencies}.test.ts',
+  'test/upkeep/{old-checkouts,old-branches,mirrors}.test.ts',
+  'test/handoff/{closing,preflight,blind,dependencies,landing}.test.ts',
+  'test/{slack,board,mcp}/changes.test.ts',
+  'test/slack/follow-ups.test.ts',
 ];
 
 /** These need programs beyond `npm install`, and each has a command of its own. */

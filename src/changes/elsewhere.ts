@@ -18,6 +18,7 @@ import type { CheckResult, Fault } from '../runners/verify.js';
 import { paragraphs } from '../sys/text.js';
 import type { Task } from '../task/task.js';
 import { moveBranchOf } from './branches.js';
+import { ranOnNamedBranch } from './earlier/tasks.js';
 import type { Combined } from './join.js';
 import { deliver, withBranch } from './join.js';
 import type { BranchPlan } from './plan.js';
@@ -58,18 +59,22 @@ export async function workOf(plan: BranchPlan, base: Base): Promise<string | und
   return tip && !isOver && !(await mirror.contains(base.commit, tip)) ? tip : undefined;
 }
 
-/** Undefined if the task has no work in any of `repos`. */
+/** Undefined if the task has no work in any of `repos`. `held` is for the branch whose turn the caller already has. */
 export async function deliverElsewhere(
   user: CheckoutUser,
   task: Task,
   repos: Repo[],
   isByHand: boolean,
+  held?: BranchPlan,
 ): Promise<CheckResult | undefined> {
   const notes: string[] = [];
   for (const repo of repos) {
     const mirror = await openMirror(user.workplace, repo, user.signal);
     const plan = await planOf(user.workplace, mirror, repo, task, isByHand);
-    const result = await withBranch(plan, plan.branch, user, () => deliverIn(user, plan, isByHand));
+    // Two names in repos.yaml may be for folders of one repository.
+    const isHeld = held?.mirror.name === mirror.name && held.branch === plan.branch;
+    const work = (): Promise<CheckResult | undefined> => deliverIn(user, plan, isByHand);
+    const result = await (isHeld ? work() : withBranch(plan, plan.branch, user, work));
     if (result?.fault) return result;
     if (result?.note) notes.push(result.note);
   }
@@ -131,10 +136,11 @@ export async function joinHandwork(user: CheckoutUser, parent: Task): Promise<vo
 }
 
 /** A branch that it took over from a subtask that stays apart, or on which version 0.1.0 ran it. */
-function isOnNamedBranch({ header }: Task, siblings: Task[]): boolean {
+function isOnNamedBranch(subtask: Task, siblings: Task[]): boolean {
+  const { header } = subtask;
   if (!header.branch || isOfficeBranch(header.branch)) return false;
   return (
-    header.worktree !== undefined ||
+    ranOnNamedBranch(subtask) ||
     siblings.some((other) => other.header.checkout && other.header.branch === header.branch)
   );
 }

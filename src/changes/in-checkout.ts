@@ -1,6 +1,7 @@
 // A run in a repository: from taking its checkout to giving it back.
 
 import { tasksWithId } from '../engine/find.js';
+import { unlessUnfit } from '../git/admit.js';
 import type { Base } from '../git/base.js';
 import { baseOf } from '../git/base.js';
 import type { Repo } from '../office/repos.js';
@@ -10,6 +11,7 @@ import { runRequestOf } from '../queue/run-requests.js';
 import { runnerOf, specOf } from '../run/agent.js';
 import { sortLooseFiles } from '../run/checkouts/loose-files.js';
 import { fetchShared, openMirror } from '../run/checkouts/mirrors.js';
+import { resultsIn } from '../run/checkouts/results.js';
 import type { SetAside } from '../run/checkouts/set-aside.js';
 import { describeSetAside, mayBeWork, setLeftoversAside } from '../run/checkouts/set-aside.js';
 import { describeSetUpFailure, setUp } from '../run/checkouts/set-up.js';
@@ -44,7 +46,7 @@ export type InCheckout = {
   repo: Repo;
   notes: PromptNotes;
   user: CheckoutUser;
-  others(): Promise<CheckResult>;
+  others(held: BranchPlan): Promise<CheckResult>;
 };
 
 export async function runInCheckout(run: InCheckout): Promise<RunEnd> {
@@ -67,8 +69,12 @@ export async function runInCheckout(run: InCheckout): Promise<RunEnd> {
         log('Waiting for another run to finish fetching'),
       ).catch((error: unknown) => log(`! Going on with what was fetched before. ${messageOf(error)}`));
     }
-    const base = await baseOf(mirror, known?.base ?? repo.base);
+    let base = await baseOf(mirror, known?.base ?? repo.base);
     const change = await enterChange(plan, base, role.name);
+    // What it follows may have landed between those two steps, and is then in neither.
+    const { after, continues } = plan.request.header;
+    const isFollowing = !change.tip && change.after.length === 0 && (after || continues);
+    if (isFollowing) base = await mirror.update(user.signal).then(() => baseOf(mirror, change.base));
     const isPinned = isAgent(role) && !agentClis[role.runner as AgentName].resumesElsewhere;
     const wish = {
       branch: plan.branch,
@@ -213,7 +219,7 @@ function checkOf(
     }
     if (conflict) return { fault: await handDown(plan, conflict) };
     if (fault) return { fault };
-    const elsewhere = await run.others();
+    const elsewhere = await run.others(plan);
     return elsewhere.fault ? elsewhere : { note: paragraphs(...said, ...notes, elsewhere.note) };
   };
 }
@@ -229,7 +235,7 @@ async function keepOrTidy(
   const { slot, checkout } = taken;
   const mayEdit = mayUse(role, 'edit');
   if (!isOver) {
-    const head = await collectWork(taken, plan, mayEdit);
+    const head = await collectWork(taken, plan, mayEdit).catch(unlessUnfit);
     const holdsWork = async (): Promise<boolean> =>
       !head ||
       checkout.isMerging ||
@@ -241,6 +247,7 @@ async function keepOrTidy(
       (await checkout.commitsLeft()) === 'listed';
     if (mayEdit && (await holdsWork())) return true;
   }
-  asides.push(await setLeftoversAside(taken));
+  const results = isOver && plan.task.data.handoff !== undefined ? await resultsIn(taken) : [];
+  asides.push(await setLeftoversAside(taken, results));
   return false;
 }

@@ -1,11 +1,13 @@
 // Verifies a task's commit, and joins it to its parent's branch. Subtasks take turns, so what passes is what stays.
 
-import type { LooseFile } from '../git/checkout.js';
+import type { LooseFile } from '../git/clone.js';
 import { shortCommit } from '../git/git.js';
+import type { Mirror } from '../git/mirror.js';
 import { followOwner } from '../git/publish.js';
 import type { CheckFailure } from '../run/checkouts/check.js';
 import { checkCommit } from '../run/checkouts/check.js';
 import { discardMade, making, withoutOwnFiles } from '../run/checkouts/loose-files.js';
+import { resultPatternsOf } from '../run/checkouts/results.js';
 import { listOfFiles } from '../run/checkouts/set-aside.js';
 import { advanceTo } from '../run/checkouts/take.js';
 import type { CheckoutUser, TakenCheckout } from '../run/checkouts/taken.js';
@@ -54,6 +56,8 @@ export type Delivery = {
 
 export type Delivered = { commit: string; conflict?: Combined['conflict']; fault?: Fault; notes: string[] };
 
+export const branchLeaseOf = (mirror: Mirror, branch: string): string => `branch.${mirror.name}.${branch}`;
+
 export function withBranch<T>(
   plan: BranchPlan,
   branch: string,
@@ -62,7 +66,7 @@ export function withBranch<T>(
 ): Promise<T> {
   const onWait = (): void =>
     user.emit({ type: 'note', text: `Waiting for another run to finish with the branch ${branch}` });
-  return inTurn(plan.workplace, `branch.${plan.mirror.name}.${branch}`, user.signal, work, onWait);
+  return inTurn(plan.workplace, branchLeaseOf(plan.mirror, branch), user.signal, work, onWait);
 }
 
 /** For a checkout whose work is all committed, and on the task's branch in the mirror. */
@@ -155,13 +159,17 @@ async function checkUnlessPassed(
   return isKnown ? undefined : checkCommit(taken, commands);
 }
 
-/** A task's own check may be about a file that git ignores, such as a PDF. That says nothing of the commit, but is no fault. */
+/**
+ * A task's own check may be about a file that git ignores, such as a PDF. So may that of a repository with `results`.
+ * That says nothing of the commit, but is no fault.
+ */
 async function withOwnFilesIfNeeded(
   taken: TakenCheckout,
   { commands, own }: Delivery,
   failure: CheckFailure | undefined,
 ): Promise<{ passed: string[]; loosely: string[]; failure?: Fault }> {
-  if (!failure?.command || own.length === 0 || taken.repo.verify.includes(failure.command))
+  const ofCommitAlone = resultPatternsOf(taken.repo).length > 0 ? [] : taken.repo.verify;
+  if (!failure?.command || own.length === 0 || ofCommitAlone.includes(failure.command))
     return { passed: commands, loosely: [], failure };
   const first = commands.indexOf(failure.command);
   const [passed, loosely] = [commands.slice(0, first), commands.slice(first)];

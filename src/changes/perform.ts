@@ -10,9 +10,12 @@ import { claimsToBeDone, verifyCommandsOf } from '../run/verify.js';
 import type { CheckResult, Verification } from '../runners/verify.js';
 import { passing, verified } from '../runners/verify.js';
 import { paragraphs } from '../sys/text.js';
+import { recordRequestsBefore } from './earlier/requests.js';
+import { leaveWorktreesOf } from './earlier/worktrees.js';
 import { deliverElsewhere, joinHandwork, reposUnder } from './elsewhere.js';
 import { checkHandwork } from './handwork.js';
 import { runInCheckout } from './in-checkout.js';
+import type { BranchPlan } from './plan.js';
 
 export const roleRunner =
   (notes: PromptNotes): Perform<Ending> =>
@@ -24,12 +27,15 @@ export const roleRunner =
     const user = (): CheckoutUser => userOf(job, cwd, signal);
     const hasRepos = !!office.reposFile.read().value?.size;
 
+    if (repo) await leaveWorktreesOf(workplace, repo, task, signal);
+    if (hasRepos) await recordRequestsBefore(workplace, task);
+
     // Whoever is to read or review the work must stand on all of it.
     const { parent, root, after, subtasks } = task.header;
     const [above] = hasRepos && parent && root && after ? await tasksWithId(workplace, parent) : [];
     for (const manager of [above?.task, hasRepos && subtasks && task]) if (manager) await joinHandwork(user(), manager);
 
-    const others = async (): Promise<CheckResult> => {
+    const others = async (held?: BranchPlan): Promise<CheckResult> => {
       const repos = hasRepos && subtasks ? await reposUnder(workplace, task) : [];
       return (
         (await deliverElsewhere(
@@ -37,6 +43,7 @@ export const roleRunner =
           task,
           repos.filter(({ name }) => name !== repo?.name),
           false,
+          held,
         )) ?? {}
       );
     };

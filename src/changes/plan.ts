@@ -41,8 +41,7 @@ export async function planOf(
   isByHand: boolean,
 ): Promise<BranchPlan> {
   const open = openChanges(workplace.layout).filter((change) => change.mirror === mirror.name);
-  const changeOf = (ref: string | undefined): Change | undefined =>
-    open.find(({ requests }) => requests.some((other) => other === ref));
+  const changeOf = (ref: string): Change | undefined => open.find(({ requests }) => requests.includes(ref));
   const named = ({ header, ...rest }: Task): string | undefined =>
     header.branch && (isOfficeBranch(header.branch) || workplace.office.repoNameOf({ header, ...rest }) === repo.name)
       ? header.branch
@@ -59,13 +58,15 @@ export async function planOf(
 
   const request = line.at(-1) ?? task;
   const wanted = named(request);
+  const retriedIn = open.find((change) => isRetriedSubtask(change, request));
   const carriedOn =
+    retriedIn ??
     changeOf(formatRef(request)) ??
     (wanted
       ? open.find((change) => isOfficeBranch(wanted) && isPartOf(change, wanted))
-      : changeOf(request.header.continues));
+      : await continuedChange(workplace, request, open));
   const top = carriedOn ?? (await branchOfRequest(workplace, mirror, repo, request, wanted, isByHand));
-  const choices: Choice[] = [top];
+  const choices: Choice[] = retriedIn ? [{ branch: ownBranchOf(request) }, top] : [top];
   for (const subtask of line.slice(0, -1).reverse()) {
     const [own, inherited] = [ownBranchOf(subtask), named(subtask)];
     const isFree = inherited && !choices.some(({ branch }) => branch === inherited);
@@ -81,6 +82,24 @@ export async function planOf(
   const plan = { workplace, mirror, repo, task, request, branch, above: above.map((other) => other.branch) };
   const forkOf = choices.flatMap((choice) => choice.forkOf ?? []);
   return { ...plan, forkOf, key: { mirror: mirror.name, branch: top.branch }, isNamed: top.isNamed ?? false };
+}
+
+/** For the top of a line. A subtask that is retried after its manager has done with it has no parent any more. */
+export function isRetriedSubtask(change: Change, request: Task): boolean {
+  return change.branches.includes(ownBranchOf(request));
+}
+
+/** A follow-up that never came to the repository, such as a question, does not end the line. */
+async function continuedChange(workplace: Workplace, request: Task, open: Change[]): Promise<Change | undefined> {
+  const earlier = new Set(union([], request.header.continues));
+  for (const id of earlier) {
+    // `continues` holds only an id, and a plain one may be that of several requests.
+    const changes = open.filter(({ requests }) => requests.some((ref) => parseRef(ref).id === id));
+    if (changes.length > 0) return changes.length === 1 ? changes[0] : undefined;
+    const [entry, namesake] = await tasksWithId(workplace, id);
+    if (entry?.task.header.continues && !namesake) earlier.add(entry.task.header.continues);
+  }
+  return undefined;
 }
 
 export function isPartOf(change: Change, branch: string): boolean {
@@ -123,6 +142,13 @@ async function branchOfRequest(
   return isTheirs ? { branch: own, forkOf: wanted, isNamed: true } : { branch: wanted, isNamed: true };
 }
 
+export function newChange({ key, request, isNamed }: BranchPlan, base: Base): Change {
+  return {
+    ...{ ...key, repos: [], base: base.name, title: request.title, requests: [], request: formatRef(request) },
+    ...{ isNamed: isNamed || undefined, after: [], branches: [], authors: [], passes: {} },
+  };
+}
+
 /** Records that the task has a part in the change, which is made if there is none. */
 export function enterChange(plan: BranchPlan, base: Base, author: string | undefined): Promise<Change> {
   const { workplace, mirror, repo, request, key } = plan;
@@ -136,18 +162,7 @@ export function enterChange(plan: BranchPlan, base: Base, author: string | undef
         undefined,
         isOfficeBranch(key.branch) ? {} : { [refOf('published', key.branch)]: undefined },
       );
-    const change: Change = open ?? {
-      ...{
-        ...key,
-        repos: [],
-        base: base.name,
-        title: request.title,
-        requests: [],
-        request: ref,
-        isNamed: plan.isNamed || undefined,
-      },
-      ...{ after: [], branches: [], authors: [], passes: {}, joined: earlier?.joined },
-    };
+    const change: Change = open ?? { ...newChange(plan, base), joined: earlier?.joined };
     const isBeginning = !change.hasWork;
     const before = openChanges(workplace.layout).filter(
       (other) =>
@@ -165,6 +180,7 @@ export function enterChange(plan: BranchPlan, base: Base, author: string | undef
       after: union(change.after, ...before.map(({ branch }) => branch)),
       branches: union(change.branches, ...[plan.branch, ...plan.above].slice(0, -1)),
       authors: union(change.authors, author),
+      isEarlier: undefined,
     });
   });
 }

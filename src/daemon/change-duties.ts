@@ -1,15 +1,16 @@
 // Moves changes on: verifies what no run has, lands what is decided, and tells of what needs a person.
 
 import { AUTOMATIC, decideUnasked } from '../changes/decisions.js';
+import { leaveIdleWorktrees } from '../changes/earlier/worktrees.js';
 import { findHandwork } from '../changes/handwork.js';
 import { land } from '../changes/land.js';
-import { hasRepository, verifyChange } from '../changes/outside-a-run.js';
+import { verifyChange } from '../changes/outside-a-run.js';
 import { landsUnasked, problemsOfChanges, unmergedBefore } from '../changes/problems.js';
 import { openChanges } from '../changes/record.js';
 import { refreshChanges } from '../changes/refresh.js';
 import { deliverSendBack } from '../changes/send-back.js';
 import type { Standing } from '../changes/standing.js';
-import { standingsOf } from '../changes/standing.js';
+import { hasRepository, standingsOf } from '../changes/standing.js';
 import { notifyWhenDue } from '../engine/notices.js';
 import { OFFICE_SCOPE } from '../engine/pauses.js';
 import { changesOf, hasChanges } from '../queue/changes.js';
@@ -82,6 +83,7 @@ export const changeDuties: DutyMaker = (daemon) => {
   }
 
   return [
+    { name: 'worktrees', run: () => leaveIdleWorktrees(workplace) },
     {
       name: 'changes',
       watches: [changesOf(layout), layout.done],

@@ -25,26 +25,44 @@ export type Repository = {
 export async function openRepository(directory: string): Promise<Repository> {
   if (!stat(directory)?.isDirectory())
     throw new Refusal(`${directory} does not exist. Clone it there, or correct the path.`);
-  const questions = ['--git-common-dir', '--show-object-format', '--show-cdup', '--show-prefix'];
-  const [answers, listed] = await Promise.all([
-    git(directory, ['rev-parse', '--path-format=absolute', ...questions]).catch((error: unknown) => {
-      throw whyNoRepository(directory, error);
-    }),
+  const [location, listed] = await Promise.all([
+    locateRepository(directory),
     tryGit(directory, ['config', '--list', '-z']),
   ]);
+  const settings = settingsIn(listed);
+  const partial = settings.flatMap(([key]) => /^remote\.(.*)\.partialclonefilter$/.exec(key)?.[1] ?? []).at(0);
+  if (partial) {
+    const there = `git -C ${shellQuote(directory)}`;
+    throw new Refusal(
+      `${directory} is a partial clone, which lacks files that a checkout needs. Complete it with: ` +
+        `${there} fetch --refetch --no-filter ${shellQuote(partial)} && ` +
+        `${there} config --unset ${shellQuote(`remote.${partial}.partialclonefilter`)}`,
+    );
+  }
+  return { ...location, settings };
+}
+
+export type RepositoryLocation = Omit<Repository, 'settings'>;
+
+/** Where `directory` lies in git's eyes. Refused if it is in no repository. */
+export async function locateRepository(directory: string): Promise<RepositoryLocation> {
+  const questions = ['--git-common-dir', '--show-object-format', '--show-cdup', '--show-prefix'];
+  const answers = await git(directory, ['rev-parse', '--path-format=absolute', ...questions]).catch(
+    (error: unknown) => {
+      throw whyNoRepository(directory, error);
+    },
+  );
   const [gitDirectory = '', objectFormat = '', up = '', prefix = ''] = answers.split('\n');
-  const settings = namesIn(listed).map((entry): [string, string] => {
+  const top = path.resolve(fs.realpathSync(directory), up);
+  return { path: directory, gitDirectory: fs.realpathSync(gitDirectory), top, prefix, objectFormat };
+}
+
+/** From `git config --list -z`. */
+export function settingsIn(listed: string | undefined): Repository['settings'] {
+  return namesIn(listed).map((entry) => {
     const [key = '', ...lines] = entry.split('\n');
     return [key, lines.length > 0 ? lines.join('\n') : 'true'];
   });
-  if (settings.some(([key]) => /^remote\..*\.partialclonefilter$/.test(key))) {
-    throw new Refusal(
-      `${directory} is a partial clone, which lacks files that a checkout needs. Complete it there with: ` +
-        'git config --unset remote.origin.partialclonefilter && git fetch --refetch --no-filter',
-    );
-  }
-  const top = path.resolve(fs.realpathSync(directory), up);
-  return { path: directory, gitDirectory: fs.realpathSync(gitDirectory), top, prefix, objectFormat, settings };
 }
 
 function whyNoRepository(directory: string, error: unknown): unknown {
@@ -81,6 +99,11 @@ export function ownersGit(
   options?: GitOptions,
 ): Promise<string> {
   return git(directory, args, { ...options, env: { ...withSettings(QUIET_SETTINGS), ...options?.env } });
+}
+
+/** The arguments by which a fetch names it. The owner's `safe.directory` is for its folder, and git would want .git too. */
+export function asSource({ gitDirectory }: Repository): string[] {
+  return [`--upload-pack=git -c ${shellQuote(`safe.directory=${gitDirectory}`)} upload-pack`, gitDirectory];
 }
 
 /** Each ref's commit, from lines of a commit and a name. */

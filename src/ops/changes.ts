@@ -2,16 +2,19 @@
 
 import * as v from 'valibot';
 import { decideToMerge, discardChange } from '../changes/decisions.js';
+import { recordEarlierRequests } from '../changes/earlier/requests.js';
 import { findChange } from '../changes/find.js';
 import { findHandwork } from '../changes/handwork.js';
 import { land } from '../changes/land.js';
-import { hasRepository, reposOf, verifyChange } from '../changes/outside-a-run.js';
+import { reposOf, verifyChange } from '../changes/outside-a-run.js';
 import { unmergedBefore } from '../changes/problems.js';
+import type { Change } from '../changes/record.js';
 import { latestChange, union } from '../changes/record.js';
 import { refreshChanges } from '../changes/refresh.js';
 import { deliverSendBack } from '../changes/send-back.js';
 import type { ChangeState, Standing } from '../changes/standing.js';
-import { standingOf, standingsOf } from '../changes/standing.js';
+import { hasRepository, standingOf, standingsOf } from '../changes/standing.js';
+import { leftOutNotes } from '../changes/summary.js';
 import type { Workplace } from '../engine/workplace.js';
 import type { Size } from '../git/diff.js';
 import { describeSize, diffOf, diffstatOf } from '../git/diff.js';
@@ -21,7 +24,8 @@ import { openMirror } from '../run/checkouts/mirrors.js';
 import { SECOND, sleep } from '../sys/clock.js';
 import type { Cell, Style } from '../sys/terminal.js';
 import { say } from '../sys/terminal.js';
-import { oneLine } from '../sys/text.js';
+import { cutToBytes, oneLine } from '../sys/text.js';
+import type { Context } from './base/operation.js';
 import { described, operation, people, toggle, words } from './base/operation.js';
 
 export type ChangeView = {
@@ -42,7 +46,7 @@ export type ChangeView = {
   merged_as?: string;
 };
 
-function viewOf(workplace: Workplace, { change, state, rejection }: Standing): ChangeView {
+export function viewOf(workplace: Workplace, { change, state, rejection }: Standing): ChangeView {
   const { request: id, title, repos, branch, base, tip: commit, size, closed } = change;
   const passes = change.passes[commit ?? ''];
   const before = closed ? undefined : unmergedBefore(workplace, change);
@@ -52,7 +56,7 @@ function viewOf(workplace: Workplace, { change, state, rejection }: Standing): C
     working: change.failed?.commit === commit ? change.failed?.cause : undefined,
     rejected:
       rejection && `${rejection.assignee} rejected it in ${rejection.id}: ${rejection.header.outcome_reason ?? ''}`,
-    kept: change.isNamed ? 'It is on a branch that you named.' : 'Its repository has "land: never".',
+    kept: whyKept(change),
     incomplete: `Its subtasks' work is on branches of their own. See: intray show ${id}`,
   };
   const reason = union(
@@ -77,6 +81,12 @@ function viewOf(workplace: Workplace, { change, state, rejection }: Standing): C
   };
 }
 
+function whyKept(change: Change): string {
+  if (change.isEarlier)
+    return ['It is from before the upgrade, and is checked when you merge it.', ...leftOutNotes(change)].join(' ');
+  return change.isNamed ? 'It is on a branch that you named.' : 'Its repository has "land: never".';
+}
+
 const STYLE_OF: Partial<Record<ChangeState, Style>> = {
   ready: 'green',
   blocked: 'red',
@@ -96,6 +106,7 @@ export const changes = operation({
   allowed: people,
   async run({ workplace }): Promise<ChangeView[]> {
     await findHandwork(workplace);
+    await recordEarlierRequests(workplace);
     await refreshChanges(workplace, { fetch: true, signal: AbortSignal.timeout(FETCH_PATIENCE_MS) });
     const standings = await standingsOf(workplace);
     return standings.filter(({ change }) => change.hasWork).map((standing) => viewOf(workplace, standing));
@@ -125,18 +136,27 @@ const shown = v.optional(
   ),
 );
 
+/** `left_out_bytes` is set if the end of the diff was cut off. */
+export type ChangeDiff = ChangeView & { diff: string; left_out_bytes?: number };
+
 export const diff = operation({
   name: 'diff',
   summary: "Show a request's change against its base",
   input: v.strictObject({ ...which, stat: toggle('only the files and their sizes') }),
   allowed: people,
-  async run({ workplace }, { id, repo, stat }): Promise<ChangeView & { diff: string }> {
+  async run({ workplace }, { id, repo, stat }): Promise<ChangeDiff> {
     const change = await findChange(workplace, id, repo);
     const { from, tip } = change;
     const view = viewOf(workplace, await standingOf(workplace, change));
     if (!from || !tip) return { ...view, diff: '' };
     const mirror = await openMirror(workplace, reposOf(workplace, change)[0]);
     return { ...view, diff: stat ? (await diffstatOf(mirror, from, tip)).stat : await diffOf(mirror, from, tip) };
+  },
+  abridge(output, mostBytes) {
+    const start = cutToBytes(output.diff, mostBytes);
+    if (start === output.diff) return output;
+    const diff = start.slice(0, start.lastIndexOf('\n') + 1);
+    return { ...output, diff, left_out_bytes: Buffer.byteLength(output.diff) - Buffer.byteLength(diff) };
   },
   cli: {
     args: ['id'],
@@ -162,35 +182,50 @@ export const diff = operation({
   },
 });
 
+/** Lands a decided change if no daemon is there to. With `wait`, it also waits for one that is. */
+async function carryOut(
+  { workplace, signal, lifetime, say }: Context,
+  decided: Change,
+  wait: boolean,
+): Promise<Change> {
+  let change = decided;
+  const isOurs = (): boolean =>
+    !workplace.office.isInDaemon &&
+    hasRepository(workplace, change) &&
+    !liveDaemons(workplace.layout).some(({ local }) => local);
+  const isUnderWay = (): boolean => !!change.sendBack || (!!change.decision && !change.obstacle);
+
+  while (isUnderWay() && (wait || isOurs())) {
+    // What it stands on goes first.
+    let next = change;
+    for (let before = unmergedBefore(workplace, next); before; before = unmergedBefore(workplace, next)) next = before;
+    if (next !== change && (!next.decision || next.obstacle)) break;
+    if (isOurs()) {
+      say(`Merging ${next.branch} into ${next.base}. Its checks write to: intray logs ${next.request}`);
+      await land(workplace, next, lifetime ?? signal, () => say('Waiting for another merge to end.'));
+      await deliverSendBack(workplace, next);
+    } else await sleep(25, signal);
+    signal.throwIfAborted();
+    change = latestChange(workplace.layout, change) ?? change;
+  }
+  return change;
+}
+
 export const merge = operation({
   name: 'merge',
   summary: "Merge a request's change into its base, once the merged commit has passed verify",
   input: v.strictObject({ ...which, commit: shown, wait: toggle('wait until it has landed, or cannot') }),
   allowed: people,
-  async run({ workplace, by, signal, say }, { id, repo, commit, wait }): Promise<ChangeView> {
+  async run(context, { id, repo, commit, wait }): Promise<ChangeView> {
+    const { workplace, by, signal, lifetime, afterDelivery } = context;
     const found = await findChange(workplace, id, repo);
     if (found.hasHandwork && !found.tip) await verifyChange(workplace, await standingOf(workplace, found), signal);
     let change = await decideToMerge(workplace, found, commit, by);
-    const isOurs = (): boolean =>
-      !workplace.office.isInDaemon &&
-      hasRepository(workplace, change) &&
-      !liveDaemons(workplace.layout).some(({ local }) => local);
-    const isUnderWay = (): boolean => !!change.sendBack || (!!change.decision && !change.obstacle);
-
-    while (isUnderWay() && (wait || isOurs())) {
-      // What it stands on goes first.
-      let next = change;
-      for (let before = unmergedBefore(workplace, next); before; before = unmergedBefore(workplace, next))
-        next = before;
-      if (next !== change && (!next.decision || next.obstacle)) break;
-      if (isOurs()) {
-        say(`Merging ${next.branch} into ${next.base}. Its checks write to: intray logs ${next.request}`);
-        await land(workplace, next, signal, () => say('Waiting for another merge to end.'));
-        await deliverSendBack(workplace, next);
-      } else await sleep(25, signal);
-      signal.throwIfAborted();
-      change = latestChange(workplace.layout, change) ?? change;
-    }
+    if (lifetime && !wait) {
+      const landing = carryOut({ ...context, signal: lifetime }, change, false);
+      landing.catch(() => {});
+      afterDelivery(async () => void (await landing));
+    } else change = await carryOut(context, change, wait);
     return viewOf(workplace, await standingOf(workplace, change));
   },
   cli: {

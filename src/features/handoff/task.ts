@@ -1,12 +1,16 @@
 // An approved handoff becomes a task, and the task's outcome goes into its receipt.
+
 import path from 'node:path';
+import { unlessRefusal } from '../../changes/handwork.js';
 import { tasksWithId } from '../../engine/find.js';
 import { steer } from '../../engine/steer.js';
 import type { Workplace } from '../../engine/workplace.js';
-import { commitOf, tryGit } from '../../git/git.js';
+import { commitOf } from '../../git/git.js';
+import { type Mirror, refOf } from '../../git/mirror.js';
 import { submitOnce } from '../../org/submit.js';
 import type { GoodEntry } from '../../queue/entry.js';
 import type { Locator } from '../../queue/locate.js';
+import { openMirror } from '../../run/checkouts/mirrors.js';
 import { UsageError } from '../../sys/errors.js';
 import { exists, readBytes } from '../../sys/read.js';
 import { cutToBytes } from '../../sys/text.js';
@@ -93,17 +97,25 @@ export async function followTask(
 /** The task's report, and where it left its work. */
 async function resultOf({ workplace, repo }: Receiver, { receipt }: Handoff, task: Task): Promise<ReceiptChange> {
   const heading = phrases[workplace.office.company.wording].report;
-  const { branch, worktree } = task.header;
+  const { branch, set_aside } = task.header;
   const report = cutToBytes(reportOf(bodyOf(task)), MAX_QUOTED_REPORT_BYTES);
-  const prefix = worktree && (await tryGit(repo.path, ['rev-parse', '--show-prefix']));
-  const tip = branch && (await commitOf(repo.path, `refs/heads/${branch}`));
+  // A repository that cannot be read is for the closing check to report.
+  const mirror = branch || set_aside ? await openMirror(workplace, repo).catch(unlessRefusal) : undefined;
+  const tip = branch && ((mirror && tipOf(mirror, branch)) ?? task.header.commit);
   return {
     task_problem: undefined,
     branch: tip && branch,
     commit: tip,
-    left_in: worktree && exists(worktree) ? path.resolve(worktree, prefix ?? '') : undefined,
+    left_in: set_aside && path.resolve(set_aside, mirror?.owner.prefix ?? ''),
     evidence: withSection(receipt?.evidence, heading, report && finished(report, '\n')),
   };
+}
+
+/** The office's, which the owner's repository may not have yet, unless the owner has moved theirs. */
+function tipOf(mirror: Mirror, branch: string): string | undefined {
+  const theirs = mirror.refs.get(`refs/owner/heads/${branch}`);
+  const ours = mirror.tipOf(branch);
+  return theirs === mirror.refs.get(refOf('published', branch)) ? (ours ?? theirs) : (theirs ?? ours);
 }
 
 function draftFor({ workplace, repo, graph }: Receiver, handoff: Handoff, request: HandoffRequest): Draft {

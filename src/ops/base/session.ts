@@ -23,6 +23,7 @@ export type SessionOptions = {
   /** The caller is another process. */
   isRemote?: boolean;
   say?(message: string): void;
+  lifetime?: Context['lifetime'];
 };
 
 export class Session implements Caller {
@@ -83,6 +84,7 @@ export class Session implements Caller {
       get signal() {
         return options.signal ?? new AbortController().signal;
       },
+      lifetime: this.options.lifetime,
       features: this.features,
       actor,
       by: describeActor(actor),

@@ -85,7 +85,7 @@ export async function installInputs({ repo, checkout, commands }: TakenCheckout)
     '-z',
     '--',
     ...INPUTS,
-    ...named.map((file) => `:(top,literal)${file}`),
+    ...[...named, ...checkout.submodules.paths].map((file) => `:(top,literal)${file}`),
   ]);
   const files = namesIn(listed).map((entry) => [entry.slice(entry.indexOf('\t') + 1), entry.split(' ')[1]]);
   const programs = TOOLCHAINS.flatMap((name) => {

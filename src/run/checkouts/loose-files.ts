@@ -2,7 +2,7 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
-import type { LooseFile } from '../../git/checkout.js';
+import type { LooseFile } from '../../git/clone.js';
 import { exists, list } from '../../sys/read.js';
 import { moveBetween, removeScratch } from '../../sys/scratch.js';
 import { fingerprintOf } from './fingerprint.js';
@@ -25,9 +25,9 @@ export async function sortLooseFiles({ checkout, slot, repo }: TakenCheckout): P
   for (const file of files) {
     const [full, isIgnored] = [path.join(checkout.top, file.path), file.kind === 'ignored'];
     if (isIgnored && kept.some((folder) => `${file.path}/`.startsWith(`${folder}/`))) continue;
-    const dependency = isIgnored && DEPENDENCIES.exec(file.path)?.[0];
-    if (dependency) {
-      if (!sorted.dependencies.includes(dependency)) sorted.dependencies.push(dependency);
+    if (isIgnored && DEPENDENCIES.test(file.path) && !CACHES.test(file.path)) {
+      // Only what is ignored, since a folder such as .yarn or vendor may hold tracked files too.
+      sorted.dependencies.push(file.path);
     } else if (isIgnored && kept.some((folder) => folder.startsWith(`${file.path}/`)) && isFolder(full)) {
       // Only a part of it is kept, so the loop goes on to what is inside.
       files.push(...list(full).map((name) => ({ ...file, path: `${file.path}/${name}` })));
@@ -75,9 +75,7 @@ export async function discardMade(taken: TakenCheckout): Promise<string[]> {
   slot.save({ setUpOn: undefined });
   const { made, own } = await sortLooseFiles(taken);
   for (const file of made) removeScratch(path.join(checkout.top, file.path));
-  const tracked = made.filter(({ kind }) => kind === 'changed').map((file) => `${file.path}\0`);
-  if (tracked.length > 0)
-    await checkout.git(['checkout-index', '--force', '--index', '-z', '--stdin'], { input: tracked.join('') });
+  await checkout.restore(made.filter(({ kind }) => kind === 'changed').map((file) => file.path));
   // One that the run has changed since, as by building again, is still unlikely to be its work.
   slot.save({
     made: Object.fromEntries(
@@ -101,8 +99,10 @@ export async function withoutOwnFiles<T>(taken: TakenCheckout, own: LooseFile[],
 }
 
 export function bringBackHidden({ slot, checkout }: TakenCheckout): void {
-  const { hidden } = slot.state;
+  const { hidden, notMade } = slot.state;
   if (!hidden) return;
+  // A fault cut `making` short. These must not be taken for its files, which are deleted.
+  if (notMade) slot.save({ notMade: [...notMade, ...hidden] });
   slot.refuseIfLost();
   for (const file of hidden) moveBetween(path.join(slot.records, 'hidden'), checkout.top, file);
   slot.save({ hidden: undefined, setUpOn: undefined });

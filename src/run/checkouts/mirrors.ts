@@ -4,17 +4,15 @@
 import path from 'node:path';
 import type { Workplace } from '../../engine/workplace.js';
 import { fetchOrigin } from '../../git/base.js';
-import { git } from '../../git/git.js';
 import type { TakeTurn } from '../../git/mirror.js';
-import { Mirror } from '../../git/mirror.js';
-import { formatSettings } from '../../git/owner-settings.js';
+import { initMirror, Mirror } from '../../git/mirror.js';
 import type { Repository } from '../../git/repository.js';
 import { hasOrigin, openRepository } from '../../git/repository.js';
 import type { Repo } from '../../office/repos.js';
 import { MARK_VARIABLE } from '../../sys/processes/marks.js';
 import { digest, randomToken } from '../../sys/random.js';
 import { exists, list, readText } from '../../sys/read.js';
-import { append, removeTree, writeDurably, writeVolatile } from '../../sys/write.js';
+import { writeDurably, writeVolatile } from '../../sys/write.js';
 import { slugify } from '../../task/name.js';
 import { underWork } from '../place.js';
 import { inTurn } from '../turns.js';
@@ -22,7 +20,11 @@ import { inTurn } from '../turns.js';
 export const mirrorsOf = (root: string): string => path.join(root, 'work', '_mirrors');
 
 /** Up to date with the owner's branches. */
-export async function openMirror(workplace: Workplace, repo: Repo, signal?: AbortSignal): Promise<Mirror> {
+export async function openMirror(
+  workplace: Workplace,
+  repo: Pick<Repo, 'name' | 'path'>,
+  signal?: AbortSignal,
+): Promise<Mirror> {
   const owner = await openRepository(repo.path);
   const directory =
     mirrorOf(workplace, owner) ??
@@ -35,25 +37,23 @@ export async function openMirror(workplace: Workplace, repo: Repo, signal?: Abor
   return mirror;
 }
 
-function mirrorOf({ layout }: Workplace, owner: Repository): string | undefined {
+/** For the .git of a checkout, that of the owner's repository. */
+export function sourceOf(gitDirectory: string): string | undefined {
+  const objects = readText(path.join(gitDirectory, 'objects/info/alternates'))?.trim();
+  return objects && readText(path.join(objects, '../source'));
+}
+
+export function mirrorOf({ layout }: Workplace, owner: Repository): string | undefined {
   const directories = list(mirrorsOf(layout.root)).map((name) => path.join(mirrorsOf(layout.root), name));
   return directories.find((directory) => readText(path.join(directory, 'source')) === owner.gitDirectory);
 }
 
 /** A mirror that has the name already is of this repository before it was moved, or cloned anew. */
-async function makeMirror(workplace: Workplace, repo: Repo, owner: Repository): Promise<string> {
+async function makeMirror(workplace: Workplace, repo: Pick<Repo, 'name'>, owner: Repository): Promise<string> {
   const made = mirrorOf(workplace, owner);
   if (made) return made;
   const directory = path.join(underWork(workplace.office, '_mirrors'), `${slugify(repo.name)}.git`);
-  if (!exists(path.join(directory, 'source'))) {
-    removeTree(directory);
-    const options = ['--quiet', '--bare', '--template=', `--object-format=${owner.objectFormat}`];
-    await git(path.dirname(directory), ['init', ...options, directory], { env: { GIT_DEFAULT_REF_FORMAT: 'files' } });
-    append(path.join(directory, 'config'), formatSettings([['gc.pruneExpire', 'never']]));
-    // Without these, a power cut would leave a folder that git does not know, though every commit in it was synced.
-    for (const file of ['HEAD', 'config'])
-      await writeDurably(path.join(directory, file), readText(path.join(directory, file)) ?? '');
-  }
+  if (!exists(path.join(directory, 'source'))) await initMirror(directory, owner.objectFormat);
   await writeDurably(path.join(directory, 'source'), owner.gitDirectory);
   return directory;
 }

@@ -2,6 +2,7 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
+import type { Workplace } from '../../engine/workplace.js';
 import { randomToken } from '../../sys/random.js';
 import { exists, list } from '../../sys/read.js';
 import { moveBetween, removeScratch } from '../../sys/scratch.js';
@@ -16,6 +17,10 @@ export type SetAside = { directory: string; named: string[] };
 
 export const setAsideOf = (root: string): string => path.join(root, 'work', '_set-aside');
 
+export function newSetAsideFolder({ layout }: Workplace, task: string = 'unknown'): string {
+  return path.join(setAsideOf(layout.root), `${slugify(task)}.${randomToken(4)}`);
+}
+
 const SELDOM_WORK =
   /(^|\/)(\.DS_Store|\.coverage|coverage|\.nyc_output|\.next|\.cache|\.eslintcache|[^/]*\.(pyc|o|tsbuildinfo))$/;
 
@@ -24,12 +29,18 @@ export function mayBeWork({ slot }: TakenCheckout, files: string[]): string[] {
   return files.filter((file) => !Object.hasOwn(slot.state.made ?? {}, file) && !SELDOM_WORK.test(file));
 }
 
-/** Leaves only tracked files and kept folders, and no `.git`. Undefined if there was nothing to keep. */
-export async function setLeftoversAside(taken: TakenCheckout): Promise<SetAside | undefined> {
+/** Leaves only tracked files and kept folders, and no `.git`. `also` are kept whoever made them. Undefined if there was nothing to keep. */
+export async function setLeftoversAside(taken: TakenCheckout, also: string[] = []): Promise<SetAside | undefined> {
   const { workplace, slot, checkout } = taken;
-  const { task = 'unknown', head } = slot.state;
-  const directory = path.join(setAsideOf(workplace.layout.root), `${slugify(task)}.${randomToken(4)}`);
-  const [sorted, commits] = await Promise.all([sortLooseFiles(taken), checkout.commitsLeft()]);
+  const { task, head } = slot.state;
+  const directory = newSetAsideFolder(workplace, task);
+  const sorted = await sortLooseFiles(taken);
+  const gits = await Promise.all(
+    [checkout, ...(await checkout.submodules.all())].map(async (one) => ({
+      file: path.relative(checkout.top, path.join(one.top, '.git')),
+      commits: await one.commitsLeft(),
+    })),
+  );
   // With no record of its commit, nothing in it can be told from work.
   const unknown = head ? [] : list(checkout.top).filter((name) => name !== '.git');
   const own = [...sorted.own.map((file) => file.path), ...unknown].filter((file) =>
@@ -41,18 +52,19 @@ export async function setLeftoversAside(taken: TakenCheckout): Promise<SetAside 
   const strays = beside.filter((name) => !links.includes(name));
 
   slot.save({ branch: undefined, tip: undefined, start: undefined, conflicts: undefined, setUpOn: undefined });
-  for (const file of own) moveBetween(checkout.top, directory, file);
+  for (const file of [...own, ...also]) moveBetween(checkout.top, directory, file);
   for (const name of strays) moveBetween(slot.directory, path.join(directory, '_beside'), name);
   // Taken whole, since a bundle would lose older stashes.
-  if (commits) moveBetween(checkout.top, directory, '.git');
-  for (const file of [...sorted.made.map((file) => file.path), '.git']) removeScratch(path.join(checkout.top, file));
+  for (const { file, commits } of gits) if (commits) moveBetween(checkout.top, directory, file);
+  for (const file of [...sorted.made.map((file) => file.path), ...gits.map(({ file }) => file)])
+    removeScratch(path.join(checkout.top, file));
   for (const name of links) remove(path.join(slot.directory, name));
   slot.save({ made: undefined });
 
   const named = [
     ...mayHaveBeenWork,
     ...strays.map((name) => `../${name}`),
-    ...(commits === 'listed' ? ['.git (stashes or side branches)'] : []),
+    ...gits.filter(({ commits }) => commits === 'listed').map(({ file }) => `${file} (stashes or side branches)`),
   ];
   return exists(directory) ? { directory, named } : undefined;
 }

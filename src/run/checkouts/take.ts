@@ -2,14 +2,15 @@
 
 import path from 'node:path';
 import type { Base } from '../../git/base.js';
-import { Checkout, patternFor } from '../../git/checkout.js';
+import { Checkout } from '../../git/checkout.js';
+import { patternFor } from '../../git/clone.js';
 import type { Mirror } from '../../git/mirror.js';
 import type { Repo } from '../../office/repos.js';
 import { killMarked } from '../../sys/processes/marks.js';
 import { link } from '../../sys/scratch.js';
 import type { Task } from '../../task/task.js';
 import { bringBackHidden, discardMade, noteMade } from './loose-files.js';
-import type { SlotWish } from './pool.js';
+import type { SlotWish, TakenSlot } from './pool.js';
 import { takeSlot } from './pool.js';
 import type { SetAside } from './set-aside.js';
 import { setLeftoversAside } from './set-aside.js';
@@ -22,11 +23,19 @@ export async function takeCheckout(
   mirror: Mirror,
   wish: SlotWish,
 ): Promise<TakenCheckout> {
+  const onWait = (): void => user.emit({ type: 'note', text: 'Waiting for another run to finish with its checkout' });
+  return openSlot(user, repo, mirror, await takeSlot(user.workplace, repo, wish, user.signal, onWait));
+}
+
+/** The same, for a slot that is leased already. */
+export async function openSlot(
+  user: CheckoutUser,
+  repo: Repo,
+  mirror: Mirror,
+  { slot, lease }: TakenSlot,
+): Promise<TakenCheckout> {
   const { workplace, signal, verifyEnv, ...commands } = user;
   const log = (text: string): void => user.emit({ type: 'note', text });
-  const { slot, lease } = await takeSlot(workplace, repo, wish, signal, () =>
-    log('Waiting for another run to finish with its checkout'),
-  );
   slot.lease = lease;
   try {
     const { top, prefix } = mirror.owner;
@@ -70,7 +79,7 @@ export function giveBack({ slot, lease }: TakenCheckout): void {
 }
 
 /** Even where the repository forgets to ignore them, these are nobody's work. */
-const ALWAYS_IGNORED = ['node_modules/', '.venv/', '__pycache__/'];
+const ALWAYS_IGNORED = ['node_modules/', '.venv/', '__pycache__/', '._*', '.DS_Store', 'Thumbs.db', 'desktop.ini'];
 
 export type BranchStart = {
   task: string;
@@ -86,10 +95,14 @@ export async function startAfresh(taken: TakenCheckout, start: BranchStart): Pro
   const { slot, checkout } = taken;
   const { task, branch, commit, base, mayPush } = start;
   const aside = await setLeftoversAside(taken);
-  slot.save({ task });
+  const { head = commit } = slot.state;
   await checkout.switchTo(commit);
   slot.save({ head: commit });
-  checkout.startBranch(branch, commit, base, mayPush);
+  // A folder that was kept may not be ignored in this commit, and would then pass for the task's work.
+  if (head !== commit) await setLeftoversAside(taken);
+  slot.save({ task });
+  await checkout.startBranch(branch, commit, base, mayPush);
+  for (const note of new Set(checkout.submodules.notes.splice(0))) taken.log(`! ${note}`);
   if (start.needsSiblings) linkSiblings(taken);
   return aside;
 }
