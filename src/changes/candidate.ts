@@ -41,7 +41,7 @@ export async function makeCandidate(
   for (const { repo, commands } of checks) {
     // Each name has a folder of its own in the repository.
     const own = repo.path === mirror.owner.path ? mirror : await openMirror(workplace, repo, user.signal);
-    const taken = await takeCheckout(user, repo, own, { landing: true });
+    const taken = await takeCheckout(await confinedLike(user, change.authors), repo, own, { landing: true });
     try {
       if (!commit) {
         await setLeftoversAside(taken);

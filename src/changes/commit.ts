@@ -34,6 +34,9 @@ export async function collectWork(
     : ((await checkout.collect(`refs/heads/${branch}`, slot.state.start)) ?? slot.state.start ?? head);
   const isWork = isOnBranch || (await mirror.contains(head, own));
   const tip = isWork ? head : own;
+  // Before the commit is stored, so that no check of it can miss who wrote it.
+  if (mayEdit && tip !== slot.state.start && tip !== mirror.tipOf(branch))
+    await updateChange(plan.workplace, plan.key, ({ authors }) => ({ authors: union(authors, plan.task.assignee) }));
   if (mayEdit && (tip !== slot.state.start || mirror.tipOf(branch))) await saveWork(taken, plan, tip);
   return isWork ? head : undefined;
 }

@@ -88,12 +88,12 @@ async function deliverIn(user: CheckoutUser, plan: BranchPlan, isByHand: boolean
   const base = await baseOf(mirror, openChange(layout, key)?.base ?? repo.base);
   const commit = await workOf(plan, base);
   if (!commit) return undefined;
-  await enterChange(plan, base, task.assignee);
+  const { authors } = await enterChange(plan, base, isByHand ? task.assignee : undefined);
   await moveBranchOf(plan, branch, commit);
 
   const role = office.findRole(task.assignee);
   const commands = office.repoNameOf(task) === repo.name ? verifyCommandsOf(office, role, task) : repo.verify;
-  const taken = await takeCheckout(user, repo, mirror, {});
+  const taken = await takeCheckout(await confinedLike(user, authors), repo, mirror, {});
   try {
     await startAfresh(taken, {
       task: task.id,

@@ -70,7 +70,7 @@ export async function runInCheckout(run: InCheckout): Promise<RunEnd> {
       ).catch((error: unknown) => log(`! Going on with what was fetched before. ${messageOf(error)}`));
     }
     let base = await baseOf(mirror, known?.base ?? repo.base);
-    const change = await enterChange(plan, base, role.name);
+    const change = await enterChange(plan, base, undefined);
     // What it follows may have landed between those two steps, and is then in neither.
     const { after, continues } = plan.request.header;
     const isFollowing = !change.tip && change.after.length === 0 && (after || continues);
@@ -82,7 +82,7 @@ export async function runInCheckout(run: InCheckout): Promise<RunEnd> {
       isPinned: isPinned && !!task.header.conversation,
       earlier: await earlierCheckout(job),
     };
-    const taken = await takeCheckout(user, repo, mirror, wish);
+    const taken = await takeCheckout(await confinedLike(user, change.authors), repo, mirror, wish);
     try {
       taken.slot.save({ conversationOf: isPinned ? formatRef(task) : undefined });
       return await work(run, taken, plan, change, base);
@@ -127,7 +127,9 @@ async function work(
     if (isManager(role)) news.push(...leftOutNotes(change));
     for (const text of news) taken.log(`! ${text}`);
     const check = checkOf(run, taken, plan, base, asides);
-    return runnerOf(job, notes, { branch, base: base.name, news }, check).run(specOf(job, taken.cwd), signal);
+    const { sandbox: own } = job.supervision;
+    const spec = { ...specOf(job, taken.cwd), sandbox: own && withMounts(own, mountsOf(taken, own.home)) };
+    return runnerOf(job, notes, { branch, base: base.name, news }, check).run(spec, signal);
   };
   const working = perform();
   const [settled] = await Promise.allSettled([working]);

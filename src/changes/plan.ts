@@ -179,7 +179,7 @@ export function enterChange(plan: BranchPlan, base: Base, author: string | undef
       requests: union(change.requests, ref),
       after: union(change.after, ...before.map(({ branch }) => branch)),
       branches: union(change.branches, ...[plan.branch, ...plan.above].slice(0, -1)),
-      authors: union(change.authors, author),
+      authors: union(change.authors, author, ...before.flatMap(({ authors }) => authors)),
       isEarlier: undefined,
     });
   });

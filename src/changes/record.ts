@@ -31,7 +31,7 @@ export type Change = {
   isEarlier?: boolean;
   /** The branches of the changes that it stands on, and so cannot land before. */
   after: string[];
-  /** The branches of its subtasks, and the roles that may have written to any. */
+  /** The branches of its subtasks, and the roles that have committed to any. */
   branches: string[];
   authors: string[];
   /** Set once any of its branches has a commit. */

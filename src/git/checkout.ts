@@ -69,7 +69,7 @@ export class Checkout extends Clone {
     const commit = await this.commitOf(ref);
     if (!commit || commit === known) return commit;
     await admitCommits(this, commit, known);
-    const options = ['--quiet', '--no-tags', '--no-write-fetch-head'];
+    const options = ['--quiet', '--no-tags', '--no-write-fetch-head', ...readingInside(this.confinement)];
     const args = ['-c', 'fetch.fsckObjects=true', 'fetch', ...options, this.gitDirectory, commit];
     await withTimeLimit(RUNS_GIT_LIMIT_MS, undefined, (signal) => this.mirror.git(args, { signal }));
     return commit;

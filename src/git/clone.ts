@@ -20,6 +20,9 @@ export type LooseFile = { path: string; kind: 'changed' | 'new' | 'ignored'; isI
 export const RUNS_GIT_LIMIT_MS = 5 * MINUTE;
 
 export class Clone {
+  /** Set if what is in it may have been written by a confined run. It must show the checkout and the mirror. */
+  sandbox: Sandbox | undefined;
+
   /** `excludes` are patterns that both git directories ignore, besides the owner's. */
   constructor(
     readonly top: string,
@@ -32,8 +35,16 @@ export class Clone {
 
   /** The run's. Its git may move a submodule's into the parent's. */
   get gitDirectory(): string {
-    const named = this.parent && gitDirectoryOf(this.top);
-    return named?.startsWith(`${this.parent?.gitDirectory}/`) ? named : path.join(this.top, '.git');
+    const [named, parents] = [this.parent && gitDirectoryOf(this.top), this.parent?.gitDirectory];
+    const isMoved = named?.startsWith(`${parents}/`) && liesUnder(parents ?? '', path.relative(parents ?? '', named));
+    const directory = named && isMoved ? named : path.join(this.top, '.git');
+    if (this.confinement) removeTraps(directory);
+    return directory;
+  }
+
+  /** A submodule is in its parent's. */
+  get confinement(): Sandbox | undefined {
+    return this.parent ? this.parent.confinement : this.sandbox;
   }
 
   /** The daemon's git. What it writes goes straight into the mirror. */
@@ -46,7 +57,10 @@ export class Clone {
       GIT_OPTIONAL_LOCKS: '1',
       GIT_LFS_SKIP_SMUDGE: '0',
     };
-    return git(this.top, args, { ...options, env: { ...this.mirror.env, ...withSettings(QUIET_SETTINGS), ...env } });
+    const writesObjects = args[0] === 'merge' || args[0] === 'write-tree';
+    const sandbox = withMounts(this.confinement, writable(this.daemonsDirectory, writesObjects ? env.GIT_OBJECT_DIRECTORY : undefined));
+    const all = { ...this.mirror.env, ...withSettings(QUIET_SETTINGS), ...env };
+    return git(this.top, args, { ...options, env: all, sandbox }).finally(() => sandbox && removeTraps(this.daemonsDirectory));
   }
 
   /** The run's git, without its hooks. */
@@ -58,7 +72,7 @@ export class Clone {
       GIT_DIR: this.gitDirectory,
       GIT_WORK_TREE: this.top,
     };
-    return (await withTimeLimit(RUNS_GIT_LIMIT_MS, undefined, (signal) => git(this.top, args, { env, input, signal })))
+    return (await withTimeLimit(RUNS_GIT_LIMIT_MS, undefined, (signal) => git(this.top, args, { env, input, signal, sandbox: this.confinement })))
       .value;
   }
 

@@ -60,3 +60,22 @@ export function looseRef(directory: string, name: string): string | undefined {
   const target = /^ref: (refs\/heads\/.*)/.exec(text)?.[1];
   return /^([\da-f]{40,64})\n$/.exec(target ? read(target) : text)?.[1];
 }
+
+/**
+ * Deletes links and named pipes from the places in a run's git directory that the daemon reads or writes.
+ * A confined run could otherwise have the daemon write where it cannot itself.
+ */
+export function removeTraps(directory: string): void {
+  const kindOf = (file: string): fs.Stats | undefined => tolerating(GONE, () => fs.lstatSync(file, { throwIfNoEntry: false }));
+  const own = kindOf(directory);
+  if (own && !own.isDirectory()) remove(directory);
+  if (!own?.isDirectory()) return;
+  const folders = ['.', 'info', 'objects', 'objects/info', 'refs', 'modules'];
+  for (const folder of folders) {
+    const entries = tolerating(GONE, () => fs.readdirSync(path.join(directory, folder), { withFileTypes: true })) ?? [];
+    for (const entry of entries) {
+      if (!entry.isDirectory() && !entry.isFile()) remove(path.join(directory, folder, entry.name));
+      else if (entry.isDirectory() && folder.startsWith('refs')) folders.push(`${folder}/${entry.name}`);
+    }
+  }
+}

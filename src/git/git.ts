@@ -12,6 +12,8 @@ export type GitOptions = {
   input?: string;
   /** Lets git finish even if this process dies, for a step that would do harm if it were cut short. */
   mustFinish?: boolean;
+  /** For git in a checkout, whose settings and files may have it run what an agent wrote. */
+  sandbox?: Sandbox;
 };
 
 /** git, bound to one repository. */
@@ -22,24 +24,36 @@ export type Git = (args: readonly string[], options?: GitOptions) => Promise<str
 const WATCHED = `
 { trap '' TERM; read _ <&3; kill -s TERM 0; sleep 1; kill -s KILL 0; } <&- >&- 2>&- &
 trap : TERM
-git "$@" 3<&-
+"$@" 3<&-
 code=$?
 { kill -s KILL $!; wait; } 2>&-
 exit $code`;
 
+const IN_A_SANDBOX = /^(PATH|TZ|GIT_CONFIG_(COUNT|KEY_\d+|VALUE_\d+|NOSYSTEM)|GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL))$/;
+
+/** The options with which a fetch reads a repository from inside `sandbox`, so that it gets only what can be seen there. */
+export function readingInside(sandbox: Sandbox | undefined): string[] {
+  if (!sandbox) return [];
+  const { argv } = confine({ argv: ['git', 'upload-pack'], cwd: '/', env: {} }, sandbox);
+  const env = [`PATH=${process.env.PATH}`, `HOME=${sandbox.home}`, 'GIT_PROTOCOL=version=2'];
+  return [`--upload-pack=${['/usr/bin/env', '-i', ...env, ...argv].map(shellQuote).join(' ')}`];
+}
+
 /** Runs git in `directory` and gives its output without the last line end. A failure is a Refusal in git's words. */
 export async function git(directory: string, args: readonly string[], options: GitOptions = {}): Promise<string> {
-  const { env, signal, input, mustFinish } = options;
+  const { env, signal, input, mustFinish, sandbox } = options;
   const failure = (why: string): Refusal => new Refusal(`git ${args[0]} failed in ${directory}: ${why}`);
   if (signal?.aborted) throw failure('It was stopped.');
   // Inside a git hook, these would point every call at the hook's repository.
   const unset = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined, GIT_COMMON_DIR: undefined };
   // Hooks are the repository's code, which an agent may have written.
-  const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !OFFICE_TOKENS.test(name)));
-  const script = mustFinish ? 'exec git "$@" 3<&-' : WATCHED;
+  const isPassed = (name: string): boolean => (sandbox ? IN_A_SANDBOX.test(name) : !OFFICE_TOKENS.test(name));
+  const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => isPassed(name)));
   // With no terminal, a password prompt fails at once instead of waiting.
-  const child = spawn('/bin/sh', ['-c', script, 'git', '-C', directory, ...args], {
-    env: { ...inherited, ...unset, GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', LC_ALL: 'C', ...env },
+  const whole = { ...inherited, ...unset, GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', LC_ALL: 'C', ...env };
+  const program = confine({ argv: ['git', '-C', directory, ...args], cwd: '/', env: whole }, sandbox);
+  const child = spawn('/bin/sh', ['-c', mustFinish ? 'exec "$@" 3<&-' : WATCHED, 'git', ...program.argv], {
+    env: program.env,
     stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
     detached: true,
   });

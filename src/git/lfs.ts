@@ -37,7 +37,7 @@ function mayUseLfs(mirror: Mirror): boolean {
 
 /** Without git-lfs, a run would be given pointers in place of the files of the working tree at `top`. */
 export function refuseWithoutLfs(owner: Repository, top: string): void {
-  const isUsed = /^[^#\n]*\sfilter=lfs\b/m.test(readText(path.join(top, '.gitattributes')) ?? '');
+  const isUsed = /^[^#\n]*\sfilter=lfs\b/m.test(readPlainFile(path.join(top, '.gitattributes')) ?? '');
   if (isUsed && !hasGitLfs())
     throw new Refusal(`${owner.top} keeps files in Git LFS, but git-lfs is not on the PATH. ${INSTALL_LFS}`);
 }

@@ -87,3 +87,12 @@ export function copyHooks(owner: Repository, gitDirectory: string): void {
   const [theirs, ours] = [path.join(owner.top, HUSKY), path.join(gitDirectory, '..', HUSKY)];
   if (exists(path.join(theirs, '.gitignore')) && exists(path.dirname(ours)) && !exists(ours)) copyTree(theirs, ours);
 }
+
+/** The files outside the repository that those settings name, or that git reads unasked. */
+export function ownersFilesIn(owner: Repository, home: string): Mount[] {
+  const named = ['excludesfile', 'attributesfile', 'hookspath'].flatMap((key) => settingOf(owner, `core.${key}`)?.replace(/^~(?=\/)/, home) ?? []);
+  const usual = ['ignore', 'attributes'].map(
+    (name): Mount => ({ path: path.join(home, '.config/git', name), access: 'read', source: path.join(process.env.XDG_CONFIG_HOME || path.join(home, '.config'), 'git', name) }),
+  );
+  return [...usual, ...readable(...named.filter((file) => path.isAbsolute(file) && file !== '/dev/null'))];
+}

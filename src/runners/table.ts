@@ -37,7 +37,11 @@ export function agentEnvironment(
   source: Environment = process.env,
   choices: Choices = {},
 ): Environment {
-  const patterns = [...EVERYDAY, ...agentClis[agent].variables(source, choices)];
-  const isListed = (name: string): boolean => named.includes(name) || patterns.some((pattern) => pattern.test(name));
+  return everydayEnvironment(named, source, agentClis[agent].variables(source, choices));
+}
+
+/** The usual variables, the `named` ones, and those that match `more`. */
+export function everydayEnvironment(named: readonly string[], source: Environment, more: RegExp[] = []): Environment {
+  const isListed = (name: string): boolean => named.includes(name) || [...EVERYDAY, ...more].some((pattern) => pattern.test(name));
   return Object.fromEntries(Object.entries(source).filter(([name]) => isListed(name) && !OFFICE_TOKENS.test(name)));
 }

@@ -23,10 +23,26 @@ export function copyTree(source: string, target: string): void {
 /** Moves `file` from under one folder to the same place under another. A link on the way there is not followed. */
 export function moveBetween(from: string, to: string, file: string): void {
   const target = path.join(to, file);
-  if (!exists(path.join(from, file))) return;
+  if (!liesUnder(from, file)) return;
   makeDirectoryUnder(to, path.dirname(file));
   removeScratch(target);
   move(path.join(from, file), target);
+}
+
+/** Whether `file` exists under `top`, with no link on the way that could lead out of it. It may itself be a link. */
+export function liesUnder(top: string, file: string): boolean {
+  const folder = path.join(top, path.dirname(file));
+  const real = (directory: string): string | undefined => tolerating(GONE, () => fs.realpathSync.native(directory));
+  return exists(path.join(top, file)) && real(folder) === path.join(real(top) ?? top, path.dirname(file));
+}
+
+export function removeUnder(top: string, file: string): void {
+  if (liesUnder(top, file)) removeScratch(path.join(top, file));
+}
+
+/** The text of a file that a run may have made. A named pipe would never end. */
+export function readPlainFile(file: string): string | undefined {
+  return stat(file)?.isFile() ? readText(file) : undefined;
 }
 
 /** Replaces whatever is in the way, so that nothing written there can land outside `top`. */

@@ -74,7 +74,7 @@ export async function discardMade(taken: TakenCheckout): Promise<string[]> {
   if (Object.keys(slot.state.made ?? {}).length === 0 && !slot.state.setUpOn) return [];
   slot.save({ setUpOn: undefined });
   const { made, own } = await sortLooseFiles(taken);
-  for (const file of made) removeScratch(path.join(checkout.top, file.path));
+  for (const file of made) removeUnder(checkout.top, file.path);
   await checkout.restore(made.filter(({ kind }) => kind === 'changed').map((file) => file.path));
   // One that the run has changed since, as by building again, is still unlikely to be its work.
   slot.save({

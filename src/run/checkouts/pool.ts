@@ -34,6 +34,8 @@ export type SlotState = {
   head?: string;
   /** The files of the merge that the run was given to finish. */
   conflicts?: string[];
+  /** A confined run has had it, and may have left anything in its kept folders. No unconfined work is given it again. */
+  wasConfined?: boolean;
   /** The task whose conversation can go on only here. */
   conversationOf?: string;
   installed?: { inputs: Record<string, string>; fingerprint: string };
@@ -103,7 +105,7 @@ export function machinePrefix({ layout }: Workplace): string {
 
 /** This machine's slots in one pool, the most lately used first. */
 export function slotsIn(workplace: Workplace, pool: string): Slot[] {
-  const names = list(pool).filter((name) => new RegExp(`^${machinePrefix(workplace)}(\\d+|landing)$`).test(name));
+  const names = list(pool).filter((name) => new RegExp(`^${machinePrefix(workplace)}(\\d+|(confined-)?landing)$`).test(name));
   const usedAt = (slot: Slot): number => stat(slot.stateFile)?.mtimeMs ?? 0;
   return names.map((name) => new Slot(pool, name)).sort((a, b) => usedAt(b) - usedAt(a));
 }
@@ -111,16 +113,16 @@ export function slotsIn(workplace: Workplace, pool: string): Slot[] {
 export async function takeSlot(
   workplace: Workplace,
   repo: Repo,
-  wish: SlotWish,
+  wish: SlotWish & { isConfined: boolean },
   signal: AbortSignal,
   onWait: () => void,
 ): Promise<TakenSlot> {
   const pool = underWork(workplace.office, '_checkouts', slugify(repo.name));
   const slotNamed = (name: string | number): Slot => new Slot(pool, `${machinePrefix(workplace)}${name}`);
   if (wish.landing) {
-    const slot = slotNamed('landing');
-    const lease = await takeTurn(workplace, slot.leaseName, signal, onWait);
-    return { slot: slotNamed('landing'), lease };
+    const name = wish.isConfined ? 'confined-landing' : 'landing';
+    const lease = await takeTurn(workplace, slotNamed(name).leaseName, signal, onWait);
+    return { slot: slotNamed(name), lease };
   }
 
   const slots = slotsIn(workplace, pool).filter(({ name }) => !name.endsWith('landing'));
@@ -149,10 +151,11 @@ export async function takeSlot(
 
 export async function isFreeFor(
   workplace: Workplace,
-  { branch, conversationOf }: SlotState,
-  wish: { branch?: string; task?: Task },
+  { branch, conversationOf, wasConfined }: SlotState,
+  wish: { branch?: string; task?: Task; isConfined: boolean },
 ): Promise<boolean> {
   if (branch) return branch === wish.branch;
+  if (wasConfined && !wish.isConfined) return false;
   if (!conversationOf || (wish.task && formatRef(wish.task) === conversationOf)) return true;
   const other = await taskWithRef(workplace, parseRef(conversationOf));
   return !other || other.task.outcome !== undefined;

@@ -57,7 +57,7 @@ export async function setLeftoversAside(taken: TakenCheckout, also: string[] = [
   // Taken whole, since a bundle would lose older stashes.
   for (const { file, commits } of gits) if (commits) moveBetween(checkout.top, directory, file);
   for (const file of [...sorted.made.map((file) => file.path), ...gits.map(({ file }) => file)])
-    removeScratch(path.join(checkout.top, file));
+    removeUnder(checkout.top, file);
   for (const name of links) remove(path.join(slot.directory, name));
   slot.save({ made: undefined });
 

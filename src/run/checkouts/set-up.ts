@@ -54,7 +54,7 @@ async function install(taken: TakenCheckout): Promise<CommandFailure | undefined
   slot.save({ installed: undefined, setUpOn: undefined });
   // Most installers would leave a package that has been dropped, or an edit to one.
   for (const folder of dependencies) {
-    removeScratch(path.join(checkout.top, folder));
+    removeUnder(checkout.top, folder);
     const parent = path.join(checkout.top, path.dirname(folder));
     if (!`${taken.cwd}/`.startsWith(`${parent}/`)) removeIfEmpty(parent);
   }

@@ -24,7 +24,7 @@ export async function takeCheckout(
   wish: SlotWish,
 ): Promise<TakenCheckout> {
   const onWait = (): void => user.emit({ type: 'note', text: 'Waiting for another run to finish with its checkout' });
-  return openSlot(user, repo, mirror, await takeSlot(user.workplace, repo, wish, user.signal, onWait));
+  return openSlot(user, repo, mirror, await takeSlot(user.workplace, repo, { ...wish, isConfined: !!user.sandbox }, user.signal, onWait));
 }
 
 /** The same, for a slot that is leased already. */
@@ -44,7 +44,9 @@ export async function openSlot(
     const folder = path.join(slot.directory, path.basename(top));
     const checkout = new Checkout(folder, path.join(slot.records, 'git'), mirror, excludes, signal);
     const cwd = path.resolve(folder, prefix);
+    const sandbox = user.sandbox ?? (slot.state.wasConfined ? await sandboxForLeftovers(workplace.office) : undefined);
     const taken = {
+      sandbox,
       workplace,
       repo,
       slot,
@@ -59,7 +61,9 @@ export async function openSlot(
 
     const { mark } = slot.state;
     if (mark && mark !== user.mark) await killMarked((other) => other === mark);
-    slot.save({ mark: user.mark });
+    slot.save({ mark: user.mark, wasConfined: slot.state.wasConfined || !!sandbox });
+    makeDirectory(folder);
+    confineCheckout(taken);
     await checkout.open();
     if (slot.state.notMade) await noteMade(taken);
     bringBackHidden(taken);
@@ -104,6 +108,7 @@ export async function startAfresh(taken: TakenCheckout, start: BranchStart): Pro
   await checkout.startBranch(branch, commit, base, mayPush);
   for (const note of new Set(checkout.submodules.notes.splice(0))) taken.log(`! ${note}`);
   if (start.needsSiblings) linkSiblings(taken);
+  confineCheckout(taken);
   return aside;
 }
 

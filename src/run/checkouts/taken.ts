@@ -16,6 +16,8 @@ export type TakenCheckout = TakenSlot & {
   /** How `install`, `setup` and `verify` are run there. */
   commands: CommandsSpec;
   verifyEnv: Environment;
+  /** Their sandbox, before the checkout is added to it. */
+  sandbox: Sandbox | undefined;
   signal: AbortSignal;
   log(line: string): void;
 };

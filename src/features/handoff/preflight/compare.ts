@@ -51,11 +51,13 @@ export async function compare(copy: RepoCopy, before: TreeSnapshot, patterns: st
 
   const diff = ['-c', 'core.quotePath=false', 'diff-tree', '-r', '--no-renames', '--ignore-submodules=none'];
   const diffTree = (...options: string[]): Promise<string> =>
-    git(copy.top, [...diff, ...options, before.tree, after.tree]);
+    git(copy.top, [...diff, ...options, before.tree, after.tree], { sandbox: withMounts(copy.sandbox, writable(copy.scratch)) });
   const files = namesIn(await diffTree('-z', '--name-only'));
   const isMissing = (file: string): boolean => !!had?.has(file) && !has?.has(file);
   const patch = path.join(copy.scratch, 'diff');
   await diffTree('--patch', `--output=${patch}`);
+  // The commands may have had git run something that left a link there.
+  if (!fs.lstatSync(patch).isFile()) throw new Refusal('Its diff could not be read.');
   return {
     changed: [...new Set([...files.filter((file) => !isMissing(file)), ...after.dirty])],
     linked,
@@ -89,7 +91,8 @@ export async function snapshot(copy: RepoCopy, top: string, patterns: string[]):
     GIT_WORK_TREE: top,
     GIT_INDEX_FILE: path.join(copy.scratch, isCopy ? 'index-after' : 'index-before'),
   };
-  const run = (...args: string[]): Promise<string> => git(top, args, { env });
+  const sandbox = withMounts(copy.sandbox, [...readable(isCopy ? undefined : top), ...writable(copy.scratch)]);
+  const run = (...args: string[]): Promise<string> => git(top, args, { env, sandbox });
   await run('read-tree', copy.commit);
   const results = new Map<string, string[]>();
   const untracked = new Set<string>();
@@ -104,9 +107,8 @@ export async function snapshot(copy: RepoCopy, top: string, patterns: string[]):
   }
   if (isCopy) await run('add', '--all');
   if (untracked.size > 0) {
-    const listing = path.join(copy.scratch, 'results');
-    writeVolatile(listing, [...untracked].join('\0'));
-    await run('--literal-pathspecs', 'add', '--force', `--pathspec-from-file=${listing}`, '--pathspec-file-nul');
+    const args = ['--literal-pathspecs', 'add', '--force', '--pathspec-from-file=-', '--pathspec-file-nul'];
+    await git(top, args, { env, sandbox, input: [...untracked].join('\0') });
   }
   const dirty = isCopy ? namesIn(await run('diff-files', '-z', '--name-only', '--ignore-submodules=none')) : [];
   return { tree: await run('write-tree'), results, dirty };

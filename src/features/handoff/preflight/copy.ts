@@ -25,6 +25,8 @@ export type RepoCopy = {
   commit: string;
   /** For files of the preflight's own. */
   scratch: string;
+  /** For its commands, and for git in it. */
+  sandbox: Sandbox | undefined;
 };
 
 export async function makeCopy(
@@ -33,30 +35,33 @@ export async function makeCopy(
   repos: HandoffRepos,
   scratch: string,
   signal: AbortSignal,
+  confinement: Sandbox | undefined,
 ): Promise<RepoCopy> {
   const { path: given, top: original, prefix } = mirror.owner;
   const commit = await inMirror(mirror, revision);
   if (!commit) throw new Refusal(`${given} has no commit ${revision === 'HEAD' ? 'yet' : revision}.`);
   const top = mirrorSurroundings(original, path.join(scratch, 'tree'));
   const checkout = new Checkout(top, path.join(scratch, 'git'), mirror, [], signal);
+  const seen = readable(...[...repos.values()].map((repo) => repo.path), mirror.directory, scratch);
+  makeDirectory(top);
+  const sandbox = confinement && withMounts(confinement, [...ownersFilesIn(mirror.owner, confinement.home), ...seen, ...writable(top)]);
+  checkout.sandbox = sandbox;
   await checkout.open();
   await checkout.switchTo(commit);
   await checkout.startBranch('intray/preflight', commit, { name: revision, commit, place: 'fixed' }, false);
   // A hook may tell others of a commit, and one made here is only a trial.
   await checkout.runsGit(['config', 'core.hooksPath', '/dev/null']);
-  if (exists(path.join(top, '.gitmodules')))
-    await git(top, ['submodule', 'update', '--init', '--recursive'], { signal });
-  await backdate(top, signal);
+  await backdate(top, { signal, sandbox });
   checkout.hideFromRun(linkNestedRepos(repos, original, top));
-  return { original, top, prefix, cwd: path.resolve(top, prefix), commit, scratch };
+  return { original, top, prefix, cwd: path.resolve(top, prefix), commit, scratch, sandbox };
 }
 
 /** Files that were just checked out are newer than any change upstream, so `make` would find nothing to do. */
-async function backdate(top: string, signal: AbortSignal): Promise<void> {
-  for (const file of namesIn(await git(top, ['ls-files', '-z', '--recurse-submodules']))) {
+async function backdate(top: string, options: GitOptions): Promise<void> {
+  for (const file of namesIn(await git(top, ['ls-files', '-z', '--recurse-submodules'], options))) {
     tolerating(['ENOENT'], () => setTimes(path.join(top, file), LONG_AGO));
   }
-  await git(top, ['update-index', '-q', '--refresh'], { signal });
+  await git(top, ['update-index', '-q', '--refresh'], options);
 }
 
 /** Rebuilds the folders above `original` under `root`, with links to all else in them, so relative paths still work. */

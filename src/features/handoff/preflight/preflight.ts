@@ -70,16 +70,19 @@ async function runInCopy(context: PreflightContext, scratch: string, signal: Abo
     (work ? undefined : whyUpstreamUnproven(graph, handoff));
   if (unseen) return { promotion: unseen };
 
+  // The code is that of the repository's role, or will be.
+  const confinement = await confinementOf(workplace.office, union([], repo.role, handoff.receipt?.role), inheritedEnvironment());
   const copy = await makeCopy(
     await openMirror(workplace, repo, signal),
     work?.commit ?? 'HEAD',
     graph.repos,
     scratch,
     signal,
+    confinement?.sandbox,
   );
   const resultsHome = (work && (await resultsHomeOf(work, repo))) ?? copy.original;
   const before = await snapshot(copy, resultsHome, repo.results);
-  const failure = await runCommands(commands, await specFor(context, copy), signal);
+  const failure = await runCommands(commands, await specFor(context, copy, confinement?.env), signal);
   const difference = await compare(copy, before, repo.results);
   const ran = failure ? commands.slice(0, commands.indexOf(failure.command) + 1) : commands;
   const evidence = [
@@ -116,15 +119,16 @@ export function firstFew(files: string[]): string {
   return oneLine(files.slice(0, 3).join(', '), 300) + (files.length > 3 ? ', …' : '');
 }
 
-async function specFor({ workplace, repo, handoff, request }: PreflightContext, copy: RepoCopy): Promise<CommandsSpec> {
+async function specFor({ workplace, repo, handoff, request }: PreflightContext, copy: RepoCopy, env: Environment = inheritedEnvironment()): Promise<CommandsSpec> {
   const desk = await workplace.queue.desk();
   const take = `preflight-${randomToken()}`;
   // Inside a git hook, these would point the commands at the hook's repository.
-  const inherited = Object.entries(inheritedEnvironment()).filter(
+  const inherited = Object.entries(env).filter(
     ([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR)$/.test(name),
   );
   return {
     cwd: copy.cwd,
+    sandbox: copy.sandbox,
     env: {
       ...Object.fromEntries(inherited),
       PWD: copy.cwd,
