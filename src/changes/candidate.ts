@@ -7,6 +7,7 @@ import { shortCommit } from '../git/git.js';
 import type { Mirror } from '../git/mirror.js';
 import type { Repo } from '../office/repos.js';
 import { checkCommit } from '../run/checkouts/check.js';
+import { confinedLike } from '../run/checkouts/confinement.js';
 import { openMirror } from '../run/checkouts/mirrors.js';
 import { listOfFiles, setLeftoversAside } from '../run/checkouts/set-aside.js';
 import { giveBack, needsSiblings, startAfresh, takeCheckout } from '../run/checkouts/take.js';

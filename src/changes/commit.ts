@@ -15,7 +15,7 @@ import { exists, readText, stat } from '../sys/read.js';
 import { shellQuote } from '../sys/text.js';
 import { saveWork } from './join.js';
 import type { BranchPlan } from './plan.js';
-import { union } from './record.js';
+import { union, updateChange } from './record.js';
 
 /** Gives the run's HEAD if it is work on the task's branch, which it is also on a side branch that goes on from there. */
 export async function collectWork(

@@ -9,6 +9,7 @@ import { isOfficeBranch } from '../git/mirror.js';
 import { followOwner } from '../git/publish.js';
 import type { Repo } from '../office/repos.js';
 import { isManager } from '../office/role.js';
+import { confinedLike } from '../run/checkouts/confinement.js';
 import { openMirror } from '../run/checkouts/mirrors.js';
 import { listOfFiles } from '../run/checkouts/set-aside.js';
 import { giveBack, needsSiblings, startAfresh, takeCheckout } from '../run/checkouts/take.js';

@@ -61,8 +61,14 @@ export const roleRunner =
 function userOf(job: Job, cwd: string, signal: AbortSignal): CheckoutUser {
   const { env, emit } = specOf(job, cwd);
   const verifyEnv = isAgent(job.role) ? agentEnvironmentOf(job, cwd) : env;
-  // In a sandbox, `install` and `setup` get no more than the agent either.
-  return { ...job.supervision, workplace: job.workplace, signal, env: job.supervision.sandbox ? verifyEnv : env, verifyEnv, emit };
+  return {
+    ...job.supervision,
+    workplace: job.workplace,
+    signal,
+    env,
+    verifyEnv,
+    emit,
+  };
 }
 
 /** For a library handler, which is no runner, and works wherever it likes. */

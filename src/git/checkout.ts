@@ -7,7 +7,7 @@ import { admitCommits, admitFiles } from './admit.js';
 import type { Base } from './base.js';
 import type { LooseFile } from './clone.js';
 import { Clone, patternFor, RUNS_GIT_LIMIT_MS } from './clone.js';
-import { namesIn } from './git.js';
+import { namesIn, readingInside } from './git.js';
 import { writeRefs } from './git-directory.js';
 import { refuseWithoutLfs, withLfs } from './lfs.js';
 import type { Mirror } from './mirror.js';

@@ -4,11 +4,13 @@
 import path from 'node:path';
 import { MINUTE, withTimeLimit } from '../sys/clock.js';
 import { exists, readText } from '../sys/read.js';
-import { copyTree } from '../sys/scratch.js';
+import type { Sandbox } from '../sys/sandbox/sandbox.js';
+import { withMounts, writable } from '../sys/sandbox/sandbox.js';
+import { copyTree, liesUnder } from '../sys/scratch.js';
 import { append, makeDirectory, remove, removeTree, writeVolatile } from '../sys/write.js';
 import type { GitOptions } from './git.js';
 import { git, namesIn, withSettings } from './git.js';
-import { borrowObjects, looseRef, writeGitDirectory } from './git-directory.js';
+import { borrowObjects, looseRef, removeTraps, writeGitDirectory } from './git-directory.js';
 import { type Mirror, removeLocks } from './mirror.js';
 import { QUIET_SETTINGS } from './repository.js';
 import { gitDirectoryOf } from './submodule-mirror.js';
@@ -58,9 +60,14 @@ export class Clone {
       GIT_LFS_SKIP_SMUDGE: '0',
     };
     const writesObjects = args[0] === 'merge' || args[0] === 'write-tree';
-    const sandbox = withMounts(this.confinement, writable(this.daemonsDirectory, writesObjects ? env.GIT_OBJECT_DIRECTORY : undefined));
+    const sandbox = withMounts(
+      this.confinement,
+      writable(this.daemonsDirectory, writesObjects ? env.GIT_OBJECT_DIRECTORY : undefined),
+    );
     const all = { ...this.mirror.env, ...withSettings(QUIET_SETTINGS), ...env };
-    return git(this.top, args, { ...options, env: all, sandbox }).finally(() => sandbox && removeTraps(this.daemonsDirectory));
+    return git(this.top, args, { ...options, env: all, sandbox }).finally(
+      () => sandbox && removeTraps(this.daemonsDirectory),
+    );
   }
 
   /** The run's git, without its hooks. */
@@ -72,8 +79,11 @@ export class Clone {
       GIT_DIR: this.gitDirectory,
       GIT_WORK_TREE: this.top,
     };
-    return (await withTimeLimit(RUNS_GIT_LIMIT_MS, undefined, (signal) => git(this.top, args, { env, input, signal, sandbox: this.confinement })))
-      .value;
+    return (
+      await withTimeLimit(RUNS_GIT_LIMIT_MS, undefined, (signal) =>
+        git(this.top, args, { env, input, signal, sandbox: this.confinement }),
+      )
+    ).value;
   }
 
   /** Call first. The office may have been moved, and a git that was killed leaves its locks. */

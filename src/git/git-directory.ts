@@ -1,6 +1,8 @@
 // A checkout's git directories are written as plain files, which is many times quicker than a clone.
 
+import fs from 'node:fs';
 import path from 'node:path';
+import { GONE, tolerating } from '../sys/errors.js';
 import { readText, stat } from '../sys/read.js';
 import { makeDirectoryUnder } from '../sys/scratch.js';
 import { makeDirectory, remove, replaceVolatile, writeVolatile } from '../sys/write.js';
@@ -66,7 +68,8 @@ export function looseRef(directory: string, name: string): string | undefined {
  * A confined run could otherwise have the daemon write where it cannot itself.
  */
 export function removeTraps(directory: string): void {
-  const kindOf = (file: string): fs.Stats | undefined => tolerating(GONE, () => fs.lstatSync(file, { throwIfNoEntry: false }));
+  const kindOf = (file: string): fs.Stats | undefined =>
+    tolerating(GONE, () => fs.lstatSync(file, { throwIfNoEntry: false }));
   const own = kindOf(directory);
   if (own && !own.isDirectory()) remove(directory);
   if (!own?.isDirectory()) return;

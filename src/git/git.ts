@@ -3,8 +3,10 @@ import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { SECOND, within } from '../sys/clock.js';
 import { Refusal } from '../sys/errors.js';
+import { confine } from '../sys/sandbox/bubblewrap.js';
+import type { Sandbox } from '../sys/sandbox/sandbox.js';
 import { type Environment, OFFICE_TOKENS } from '../sys/secrets/variables.js';
-import { oneLine } from '../sys/text.js';
+import { oneLine, shellQuote } from '../sys/text.js';
 
 export type GitOptions = {
   env?: Environment;

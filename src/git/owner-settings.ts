@@ -3,6 +3,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { exists, list, stat } from '../sys/read.js';
+import type { Mount } from '../sys/sandbox/sandbox.js';
+import { readable } from '../sys/sandbox/sandbox.js';
 import { copyTree, link } from '../sys/scratch.js';
 import { makeDirectory } from '../sys/write.js';
 import type { Repository } from './repository.js';
@@ -90,9 +92,15 @@ export function copyHooks(owner: Repository, gitDirectory: string): void {
 
 /** The files outside the repository that those settings name, or that git reads unasked. */
 export function ownersFilesIn(owner: Repository, home: string): Mount[] {
-  const named = ['excludesfile', 'attributesfile', 'hookspath'].flatMap((key) => settingOf(owner, `core.${key}`)?.replace(/^~(?=\/)/, home) ?? []);
+  const named = ['excludesfile', 'attributesfile', 'hookspath'].flatMap(
+    (key) => settingOf(owner, `core.${key}`)?.replace(/^~(?=\/)/, home) ?? [],
+  );
   const usual = ['ignore', 'attributes'].map(
-    (name): Mount => ({ path: path.join(home, '.config/git', name), access: 'read', source: path.join(process.env.XDG_CONFIG_HOME || path.join(home, '.config'), 'git', name) }),
+    (name): Mount => ({
+      path: path.join(home, '.config/git', name),
+      access: 'read',
+      source: path.join(process.env.XDG_CONFIG_HOME || path.join(home, '.config'), 'git', name),
+    }),
   );
   return [...usual, ...readable(...named.filter((file) => path.isAbsolute(file) && file !== '/dev/null'))];
 }

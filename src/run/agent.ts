@@ -5,7 +5,7 @@ import { resolveFrom } from '../office/paths.js';
 import { isAgent, type Role } from '../office/role.js';
 import { commandRunner } from '../runners/commands.js';
 import type { AgentOptions, Runner, RunSpec } from '../runners/runner.js';
-import { type AgentName, agentEnvironment, runners } from '../runners/table.js';
+import { type AgentName, agentEnvironment, everydayEnvironment, runners } from '../runners/table.js';
 import type { Verification } from '../runners/verify.js';
 import { connected } from './endpoint.js';
 import { inheritedEnvironment, runEnvironment } from './environment.js';
@@ -21,7 +21,10 @@ export function specOf(job: Job, cwd: string): RunSpec {
     command: job.role.command,
     prompt: job.text,
     cwd,
-    env: { ...inheritedEnvironment(), ...runEnvironment(job) },
+    env: {
+      ...(job.supervision.sandbox ? everydayEnvironment(job.role.env, process.env) : inheritedEnvironment()),
+      ...runEnvironment(job),
+    },
     emit: (event) => keepRunEvent(job, event),
   };
 }

@@ -42,6 +42,7 @@ export function agentEnvironment(
 
 /** The usual variables, the `named` ones, and those that match `more`. */
 export function everydayEnvironment(named: readonly string[], source: Environment, more: RegExp[] = []): Environment {
-  const isListed = (name: string): boolean => named.includes(name) || [...EVERYDAY, ...more].some((pattern) => pattern.test(name));
+  const isListed = (name: string): boolean =>
+    named.includes(name) || [...EVERYDAY, ...more].some((pattern) => pattern.test(name));
   return Object.fromEntries(Object.entries(source).filter(([name]) => isListed(name) && !OFFICE_TOKENS.test(name)));
 }

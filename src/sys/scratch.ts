@@ -2,8 +2,8 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
-import { hasCode, NOT_ALLOWED, tolerating } from './errors.js';
-import { exists } from './read.js';
+import { GONE, hasCode, NOT_ALLOWED, tolerating } from './errors.js';
+import { exists, readText, stat } from './read.js';
 import { makeDirectory, move, remove, removeTree } from './write.js';
 
 /** Makes `file` a symbolic link to `target`, in place of any link that leads elsewhere. */

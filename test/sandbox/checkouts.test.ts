@@ -25,7 +25,9 @@ test("a confined run commits and lands, and sees neither the owner's repository 
 });
 
 test.each(['install', 'setup', 'verify'])('%s is confined, in the run and before landing', async (step) => {
-  const { scene } = confined((secret) => ({ [step]: `echo "${step} sees: $(cat ${secret} 2>&-)$GH_TOKEN$OTHER."` }), { env: ['GH_TOKEN'] });
+  const { scene } = confined((secret) => ({ [step]: `echo "${step} sees: $(cat ${secret} 2>&-)$GH_TOKEN$OTHER."` }), {
+    env: ['GH_TOKEN'],
+  });
   Object.assign(scene.office.env, { GH_TOKEN: 'forge', OTHER: 'other' });
   const id = await scene.work('Work', commit('a'));
   await scene.office.run('merge', id);
@@ -49,9 +51,20 @@ test("the checks of an unconfined role's run are confined once the branch has a 
 });
 
 test.each([
-  ['a filter', (touch: string) => `git config filter.x.clean '${touch}; cat'; echo '* filter=x' > .git/info/attributes`],
-  ['a hook', (touch: string) => `mkdir -p .git/hooks; printf '#!/bin/sh\\n${touch}; true' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit`],
-  ["a nested repository's monitor", (touch: string) => `git init -q in; (cd in; ${commit('x')}; git config core.fsmonitor '${touch}'); git add in 2>&-; git commit -qm in`],
+  [
+    'a filter',
+    (touch: string) => `git config filter.x.clean '${touch}; cat'; echo '* filter=x' > .git/info/attributes`,
+  ],
+  [
+    'a hook',
+    (touch: string) =>
+      `mkdir -p .git/hooks; printf '#!/bin/sh\\n${touch}; true' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit`,
+  ],
+  [
+    "a nested repository's monitor",
+    (touch: string) =>
+      `git init -q in; (cd in; ${commit('x')}; git config core.fsmonitor '${touch}'); git add in 2>&-; git commit -qm in`,
+  ],
 ])('%s that a run sets up does not run outside its sandbox', async (_, setUp) => {
   const { scene, home } = confined();
   await scene.work('Work', `${setUp(`touch ${home}/ran`)}; echo 1 > left`);
@@ -71,7 +84,13 @@ test.each([
   const id = await scene.work('Work', plant(home));
   const { checkout } = await scene.task(id);
   // As pruning does, once the task has ended.
-  fs.writeFileSync(path.join(checkout, '../../.1/state.json'), JSON.stringify({ ...JSON.parse(fs.readFileSync(path.join(checkout, '../../.1/state.json'), 'utf8')), branch: undefined }));
+  fs.writeFileSync(
+    path.join(checkout, '../../.1/state.json'),
+    JSON.stringify({
+      ...JSON.parse(fs.readFileSync(path.join(checkout, '../../.1/state.json'), 'utf8')),
+      branch: undefined,
+    }),
+  );
   expect(await scene.task(await scene.work('Next', 'cat web/a'))).toMatchObject({ outcome: 'succeeded', checkout });
   expect(sh(home, 'ls -A; cat *')).toBe(before);
 });
@@ -80,7 +99,10 @@ test("a run cannot have the daemon fetch a hidden repository's commit for it", a
   const { scene } = confined();
   const other = makeRepo(temporaryDirectory());
   const hidden = sh(other, `${commit('hidden')}; git rev-parse HEAD`);
-  await scene.work('Work', `echo ${other}/.git/objects >> .git/objects/info/alternates; echo ${hidden} > .git/$(git symbolic-ref HEAD) || echo ${hidden} > .git/HEAD`);
+  await scene.work(
+    'Work',
+    `echo ${other}/.git/objects >> .git/objects/info/alternates; echo ${hidden} > .git/$(git symbolic-ref HEAD) || echo ${hidden} > .git/HEAD`,
+  );
   expect(() => sh(scene.office.path('work/_mirrors/app.git'), `git cat-file -e ${hidden}`)).toThrow();
 });
 
@@ -88,7 +110,9 @@ test('siblings can be read and not written', async () => {
   const { scene } = confined();
   scene.sh('mkdir ../library ../unlisted; echo 平均 | tee ../library/data ../unlisted/data');
   scene.configure({ depends_on: ['library'] }, { library: { path: `${scene.repo}/../library` } });
-  const task = await scene.task(await scene.work('Read', `cat ../library/data; test ! -e ${scene.repo}/../unlisted; touch ../library/new`));
+  const task = await scene.task(
+    await scene.work('Read', `cat ../library/data; test ! -e ${scene.repo}/../unlisted; touch ../library/new`),
+  );
   expect(task.report).toMatch(/Read-only file system[\s\S]*平均/);
 });
 

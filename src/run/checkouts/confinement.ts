@@ -1,5 +1,19 @@
 // The code in a checkout is confined as the roles that wrote it are, whoever installs or checks it.
 
+import fs from 'node:fs';
+import path from 'node:path';
+import { ownersFilesIn } from '../../git/owner-settings.js';
+import type { Office } from '../../office/office.js';
+import { everydayEnvironment } from '../../runners/table.js';
+import { Refusal } from '../../sys/errors.js';
+import { list } from '../../sys/read.js';
+import { whyNoSandbox } from '../../sys/sandbox/probe.js';
+import type { Mount, Sandbox } from '../../sys/sandbox/sandbox.js';
+import { readable, withMounts, writable } from '../../sys/sandbox/sandbox.js';
+import type { Environment } from '../../sys/secrets/variables.js';
+import { sandboxFor } from '../sandbox/view.js';
+import type { CheckoutUser, TakenCheckout } from './taken.js';
+
 /** The store of checks that are no run's own. What a run puts in its caches cannot reach those. */
 const CHECKS = '_checks';
 
@@ -8,7 +22,11 @@ export function mountsOf({ slot, checkout }: Pick<TakenCheckout, 'slot' | 'check
   const { top, mirror } = checkout;
   const beside = list(slot.directory).map((name) => path.join(slot.directory, name));
   const siblings = beside.filter((file) => fs.lstatSync(file).isSymbolicLink());
-  return [...ownersFilesIn(mirror.owner, home), ...readable(...siblings, slot.directory, mirror.directory), ...writable(top)];
+  return [
+    ...ownersFilesIn(mirror.owner, home),
+    ...readable(...siblings, slot.directory, mirror.directory),
+    ...writable(top),
+  ];
 }
 
 /** Call it again once its siblings have changed. */
@@ -22,7 +40,11 @@ export function confineCheckout(taken: TakenCheckout): void {
  * For code that `authors` wrote, and the environment that it gets in place of `env`. Undefined if none of them is confined.
  * It is refused where no sandbox can be made.
  */
-export async function confinementOf(office: Office, authors: string[], env: Environment): Promise<{ sandbox: Sandbox; env: Environment } | undefined> {
+export async function confinementOf(
+  office: Office,
+  authors: string[],
+  env: Environment,
+): Promise<{ sandbox: Sandbox; env: Environment } | undefined> {
   const roles = authors.map((name) => office.findRole(name));
   // A role that has been deleted may have been an agent's.
   if (!roles.some((role) => (role ? office.isConfined(role) : office.company.sandbox))) return undefined;
@@ -30,7 +52,10 @@ export async function confinementOf(office: Office, authors: string[], env: Envi
   if (obstacle) throw new Refusal(`Its code may run only in a sandbox. ${obstacle.text} ${obstacle.remedy}`);
   const known = roles.filter((role) => role !== undefined);
   const ofTheJob = Object.keys(env).filter((name) => name.startsWith('INTRAY_'));
-  return { sandbox: sandboxFor(office, known, CHECKS), env: everydayEnvironment([...known.flatMap((role) => role.env), ...ofTheJob], env) };
+  return {
+    sandbox: sandboxFor(office, known, CHECKS),
+    env: everydayEnvironment([...known.flatMap((role) => role.env), ...ofTheJob], env),
+  };
 }
 
 export async function confinedLike(user: CheckoutUser, authors: string[]): Promise<CheckoutUser> {

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { LooseFile } from '../../git/clone.js';
 import { exists, list } from '../../sys/read.js';
-import { moveBetween, removeScratch } from '../../sys/scratch.js';
+import { moveBetween, removeUnder } from '../../sys/scratch.js';
 import { fingerprintOf } from './fingerprint.js';
 import type { TakenCheckout } from './taken.js';
 

@@ -105,7 +105,9 @@ export function machinePrefix({ layout }: Workplace): string {
 
 /** This machine's slots in one pool, the most lately used first. */
 export function slotsIn(workplace: Workplace, pool: string): Slot[] {
-  const names = list(pool).filter((name) => new RegExp(`^${machinePrefix(workplace)}(\\d+|(confined-)?landing)$`).test(name));
+  const names = list(pool).filter((name) =>
+    new RegExp(`^${machinePrefix(workplace)}(\\d+|(confined-)?landing)$`).test(name),
+  );
   const usedAt = (slot: Slot): number => stat(slot.stateFile)?.mtimeMs ?? 0;
   return names.map((name) => new Slot(pool, name)).sort((a, b) => usedAt(b) - usedAt(a));
 }
@@ -113,7 +115,7 @@ export function slotsIn(workplace: Workplace, pool: string): Slot[] {
 export async function takeSlot(
   workplace: Workplace,
   repo: Repo,
-  wish: SlotWish & { isConfined: boolean },
+  wish: SlotWish & { isConfined?: boolean },
   signal: AbortSignal,
   onWait: () => void,
 ): Promise<TakenSlot> {
@@ -152,10 +154,10 @@ export async function takeSlot(
 export async function isFreeFor(
   workplace: Workplace,
   { branch, conversationOf, wasConfined }: SlotState,
-  wish: { branch?: string; task?: Task; isConfined: boolean },
+  wish: { branch?: string; task?: Task; isConfined?: boolean },
 ): Promise<boolean> {
   if (branch) return branch === wish.branch;
-  if (wasConfined && !wish.isConfined) return false;
+  if (wasConfined && wish.isConfined === false) return false;
   if (!conversationOf || (wish.task && formatRef(wish.task) === conversationOf)) return true;
   const other = await taskWithRef(workplace, parseRef(conversationOf));
   return !other || other.task.outcome !== undefined;

@@ -5,7 +5,7 @@ import path from 'node:path';
 import type { Workplace } from '../../engine/workplace.js';
 import { randomToken } from '../../sys/random.js';
 import { exists, list } from '../../sys/read.js';
-import { moveBetween, removeScratch } from '../../sys/scratch.js';
+import { moveBetween, removeUnder } from '../../sys/scratch.js';
 import { oneLine } from '../../sys/text.js';
 import { remove } from '../../sys/write.js';
 import { slugify } from '../../task/name.js';

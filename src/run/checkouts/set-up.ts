@@ -7,7 +7,7 @@ import type { CommandFailure } from '../../runners/commands.js';
 import { runCommands } from '../../runners/commands.js';
 import { findProgram } from '../../sys/processes/find-program.js';
 import { exists, stat } from '../../sys/read.js';
-import { copyTree, makeDirectoryUnder, removeScratch } from '../../sys/scratch.js';
+import { copyTree, makeDirectoryUnder, removeUnder } from '../../sys/scratch.js';
 import { oneLine, shellQuote } from '../../sys/text.js';
 import { removeIfEmpty } from '../../sys/write.js';
 import { fingerprintOfDependencies, installInputs, whyInstall } from './install.js';

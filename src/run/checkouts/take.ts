@@ -8,7 +8,9 @@ import type { Mirror } from '../../git/mirror.js';
 import type { Repo } from '../../office/repos.js';
 import { killMarked } from '../../sys/processes/marks.js';
 import { link } from '../../sys/scratch.js';
+import { makeDirectory } from '../../sys/write.js';
 import type { Task } from '../../task/task.js';
+import { confineCheckout, sandboxForLeftovers } from './confinement.js';
 import { bringBackHidden, discardMade, noteMade } from './loose-files.js';
 import type { SlotWish, TakenSlot } from './pool.js';
 import { takeSlot } from './pool.js';
@@ -24,7 +26,12 @@ export async function takeCheckout(
   wish: SlotWish,
 ): Promise<TakenCheckout> {
   const onWait = (): void => user.emit({ type: 'note', text: 'Waiting for another run to finish with its checkout' });
-  return openSlot(user, repo, mirror, await takeSlot(user.workplace, repo, { ...wish, isConfined: !!user.sandbox }, user.signal, onWait));
+  return openSlot(
+    user,
+    repo,
+    mirror,
+    await takeSlot(user.workplace, repo, { ...wish, isConfined: !!user.sandbox }, user.signal, onWait),
+  );
 }
 
 /** The same, for a slot that is leased already. */

@@ -4,6 +4,7 @@ import type { Workplace } from '../../engine/workplace.js';
 import type { Checkout } from '../../git/checkout.js';
 import type { Repo } from '../../office/repos.js';
 import type { CommandsSpec } from '../../runners/commands.js';
+import type { Sandbox } from '../../sys/sandbox/sandbox.js';
 import type { Environment } from '../../sys/secrets/variables.js';
 import type { TakenSlot } from './pool.js';
 

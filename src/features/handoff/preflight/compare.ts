@@ -6,11 +6,11 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { commitOf, git, namesIn } from '../../../git/git.js';
 import { pathspecsOf } from '../../../run/checkouts/results.js';
-import { tolerating } from '../../../sys/errors.js';
+import { Refusal, tolerating } from '../../../sys/errors.js';
 import { readRange, stat, versionOf } from '../../../sys/read.js';
+import { readable, withMounts, writable } from '../../../sys/sandbox/sandbox.js';
 import { Secrets } from '../../../sys/secrets/mask.js';
 import { printable } from '../../../sys/text.js';
-import { writeVolatile } from '../../../sys/write.js';
 import { isJunk } from '../paths.js';
 import type { HandoffRepo, HandoffRepos } from '../repos.js';
 import { differingFiles, looseResults } from '../work.js';
@@ -51,7 +51,9 @@ export async function compare(copy: RepoCopy, before: TreeSnapshot, patterns: st
 
   const diff = ['-c', 'core.quotePath=false', 'diff-tree', '-r', '--no-renames', '--ignore-submodules=none'];
   const diffTree = (...options: string[]): Promise<string> =>
-    git(copy.top, [...diff, ...options, before.tree, after.tree], { sandbox: withMounts(copy.sandbox, writable(copy.scratch)) });
+    git(copy.top, [...diff, ...options, before.tree, after.tree], {
+      sandbox: withMounts(copy.sandbox, writable(copy.scratch)),
+    });
   const files = namesIn(await diffTree('-z', '--name-only'));
   const isMissing = (file: string): boolean => !!had?.has(file) && !has?.has(file);
   const patch = path.join(copy.scratch, 'diff');

@@ -4,10 +4,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { Checkout } from '../../../git/checkout.js';
+import type { GitOptions } from '../../../git/git.js';
 import { git, namesIn } from '../../../git/git.js';
 import type { Mirror } from '../../../git/mirror.js';
+import { ownersFilesIn } from '../../../git/owner-settings.js';
 import { Refusal, tolerating } from '../../../sys/errors.js';
 import { exists, list } from '../../../sys/read.js';
+import type { Sandbox } from '../../../sys/sandbox/sandbox.js';
+import { readable, withMounts, writable } from '../../../sys/sandbox/sandbox.js';
 import { link, setTimes } from '../../../sys/scratch.js';
 import { makeDirectory } from '../../../sys/write.js';
 import { inMirror } from '../merged.js';
@@ -44,7 +48,9 @@ export async function makeCopy(
   const checkout = new Checkout(top, path.join(scratch, 'git'), mirror, [], signal);
   const seen = readable(...[...repos.values()].map((repo) => repo.path), mirror.directory, scratch);
   makeDirectory(top);
-  const sandbox = confinement && withMounts(confinement, [...ownersFilesIn(mirror.owner, confinement.home), ...seen, ...writable(top)]);
+  const sandbox =
+    confinement &&
+    withMounts(confinement, [...ownersFilesIn(mirror.owner, confinement.home), ...seen, ...writable(top)]);
   checkout.sandbox = sandbox;
   await checkout.open();
   await checkout.switchTo(commit);

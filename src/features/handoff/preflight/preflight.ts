@@ -2,7 +2,9 @@
 // is to close it. It passes only if every command does, and nothing changes.
 
 import path from 'node:path';
+import { union } from '../../../changes/record.js';
 import type { Workplace } from '../../../engine/workplace.js';
+import { confinementOf } from '../../../run/checkouts/confinement.js';
 import { openMirror } from '../../../run/checkouts/mirrors.js';
 import { inheritedEnvironment } from '../../../run/environment.js';
 import { type CommandFailure, type CommandsSpec, describeFailure, runCommands } from '../../../runners/commands.js';
@@ -10,6 +12,7 @@ import { withTimeLimit } from '../../../sys/clock.js';
 import { DISK_TROUBLE, hasCode, messageOf, tolerating } from '../../../sys/errors.js';
 import { randomToken } from '../../../sys/random.js';
 import { removeScratch } from '../../../sys/scratch.js';
+import type { Environment } from '../../../sys/secrets/variables.js';
 import { oneLine, plural } from '../../../sys/text.js';
 import { formatDuration } from '../../../sys/units.js';
 import { fenced } from '../../../task/format/body.js';
@@ -71,7 +74,11 @@ async function runInCopy(context: PreflightContext, scratch: string, signal: Abo
   if (unseen) return { promotion: unseen };
 
   // The code is that of the repository's role, or will be.
-  const confinement = await confinementOf(workplace.office, union([], repo.role, handoff.receipt?.role), inheritedEnvironment());
+  const confinement = await confinementOf(
+    workplace.office,
+    union([], repo.role, handoff.receipt?.role),
+    inheritedEnvironment(),
+  );
   const copy = await makeCopy(
     await openMirror(workplace, repo, signal),
     work?.commit ?? 'HEAD',
@@ -119,13 +126,15 @@ export function firstFew(files: string[]): string {
   return oneLine(files.slice(0, 3).join(', '), 300) + (files.length > 3 ? ', …' : '');
 }
 
-async function specFor({ workplace, repo, handoff, request }: PreflightContext, copy: RepoCopy, env: Environment = inheritedEnvironment()): Promise<CommandsSpec> {
+async function specFor(
+  { workplace, repo, handoff, request }: PreflightContext,
+  copy: RepoCopy,
+  env: Environment = inheritedEnvironment(),
+): Promise<CommandsSpec> {
   const desk = await workplace.queue.desk();
   const take = `preflight-${randomToken()}`;
   // Inside a git hook, these would point the commands at the hook's repository.
-  const inherited = Object.entries(env).filter(
-    ([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR)$/.test(name),
-  );
+  const inherited = Object.entries(env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR)$/.test(name));
   return {
     cwd: copy.cwd,
     sandbox: copy.sandbox,
