@@ -7,9 +7,8 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import type { Feature } from '../ops/base/feature.js';
 import { type ExportTable, loadAll } from '../ops/base/manifest.js';
-import type { Operation } from '../ops/base/operation.js';
+import type { CallersPlace, Operation } from '../ops/base/operation.js';
 import { ownTask } from '../run/actor.js';
-import { ENDPOINT_HOST, type Endpoint } from '../run/endpoint.js';
 import type { Job } from '../run/job.js';
 import { MachineFault, messageOf } from '../sys/errors.js';
 import { isSame } from '../sys/secrets/compare.js';
@@ -19,17 +18,28 @@ import { answerCall, sendJson } from './call.js';
 
 export type Offer = { features: readonly Feature[]; operations: ExportTable };
 
+const HOST = '127.0.0.1';
 /** Room for the longest task, with JSON's escapes. */
 const MAX_REQUEST_BYTES = 3 * MAX_TASK_BYTES;
 
-/** `close` waits for the calls under way, so that none acts after the run's result has been recorded. */
-export async function openEndpoint(job: Job, offer: Offer): Promise<{ endpoint: Endpoint; close(): Promise<void> }> {
+/** `close` waits for the calls under way, so that none acts after the run's result has been judged. */
+type Endpoint = { url: string; token: string; close(): Promise<void> };
+
+export async function openEndpoint(job: Job, place: CallersPlace, { features, operations }: Offer): Promise<Endpoint> {
+  const served = { workplace: job.workplace, actor: job.actor, features, place };
   const token = RUN_TOKEN_START + randomBytes(24).toString('hex');
+  const answer = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
+    admit(job, token, request);
+    const body = await jsonOf(request);
+    if (request.url === '/call') return answerCall(served, operations, body, response);
+    const [{ answerMcp }, all] = await Promise.all([import('../mcp/http.js'), loadAll<Operation>(operations)]);
+    await answerMcp(served, all, { request, body, response });
+  };
   const underWay = new Set<Promise<void>>();
   const server = createServer((request, response) => {
     // A connection that is kept may time out just as the client uses it again.
     response.setHeader('Connection', 'close');
-    const answered = answer(job, offer, token, request, response)
+    const answered = answer(request, response)
       .catch((error: unknown) => {
         if (response.headersSent) response.destroy();
         else sendJson(response, error instanceof Rejection ? error.status : 500, { error: messageOf(error) });
@@ -37,13 +47,14 @@ export async function openEndpoint(job: Job, offer: Offer): Promise<{ endpoint: 
       .finally(() => underWay.delete(answered));
     underWay.add(answered);
   });
-  await once(server.listen(0, ENDPOINT_HOST), 'listening').catch((error: unknown) => {
-    throw new MachineFault(`The daemon cannot listen on ${ENDPOINT_HOST}, where runs reach it: ${messageOf(error)}`);
+  await once(server.listen(0, HOST), 'listening').catch((error: unknown) => {
+    throw new MachineFault(`The daemon cannot listen on ${HOST}, where runs reach it: ${messageOf(error)}`);
   });
   // A connection that cannot be accepted fails its caller, and must not end the daemon.
   server.on('error', () => {});
   return {
-    endpoint: { url: `http://${ENDPOINT_HOST}:${(server.address() as AddressInfo).port}`, token },
+    url: `http://${HOST}:${(server.address() as AddressInfo).port}`,
+    token,
     async close() {
       server.close().closeAllConnections();
       await Promise.all(underWay);
@@ -60,24 +71,9 @@ class Rejection extends Error {
   }
 }
 
-async function answer(
-  job: Job,
-  { features, operations }: Offer,
-  token: string,
-  request: IncomingMessage,
-  response: ServerResponse,
-): Promise<void> {
-  admit(job, token, request);
-  const body = await jsonOf(request);
-  const served = { workplace: job.workplace, actor: job.actor, features, isRemote: true };
-  if (request.url === '/call') return answerCall(served, operations, body, response);
-  const [{ answerMcp }, all] = await Promise.all([import('../mcp/http.js'), loadAll<Operation>(operations)]);
-  await answerMcp(served, all, { request, body, response });
-}
-
 function admit({ workplace, actor }: Job, token: string, { headers, method, url, socket }: IncomingMessage): void {
   // A browser names the page's site in Origin or, if that site's name was pointed here, in Host.
-  if (headers.origin !== undefined || headers.host !== `${ENDPOINT_HOST}:${socket.localPort}`)
+  if (headers.origin !== undefined || headers.host !== `${HOST}:${socket.localPort}`)
     throw new Rejection(403, 'This address is not for web pages.');
   // Not 401, which would send an MCP client looking for a login.
   if (!isSame(headers.authorization, `Bearer ${token}`)) throw new Rejection(403, "That is not this run's token.");

@@ -7,7 +7,6 @@ import { commandRunner } from '../runners/commands.js';
 import type { AgentOptions, Runner, RunSpec } from '../runners/runner.js';
 import { type AgentName, agentEnvironment, runners } from '../runners/table.js';
 import type { Verification } from '../runners/verify.js';
-import { connected } from './endpoint.js';
 import { inheritedEnvironment, runEnvironment } from './environment.js';
 import { type Job, keepRunEvent, type PromptNotes } from './job.js';
 import type { RunPlace } from './prompt.js';
@@ -28,12 +27,12 @@ export function specOf(job: Job, cwd: string): RunSpec {
 
 /** The role's command or agent, whose work `check` judges. */
 export function runnerOf(job: Job, notes: PromptNotes, place: RunPlace, check: Verification['check']): Runner {
-  const { workplace, role, task, maxUsd, endpoint } = job;
-  if (!isAgent(role))
-    return withVerify(job, { run: (spec, signal) => commandRunner.run(connected(spec, endpoint), signal) }, check);
+  // Only the runner is connected. A check may execute what another role wrote, which must not act as this one.
+  const { workplace, role, task, maxUsd, connect = (runner) => runner } = job;
+  if (!isAgent(role)) return withVerify(job, connect(commandRunner), check);
   const agent: Runner = {
     async run(spec, signal) {
-      const end = await runners[role.runner as AgentName].run(connected(spec, endpoint), signal);
+      const end = await connect(runners[role.runner as AgentName]).run(spec, signal);
       // A run that asks or delegates is told to end its turn, and owes no report yet.
       const isExcused = end.end === 'failed' && end.noAnswer && !claimsToBeDone(job);
       return isExcused ? { end: 'succeeded', report: end.report ?? '' } : end;

@@ -2,6 +2,7 @@ import type { Workplace } from '../engine/workplace.js';
 import type { Office } from '../office/office.js';
 import type { Role } from '../office/role.js';
 import type { RunLog } from '../queue/run-logs.js';
+import type { Runner } from '../runners/runner.js';
 import { logTextOf, type RunEnd, type RunEvent, type Usage } from '../runners/runner.js';
 import type { Supervision } from '../sys/processes/supervise.js';
 import type { Secrets } from '../sys/secrets/mask.js';
@@ -10,7 +11,6 @@ import type { Header } from '../task/header.js';
 import type { Task } from '../task/task.js';
 import type { Result } from '../task/transitions/finish.js';
 import type { Run } from './actor.js';
-import type { Endpoint } from './endpoint.js';
 
 /** One run of one task. */
 export type Job = {
@@ -29,8 +29,8 @@ export type Job = {
   learned: Header;
   /** For a layer to set: the first of ten ports that no other run has. */
   port?: number;
-  /** For a layer to set: where the run reaches its daemon. */
-  endpoint?: Endpoint;
+  /** For a layer to set: lets a runner's process reach the daemon, as this run. */
+  connect?(runner: Runner): Runner;
   /** For a layer to set: a cap for the CLI to keep to, and a listener for spend as it is reported. */
   maxUsd?: number;
   onUsage?(usage: Usage): void;

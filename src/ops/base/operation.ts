@@ -2,8 +2,12 @@ import * as v from 'valibot';
 import type { Workplace } from '../../engine/workplace.js';
 import { isManager, type Role } from '../../office/role.js';
 import type { Actor } from '../../run/actor.js';
+import type { RunSpec } from '../../runners/runner.js';
 import type { Page } from '../../sys/terminal.js';
 import type { Feature, Values } from './feature.js';
+
+/** Where the caller works. With a `sandbox`, the files there are not to be trusted, and are looked at only from inside it. */
+export type CallersPlace = Pick<RunSpec, 'cwd' | 'env' | 'sandbox'>;
 
 export type Context = {
   /** Found on first use, so an operation that needs no office works anywhere. */
@@ -12,8 +16,8 @@ export type Context = {
   readonly actor: Actor;
   /** The actor, as the event log names them. */
   readonly by: string;
-  /** The caller's working directory. Undefined when a daemon acts for a run, since its own says nothing of the run's. */
-  readonly directory: string | undefined;
+  /** Use this, never `process.cwd()`: a daemon calls operations for its runs. */
+  readonly place: CallersPlace;
   /** Aborts when the caller stops waiting. */
   readonly signal: AbortSignal;
   /** Set by a server, whose callers give up soon. Work that must not stop half way goes on until this aborts. */

@@ -8,7 +8,7 @@ import { secretsOf } from '../../run/environment.js';
 import { Refusal, UsageError } from '../../sys/errors.js';
 import { didYouMean } from '../../sys/text.js';
 import type { Feature } from './feature.js';
-import type { Caller, CallOptions, Context, InputOf, Operation, OutputOf } from './operation.js';
+import type { Caller, CallersPlace, CallOptions, Context, InputOf, Operation, OutputOf } from './operation.js';
 
 export type SessionOptions = {
   /** The office's folder. By default INTRAY_OFFICE, or the nearest at or above the working directory. */
@@ -20,8 +20,8 @@ export type SessionOptions = {
   via: string;
   /** By default a person, or the run that started this process. */
   actor?: Actor;
-  /** The caller is another process. */
-  isRemote?: boolean;
+  /** By default, this process's. */
+  place?: CallersPlace;
   say?(message: string): void;
   lifetime?: Context['lifetime'];
 };
@@ -73,10 +73,10 @@ export class Session implements Caller {
     if (actor.kind === 'run') ownTask(this.workplace, actor);
     const steps: (() => Promise<void>)[] = [];
     const findWorkplace = (): Workplace => this.workplace;
-    const { isRemote } = this.options;
+    const { place } = this.options;
     const context: Context = {
-      get directory() {
-        return isRemote ? undefined : process.cwd();
+      get place() {
+        return place ?? { cwd: process.cwd(), env: process.env };
       },
       get workplace() {
         return findWorkplace();
