@@ -2,6 +2,8 @@
 
 import { tasksWithId } from '../engine/find.js';
 import type { Workplace } from '../engine/workplace.js';
+import { commitOf } from '../git/git.js';
+import { isOfficeBranch } from '../git/mirror.js';
 import { heldTasks, holdTask, saveRunRequest } from '../queue/run-requests.js';
 import { ownTask, type Run } from '../run/actor.js';
 import { Refusal } from '../sys/errors.js';
@@ -36,10 +38,12 @@ export async function delegate(workplace: Workplace, run: Run, draft: Draft): Pr
   const { office } = workplace;
   const repo = draft.repo ?? (continued && office.repoNameOf(continued)) ?? office.repoNameOf(parent);
   refuseUnlistedCommands(workplace, { ...draft, repo });
+  const needsApproval = await takesOwnersBranch(workplace, parent, { ...draft, repo });
   const subtask = prepare(
     workplace,
     {
       ...draft,
+      ...(needsApproval && { approval: 'required' }),
       from: run.role,
       priority: draft.priority ?? parent.priority,
       repo,
@@ -91,6 +95,25 @@ async function workToRedo(workplace: Workplace, parent: Task, draft: Draft, held
   );
   // A second review is of the new work, not a continuation of the first review.
   return isStanding && rejected.assignee !== draft.assignee && lines.length === 1 ? lines[0]?.id : undefined;
+}
+
+/**
+ * Work on a named branch goes into the owner's repository with no merge. So a confined manager needs a person's yes
+ * to choose one that is there already, unless its task or an earlier subtask has it.
+ */
+async function takesOwnersBranch(workplace: Workplace, parent: Task, draft: Draft): Promise<boolean> {
+  const { office } = workplace;
+  const { branch, assignee } = draft;
+  if (!branch || isOfficeBranch(branch) || !office.isConfined(office.role(parent.assignee))) return false;
+  const repo = office.repos.get(draft.repo ?? office.role(assignee).repo ?? '');
+  if (!repo) return false;
+  const earlier = await Promise.all((parent.header.subtasks ?? []).map((id) => tasksWithId(workplace, id)));
+  // One that was refused, or cancelled while it waited, never started.
+  const started = earlier.flat().flatMap(({ task }) => (task.header.started_at ? task : []));
+  const hasIt = (task: Task): boolean => task.header.branch === branch && office.repoNameOf(task) === repo.name;
+  if ([parent, ...started].some(hasIt)) return false;
+  const tips = [`refs/heads/${branch}`, `refs/remotes/origin/${branch}`].map((ref) => commitOf(repo.path, ref));
+  return (await Promise.all(tips)).some(Boolean);
 }
 
 /** A run's text never becomes a command: it can only choose among those that a person has listed. */

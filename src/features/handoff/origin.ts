@@ -4,29 +4,40 @@ import path from 'node:path';
 import { commitOf, tryGit } from '../../git/git.js';
 import type { RepositoryLocation } from '../../git/repository.js';
 import { locateRepository } from '../../git/repository.js';
-import type { Context } from '../../ops/base/operation.js';
+import type { CallersPlace, Context } from '../../ops/base/operation.js';
 import { ownTask } from '../../run/actor.js';
 import { sourceOf } from '../../run/checkouts/mirrors.js';
 import { listOfFiles } from '../../run/checkouts/set-aside.js';
+import { outputOf } from '../../runners/agent/cli.js';
 import { Refusal, UsageError } from '../../sys/errors.js';
+import { randomToken } from '../../sys/random.js';
 import { exists } from '../../sys/read.js';
+import { follow } from '../../sys/sandbox/resolve.js';
+import { isWithin } from '../../sys/sandbox/sandbox.js';
 import { type HandoffRepo, type HandoffRepos, handoffReposOf, repoNamed } from './repos.js';
 import { differingFiles } from './work.js';
 
 /** The repository that was named; else the one that the caller is in, or that its task is about. */
 export async function callersRepo(
-  { workplace, actor }: Context,
+  { workplace, actor, place }: Context,
   named: string | undefined,
   field: string,
 ): Promise<HandoffRepo> {
   const { office } = workplace;
   const name =
     named ??
-    (await repoAt(handoffReposOf(office), process.cwd()))?.name ??
+    (await repoOfPlace(handoffReposOf(office), place))?.name ??
     (actor.kind === 'run' ? office.repoNameOf(ownTask(workplace, actor).entry.task) : undefined);
   if (name !== undefined) return repoNamed(office, name);
   const listed = [...office.repos.keys()].join(', ') || 'none yet';
   throw new UsageError(`${field} is needed: this folder is in none of the repositories in repos.yaml (${listed}).`);
+}
+
+/** git obeys what a run writes in its folder, so a confined run's is told by its path alone. */
+async function repoOfPlace(repos: HandoffRepos, { cwd, sandbox }: CallersPlace): Promise<HandoffRepo | undefined> {
+  if (!sandbox) return repoAt(repos, cwd);
+  const holding = [...repos.values()].filter((repo) => isWithin(follow(repo.path).real, follow(cwd).real));
+  return holding.sort((a, b) => b.path.length - a.path.length)[0];
 }
 
 /** The listed repository that `directory` is in: in its checkout, a worktree of it, or a run's checkout. */
@@ -58,18 +69,39 @@ export async function commitOfRelease(checkout: string, version: string): Promis
   return (await commitOf(checkout, `refs/tags/${version}`)) ?? commitOf(checkout, `refs/tags/v${version}`);
 }
 
+const ONE_COMMIT = ['log', '-1', '--no-show-signature'];
+
+/** `checkout` is safe to run git in. `own` is what `revision` means to a confined run that works in the repository. */
+type CallersView = { checkout: string; own?: { commit: string; seconds: string } };
+
+export async function callersView(context: Context, repo: HandoffRepo, revision: string): Promise<CallersView> {
+  const { place, signal } = context;
+  if (!place.sandbox) return { checkout: await checkoutOf(repo, place.cwd) };
+  const isItsOwn = (await callersRepo(context, undefined, 'from').catch(() => undefined))?.name === repo.name;
+  const argv = ['git', ...ONE_COMMIT, '--format=%H %ct', '--end-of-options', `${revision}^{commit}`, '--'];
+  const answer = isItsOwn ? await outputOf({ ...place, mark: randomToken() }, argv, signal) : undefined;
+  const [, commit, seconds] = /^([0-9a-f]{40,64}) (\d{1,11})\n$/.exec(answer ?? '') ?? [];
+  return { checkout: repo.path, own: commit && seconds ? { commit, seconds } : undefined };
+}
+
 export type RequestOrigin = { trigger: { kind: 'commit' | 'release'; ref: string }; commit?: string; created: string };
 
 /** `created` is the commit's time, so that two clones which send the same request write the same bytes. */
-export async function originOf(checkout: string, given: { commit?: string; release?: string }): Promise<RequestOrigin> {
+export async function originOf(
+  context: Context,
+  repo: HandoffRepo,
+  given: { commit?: string; release?: string },
+): Promise<RequestOrigin> {
   const { release } = given;
+  const { checkout, own } = await callersView(context, repo, given.commit ?? 'HEAD');
   const tagged = release && !given.commit ? await commitOfRelease(checkout, release) : undefined;
-  const commit = tagged ?? (await commitOf(checkout, given.commit ?? 'HEAD'));
+  const commit = tagged ?? own?.commit ?? (await commitOf(checkout, given.commit ?? 'HEAD'));
   if (!commit && given.commit && exists(checkout)) throw new UsageError(`${checkout} has no commit "${given.commit}".`);
   if (!tagged && !given.commit) await refuseUncommittedRun(checkout);
   const ref = release ?? commit ?? given.commit;
   if (!ref) throw new Refusal(`${checkout} has no commit to speak of. Give a commit or a release.`);
-  const seconds = commit && (await tryGit(checkout, ['log', '-1', '--no-show-signature', '--format=%ct', commit]));
+  const seconds =
+    commit && (commit === own?.commit ? own.seconds : await tryGit(checkout, [...ONE_COMMIT, '--format=%ct', commit]));
   const created = new Date(seconds ? Number(seconds) * 1000 : Date.now()).toISOString().replace(/\.\d+/, '');
   return { trigger: { kind: release ? 'release' : 'commit', ref }, commit: release && commit, created };
 }

@@ -6,7 +6,7 @@ import { exists } from '../../../sys/read.js';
 import type { Page } from '../../../sys/terminal.js';
 import { oneLine, plural, shellQuote } from '../../../sys/text.js';
 import { handoffsTo, isOpen, readGraph } from '../graph.js';
-import { callersRepo, checkoutOf } from '../origin.js';
+import { callersRepo, callersView } from '../origin.js';
 import { dependantsOf } from '../repos.js';
 import { workingCopyOf } from '../task.js';
 import { type HandoffSummary, summaryOf } from './views.js';
@@ -28,7 +28,8 @@ export const handoffBrief = operation({
     const repo = await callersRepo(context, input.repo, 'repo');
     const graph = readGraph(context.workplace);
     const dependants = dependantsOf(graph.repos, repo.name);
-    const head = dependants.length > 0 ? await commitOf(await checkoutOf(repo, process.cwd()), 'HEAD') : undefined;
+    const view = dependants.length > 0 ? await callersView(context, repo, 'HEAD') : undefined;
+    const head = view && (view.own?.commit ?? (await commitOf(view.checkout, 'HEAD')));
     const isTold = (to: string): boolean =>
       handoffsTo(graph, to).some(({ request }) => {
         const commit = request?.commit ?? request?.trigger?.ref;
@@ -80,7 +81,9 @@ function remind(repo: string, dependants: string[], page: Page, session: Caller)
 }
 
 /** A hook is told where the office is, but whoever types what it prints is not. */
-function officeOption({ workplace: { layout } }: Caller): string {
+function officeOption(session: Caller): string {
+  if (session.actor.kind === 'run') return '';
+  const { layout } = session.workplace;
   try {
     if (findOffice(undefined) === layout.root) return '';
   } catch {

@@ -4,7 +4,7 @@ import { BODY_FILE, withTextFromFile } from '../../../ops/base/text-option.js';
 import { say } from '../../../sys/terminal.js';
 import { DEPENDENCY_POLICIES } from '../../../task/header.js';
 import { resolverFor } from '../assess.js';
-import { callersRepo, checkoutOf, originOf } from '../origin.js';
+import { callersRepo, originOf } from '../origin.js';
 import { referenceFrom } from '../paths.js';
 import { CLASSES } from '../request.js';
 import { type SentRequest, send } from '../send.js';
@@ -45,7 +45,7 @@ export const handoffSend = operation({
     const { workplace, by, say } = context;
     const { title, body, slug, to = [], depends_on = [], supersedes = [], apply = [], verify = [] } = input;
     const from = await callersRepo(context, input.from, 'from');
-    const origin = await originOf(await checkoutOf(from, process.cwd()), input);
+    const origin = await originOf(context, from, input);
     const terms = {
       class: input.class,
       depends_on_items: depends_on,
