@@ -15,6 +15,9 @@ const long = [
   'test/handoff/{closing,preflight,blind,dependencies,landing}.test.ts',
   'test/{slack,board,mcp}/changes.test.ts',
   'test/slack/follow-ups.test.ts',
+  // They need bubblewrap.
+  'test/sandbox/*.test.ts',
+  'test/handoff/{closing,preflight,blind,dependencies}.test.ts',
 ];
 
 /** These need programs beyond `npm install`, and each has a command of its own. */

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { Script } from 'node:vm';
+import { CONFINED_VARIABLE } from '../run/endpoint.js';
 
 /** Each chunk's file name and its length in bytes. Set by the build. */
 declare const CHUNK_SIZES: Record<string, number>;
@@ -50,8 +51,18 @@ export class Chunks {
 
   private readonly require = (specifier: string): unknown => {
     if (specifier.startsWith('./')) return this.load(specifier.slice('./'.length));
-    if (specifier !== 'node:child_process') return this.requireOther(specifier);
     // It brings in streams and sockets, a tenth of a short command's time, and most commands start no process.
-    return new Proxy({}, { get: (_, name) => this.requireOther(specifier)[name] });
+    if (specifier === 'node:child_process') return this.onFirstUse(specifier);
+    try {
+      return this.requireOther(specifier);
+    } catch (error) {
+      // A run's sandbox has no node_modules. The help loads every command, but nothing that works there uses a package.
+      if (process.env[CONFINED_VARIABLE]) return this.onFirstUse(specifier);
+      throw error;
+    }
   };
+
+  private onFirstUse(specifier: string): unknown {
+    return new Proxy({}, { get: (_, name) => this.requireOther(specifier)[name] });
+  }
 }

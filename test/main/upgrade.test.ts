@@ -216,3 +216,23 @@ test('a library worker goes on with the version that it started on', async () =>
   office.write('_shared/schedules/often.md', '---\nschedule: "* * * * * *"\nassignee: legal\n---\nOften\n');
   expect(frontmatterOf(await office.reaches('done'))).toMatchObject(ONCE);
 });
+
+test('a run whose first tool call comes after its package has gone is answered', async () => {
+  const { office, uninstall, up } = scene({ dev: { runner: 'claude', program: './cli' } });
+  const cli = `[ "$1" = -p ] || exit 1; echo "$INTRAY_DAEMON $INTRAY_PASS" > "$INTRAY_OFFICE/told"; exec sleep 600`;
+  fs.writeFileSync(office.path('cli'), `#!/bin/sh\n${cli}\n`, { mode: 0o755 });
+  await up();
+  const id = await office.add('dev', 'Work');
+  const [url, token] = (await until(() => office.read('told'))).trim().split(' ');
+  uninstall();
+  const response = await fetch(`${url}/mcp`, {
+    method: 'POST',
+    headers: {
+      Authorization: `Bearer ${token}`,
+      'Content-Type': 'application/json',
+      Accept: 'application/json, text/event-stream',
+    },
+    body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'ls', arguments: {} } }),
+  });
+  expect(await response.text()).toContain(id);
+});

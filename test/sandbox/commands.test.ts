@@ -2,15 +2,39 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { env, makeRepo, sh } from '../runners/scene.js';
-import { frontmatterOf, TestOffice, temporaryDirectory } from '../support/office.js';
+import {
+  frontmatterOf,
+  intrayBin,
+  projectRoot,
+  start,
+  TestOffice,
+  temporaryDirectory,
+  until,
+} from '../support/office.js';
 
-const role = (command: string, more: object = {}) => ({ runner: 'command', command, sandbox: 'on', attempts: 1, ...more });
+const role = (command: string, more: object = {}) => ({
+  runner: 'command',
+  command,
+  sandbox: 'on',
+  attempts: 1,
+  ...more,
+});
 
 /** Gives what the role's run printed. */
-async function work(office: TestOffice, name: string, ...options: string[]) {
-  const id = await office.add(name, 'Work', ...options);
-  await office.drain(name);
+async function work(office: TestOffice, name: string, intray = intrayBin) {
+  const id = await office.add(name, 'Work');
+  await start([process.execPath, intray, 'up', '--drain', name], { cwd: office.root, env: office.env }).ended;
   return { id, log: await office.run('logs', id) };
+}
+
+/** A copy of the package as npm lays it out, with its dependencies beside it, where no sandbox shows them. */
+function installed() {
+  const modules = `${temporaryDirectory()}/node_modules`;
+  for (const part of ['dist', 'package.json'])
+    fs.cpSync(`${projectRoot}/${part}`, `${modules}/intray/${part}`, { recursive: true });
+  for (const name of ['pino', 'proper-lockfile'])
+    fs.symlinkSync(`${projectRoot}/node_modules/${name}`, `${modules}/${name}`);
+  return `${modules}/intray/dist/bin/intray`;
 }
 
 test('it prints and exits as it does outside', async () => {
@@ -28,7 +52,7 @@ test('it prints and exits as it does outside', async () => {
   const logs: string[] = [];
   for (const sandbox of ['off', 'on']) {
     office.role('dev', role(script, { sandbox, delegates_to: ['old'] }));
-    const { id, log } = await work(office, 'dev');
+    const { id, log } = await work(office, 'dev', installed());
     logs.push(log);
     fs.rmSync(`${office.dir('done')}/${office.files('done').find((name) => name.includes(id))}`);
   }
@@ -84,11 +108,16 @@ test("a handoff names the run's own commit, and the daemon's folder means nothin
     dev: role('intray handoff brief; intray handoff send "It changed"', { workdir: library }),
     lost: role('intray handoff send "It changed"; intray handoff send Other --from library', { workdir: clone }),
   });
-  office.write('repos.yaml', JSON.stringify({ repos: { library: { path: library }, paper: { path: paper, depends_on: ['library'] } } }));
+  office.write(
+    'repos.yaml',
+    JSON.stringify({ repos: { library: { path: library }, paper: { path: paper, depends_on: ['library'] } } }),
+  );
   const head = sh(library, 'git rev-parse --short=7 HEAD').trim();
   const [dev, lost] = [await office.add('dev', 'Work'), await office.add('lost', 'Work')];
   await office.start(['up', '--drain', '--office', office.root], { cwd: library }).ended;
-  expect(await office.run('logs', dev)).toMatch(new RegExp(`library is used by paper[^]*paper/library-${head}-it-changed`));
+  expect(await office.run('logs', dev)).toMatch(
+    new RegExp(`library is used by paper[^]*paper/library-${head}-it-changed`),
+  );
   expect(await office.run('logs', lost)).toMatch(new RegExp(`from is needed[^]*paper/library-${head}-other`));
 });
 
@@ -96,7 +125,10 @@ test("a manager needs a person's yes to put work on a branch that the owner alre
   const repo = makeRepo(temporaryDirectory());
   sh(repo, 'git branch release');
   const script = 'for branch in release fresh; do intray delegate dev "On $branch" --branch $branch; done';
-  const office = new TestOffice({ boss: role(script, { delegates_to: ['dev'] }), dev: { runner: 'none', repo: 'app' } });
+  const office = new TestOffice({
+    boss: role(script, { delegates_to: ['dev'] }),
+    dev: { runner: 'none', repo: 'app' },
+  });
   const { PATH: _, ...identity } = env;
   office.env = identity;
   office.write('repos.yaml', JSON.stringify({ repos: { app: { path: repo } } }));
@@ -105,4 +137,25 @@ test("a manager needs a person's yes to put work on a branch that the owner alre
     { title: 'On fresh', state: 'inbox' },
     { title: 'On release', state: 'waiting', waiting_for: 'approval' },
   ]);
+});
+
+test("a run can reach the board, but has no way to the board's token", async () => {
+  const office = new TestOffice({ held: 'true' });
+  office.env = { HOME: temporaryDirectory() };
+  const held = await office.add('held', 'Private', '--approval');
+  const board = office.start(['board', '--port', '0']);
+  const link = new URL(await until(() => /http:\S+(?=\n)/.exec(board.output())?.[0]));
+  const visit = `for (const [path, method] of [['/', 'GET'], ['/api/overview', 'GET'], ['/api/approve', 'POST']]) {
+    const body = method === 'POST' ? JSON.stringify({ id: '${held}' }) : undefined;
+    const headers = { Authorization: 'Bearer ' + process.env.INTRAY_PASS };
+    console.log(path, (await fetch('${link.origin}' + path, { method, body, headers })).status);
+  }`;
+  const script = `cat ~/.config/intray/board-token; node --input-type=module <<'END'\n${visit}\nEND`;
+  office.role('dev', role(script, { readable: ['~'] }));
+  expect(fs.readFileSync(`${office.env.HOME}/.config/intray/board-token`, 'utf8')).toContain(
+    link.searchParams.get('token'),
+  );
+  const { log } = await work(office, 'dev');
+  expect(log).toContain('board-token: No such file');
+  expect(log).toContain('/ 401\n/api/overview 401\n/api/approve 401\n');
 });

@@ -160,7 +160,7 @@ function placesOfRepository(folder: string): string[] {
   return [folder];
 }
 
-/** Not the whole package: a clone of intray may be one of the owner's repositories. */
+/** Not the whole package: a clone of intray may be one of the owner's repositories. Commands need no node_modules. */
 function intrayItself(): string[] {
   return ['dist', 'package.json'].map((name) => path.join(packageRoot, name));
 }
