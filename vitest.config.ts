@@ -17,7 +17,6 @@ const long = [
   'test/slack/follow-ups.test.ts',
   // They need bubblewrap.
   'test/sandbox/*.test.ts',
-  'test/handoff/{closing,preflight,blind,dependencies}.test.ts',
 ];
 
 /** These need programs beyond `npm install`, and each has a command of its own. */

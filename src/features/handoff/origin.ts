@@ -7,6 +7,7 @@ import { locateRepository } from '../../git/repository.js';
 import type { CallersPlace, Context } from '../../ops/base/operation.js';
 import { ownTask } from '../../run/actor.js';
 import { sourceOf } from '../../run/checkouts/mirrors.js';
+import { poolsOf } from '../../run/checkouts/pool.js';
 import { listOfFiles } from '../../run/checkouts/set-aside.js';
 import { outputOf } from '../../runners/agent/cli.js';
 import { Refusal, UsageError } from '../../sys/errors.js';
@@ -75,13 +76,18 @@ const ONE_COMMIT = ['log', '-1', '--no-show-signature'];
 type CallersView = { checkout: string; own?: { commit: string; seconds: string } };
 
 export async function callersView(context: Context, repo: HandoffRepo, revision: string): Promise<CallersView> {
-  const { place, signal } = context;
+  const { place } = context;
   if (!place.sandbox) return { checkout: await checkoutOf(repo, place.cwd) };
   const isItsOwn = (await callersRepo(context, undefined, 'from').catch(() => undefined))?.name === repo.name;
-  const argv = ['git', ...ONE_COMMIT, '--format=%H %ct', '--end-of-options', `${revision}^{commit}`, '--'];
-  const answer = isItsOwn ? await outputOf({ ...place, mark: randomToken() }, argv, signal) : undefined;
+  const args = [...ONE_COMMIT, '--format=%H %ct', '--end-of-options', `${revision}^{commit}`, '--'];
+  const answer = isItsOwn ? await gitInSandbox(context, args) : undefined;
   const [, commit, seconds] = /^([0-9a-f]{40,64}) (\d{1,11})\n$/.exec(answer ?? '') ?? [];
   return { checkout: repo.path, own: commit && seconds ? { commit, seconds } : undefined };
+}
+
+/** With a mark of its own, since whatever has its mark is killed when it ends. */
+function gitInSandbox({ place, signal }: Context, args: string[]): Promise<string | undefined> {
+  return outputOf({ ...place, mark: randomToken() }, ['git', ...args], signal);
 }
 
 export type RequestOrigin = { trigger: { kind: 'commit' | 'release'; ref: string }; commit?: string; created: string };
@@ -97,7 +103,7 @@ export async function originOf(
   const tagged = release && !given.commit ? await commitOfRelease(checkout, release) : undefined;
   const commit = tagged ?? own?.commit ?? (await commitOf(checkout, given.commit ?? 'HEAD'));
   if (!commit && given.commit && exists(checkout)) throw new UsageError(`${checkout} has no commit "${given.commit}".`);
-  if (!tagged && !given.commit) await refuseUncommittedRun(checkout);
+  if (!tagged && !given.commit) refuseUncommitted(await leftByRun(context, { checkout, own }));
   const ref = release ?? commit ?? given.commit;
   if (!ref) throw new Refusal(`${checkout} has no commit to speak of. Give a commit or a release.`);
   const seconds =
@@ -106,10 +112,17 @@ export async function originOf(
   return { trigger: { kind: release ? 'release' : 'commit', ref }, commit: release && commit, created };
 }
 
-/** What a run leaves is committed after it, so its HEAD would lack the change, and a preflight pass without having seen it. */
-async function refuseUncommittedRun(checkout: string): Promise<void> {
+/** The uncommitted files of a run's checkout. Anyone else's are their own business. */
+async function leftByRun(context: Context, { checkout, own }: CallersView): Promise<string[]> {
+  const { place, workplace } = context;
+  if (own && isWithin(poolsOf(workplace.layout.root), place.cwd))
+    return differingFiles(place.cwd, 'HEAD', (args) => gitInSandbox(context, args));
   const location = await locationOf(checkout);
-  const files = location && sourceOf(location.gitDirectory) ? await differingFiles(checkout, 'HEAD') : [];
+  return location && sourceOf(location.gitDirectory) ? differingFiles(checkout, 'HEAD') : [];
+}
+
+/** What a run leaves is committed after it, so its HEAD would lack the change, and a preflight pass without having seen it. */
+function refuseUncommitted(files: string[]): void {
   if (files.length > 0)
     throw new Refusal(
       `A request names a commit, and these are in none yet: ${listOfFiles(files)}. Commit first, or give the commit.`,

@@ -75,10 +75,14 @@ export async function looseResults(directory: string, patterns: string[], env?: 
 }
 
 /** Files that are not as in `commit`, or are new and not ignored, relative to `directory`. */
-export async function differingFiles(directory: string, commit: string): Promise<string[]> {
+export async function differingFiles(
+  directory: string,
+  commit: string,
+  ask = (args: string[]): Promise<string | undefined> => tryGit(directory, args),
+): Promise<string[]> {
   const lists = await Promise.all([
-    tryGit(directory, ['ls-files', '-z', '--modified', '--others', '--exclude-standard']),
-    tryGit(directory, ['diff-index', '-z', '--cached', '--name-only', '--relative', commit, '--']),
+    ask(['ls-files', '-z', '--modified', '--others', '--exclude-standard']),
+    ask(['diff-index', '-z', '--cached', '--name-only', '--relative', commit, '--']),
   ]);
   return [...new Set(lists.flatMap((listed) => namesIn(listed ?? '')))].filter((file) => !isJunk(file)).sort();
 }
