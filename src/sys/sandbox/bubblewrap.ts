@@ -33,7 +33,7 @@ export function confine<Given extends Confinable>(program: Given, sandbox: Sandb
   };
   const options = [
     ...mounts.flatMap(optionsOf),
-    ...links.flatMap((link) => ['--symlink', link.target, link.path]),
+    ...[...links, ...(sandbox.links ?? [])].flatMap((link) => ['--symlink', link.target, link.path]),
     // Last, since the places of what lies in them had to be made first. A write there must fail, not seem to work.
     ...mounts.flatMap((mount) => (mount.access === 'hidden' && isFolder(mount) ? ['--remount-ro', mount.path] : [])),
     ...['--chdir', follow(program.cwd).real],

@@ -14,6 +14,8 @@ export type Mount = { path: string; access: 'read' | 'write' | 'hidden' | 'fresh
 export type Sandbox = {
   /** Of two for one path, the later counts. */
   mounts: Mount[];
+  /** Symbolic links to make in its fresh folders. */
+  links?: { path: string; target: string }[];
   /** The path of its fresh home. */
   home: string;
   /** A folder of the machine for what outlasts a run, such as conversations. Only parts of it are mounted. */

@@ -8,17 +8,33 @@ const LONGEST_HELD_BACK = 16 * 1024;
 
 const STARTS = SHAPES.flatMap(({ starts }) => starts);
 
+/** Names of secrets in settings and login files, which do not say so. */
+const IN_LOGINS = ['access', 'refresh', 'Authorization'];
+
 type MaskedStream = { write(chunk: Buffer): void; end(): void };
 
 /** It works on bytes, held one to a character, so that output which is not UTF-8 passes through unharmed. */
 export class Secrets {
   private found: { names: Map<string, string>; pattern: RegExp } | undefined;
+  private readonly learned = new Map<string, string>();
 
   /** `named` are variables that hold a secret although their names do not say so. */
   constructor(
     private readonly env: Environment = process.env,
     private readonly named: readonly (string | undefined)[] = [],
   ) {}
+
+  /** From now on, also masks what plain data holds under the name of a secret, as a login file does. */
+  learn(data: unknown): void {
+    if (typeof data !== 'object' || data === null) return;
+    for (const [name, value] of Object.entries(data)) {
+      if (typeof value !== 'string') this.learn(value);
+      // Codex's `env_key` only names a variable.
+      else if (name !== 'env_key')
+        for (const [secret] of secretValues({ [name]: value }, IN_LOGINS)) this.learned.set(secret, name);
+    }
+    this.found = undefined;
+  }
 
   mask(text: string): string {
     return Buffer.from(this.replace(bytesOf(text)), 'latin1').toString();
@@ -52,7 +68,7 @@ export class Secrets {
   private get known(): { names: Map<string, string>; pattern: RegExp } {
     if (this.found) return this.found;
     const values = [savedSecrets(), this.env].flatMap((env) => [...secretValues(env, this.named)]);
-    const names = new Map(values.map(([value, name]) => [bytesOf(value), name]));
+    const names = new Map([...this.learned, ...values].map(([value, name]) => [bytesOf(value), name]));
     const literals = [...names.keys()].sort((a, b) => b.length - a.length).map(literal);
     const shapes = SHAPES.map((shape) => `(${patternOf(shape)})`);
     this.found = { names, pattern: new RegExp([...literals, ...shapes].join('|'), 'g') };
