@@ -5,6 +5,7 @@ import { endOf, isBadInput, usageLimit } from './agent/refusals.js';
 import { THROTTLE_PATIENCE_MS, type Watch } from './agent/watch.js';
 import { costReader } from './claude-transcript.js';
 import { CLOUDS, claudeLogin } from './logins/claude.js';
+import { claudeNeeds } from './sandbox/claude.js';
 
 const TITLE = 'Claude Code';
 const EDIT_TOOLS = ['Edit', 'Write', 'NotebookEdit'];
@@ -45,6 +46,7 @@ export const claude: AgentCli = {
   leastVersion: '2.1.311',
   resumesElsewhere: true,
   ...claudeLogin,
+  inSandbox: claudeNeeds,
   prepare: (spec, watch) => ({ args: argsFor(spec), env: envFor(spec), input: inputFor(spec), ...reader(spec, watch) }),
 };
 

@@ -3,10 +3,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { DAY } from '../sys/clock.js';
-import { GONE, tolerating } from '../sys/errors.js';
-import { list } from '../sys/read.js';
 import { type CliStart, sum } from './agent/cli.js';
 import { type LineReader, lineReader, parseLine } from './agent/lines.js';
+import { LARGEST_RECORD, namesIn, reading } from './agent/records.js';
 import type { Watch } from './agent/watch.js';
 import { codexDirectory } from './logins/codex.js';
 
@@ -59,25 +58,24 @@ export class Rollout {
   follow(thread: string | undefined): void {
     this.thread ??= thread;
     // A file that turns up only after a resume has begun holds earlier runs, which must not be counted again.
-    if (this.thread && !(this.isLive && this.spec.session)) this.file ??= findRollout(this.spec, this.thread);
-    const { file } = this;
-    const fd = file === undefined ? undefined : tolerating(GONE, () => fs.openSync(file, 'r'));
-    if (fd === undefined) return;
-    try {
+    const { records, env, session } = this.spec;
+    if (this.thread && !(this.isLive && session))
+      this.file ??= findRollout(records ?? path.join(codexDirectory(env), 'sessions'), this.thread);
+    if (!this.file) return;
+    reading(this.file, { largest: LARGEST_RECORD, within: records }, (fd, size) => {
       const buffer = Buffer.allocUnsafe(256 * 1024);
-      for (;;) {
+      while (this.offset < size) {
         const length = fs.readSync(fd, buffer, { position: this.offset });
         if (length === 0) return;
         this.offset += length;
         this.lines.write(buffer.subarray(0, length));
       }
-    } finally {
-      fs.closeSync(fd);
-    }
+    });
   }
 
   count(totals: Totals | undefined): void {
     const total = sum(totals?.input_tokens, totals?.output_tokens);
+    if (!Number.isFinite(total)) return;
     if (!this.isLive && totals) this.counted = total;
     if (this.counted === undefined || total <= this.counted) return;
     this.watch.progressed(this.thread);
@@ -85,7 +83,8 @@ export class Rollout {
     this.counted = total;
   }
 
-  private read({ type, payload = {} }: { type?: string; payload?: Payload }): void {
+  private read({ type, payload }: { type?: string; payload?: Payload }): void {
+    if (!payload) return;
     if (payload.type === 'token_count') this.count(payload.info?.total_token_usage);
     if (type === 'compacted') this.instructionsVersion = undefined;
     if (type !== 'response_item') return;
@@ -102,16 +101,15 @@ export class Rollout {
     this.calls.delete(call_id);
     const text = JSON.stringify(output);
     if (!call || !(REFUSED.test(text) || (FAILED.test(text) && BLOCKED.test(text)))) return;
-    this.watch.deny(call.name ?? '', call.input ?? parseLine(call.arguments ?? ''));
+    this.watch.deny(call.name ?? '', this.spec.secrets.maskStrings(call.input ?? parseLine(String(call.arguments))));
   }
 }
 
 /** Records lie in a folder per local day, and a thread's id begins with the time at which it was made. */
-function findRollout({ env }: CliStart, thread: string): string | undefined {
-  const sessions = path.join(codexDirectory(env), 'sessions');
+export function findRollout(sessions: string, thread: string): string | undefined {
   const made = Number.parseInt(thread.replace('-', '').slice(0, 12), 16) || 0;
   return [made, made - DAY, made + DAY]
     .map((time) => path.join(sessions, ...new Date(time).toISOString().slice(0, 10).split('-')))
-    .flatMap((day) => list(day).map((name) => path.join(day, name)))
+    .flatMap((day) => namesIn(day).map((name) => path.join(day, name)))
     .find((file) => file.endsWith(`${thread}.jsonl`));
 }

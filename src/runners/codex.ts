@@ -1,4 +1,4 @@
-// Codex: `codex exec --json`, in its own sandbox.
+// Codex: `codex exec --json`, in intray's sandbox or else in its own.
 import { tryGit } from '../git/git.js';
 import { digest } from '../sys/random.js';
 import { type AgentCli, type CliEnd, type CliStart, type Invocation, may } from './agent/cli.js';
@@ -6,6 +6,7 @@ import { type ApiError, endOf, usageLimit } from './agent/refusals.js';
 import type { Watch } from './agent/watch.js';
 import { instructionsBlock, Rollout } from './codex-rollout.js';
 import { codexLogin } from './logins/codex.js';
+import { asOptions, codexNeeds, confinedSettings } from './sandbox/codex.js';
 
 const TITLE = 'Codex';
 
@@ -18,6 +19,7 @@ export const codex: AgentCli = {
   leastVersion: '0.140.0',
   resumesElsewhere: true,
   ...codexLogin,
+  inSandbox: codexNeeds,
   async prepare(spec, watch) {
     const rollout = new Rollout(spec, watch);
     return { args: await argsFor(spec), input: inputFor(spec, rollout), ...reader(spec, watch, rollout) };
@@ -25,10 +27,11 @@ export const codex: AgentCli = {
 };
 
 async function argsFor(spec: CliStart): Promise<string[]> {
-  const writable = may(spec, 'edit') ? [...(spec.writable ?? []), ...(await gitDirectories(spec.cwd))] : [];
+  const writable =
+    may(spec, 'edit') && !spec.sandbox ? [...(spec.writable ?? []), ...(await gitDirectories(spec.cwd))] : [];
   return [
     ['exec', '--json', '--skip-git-repo-check'],
-    Object.entries(settingsFor(spec)).flatMap(([key, value]) => ['-c', `${key}=${JSON.stringify(value)}`]),
+    asOptions(settingsFor(spec)),
     writable.flatMap((directory) => ['--add-dir', directory]),
     spec.model ? ['--model', spec.model] : [],
     spec.args ?? [],
@@ -39,15 +42,13 @@ async function argsFor(spec: CliStart): Promise<string[]> {
   ].flat();
 }
 
-/** Strings, lists and flags are the same in TOML as in JSON. */
 function settingsFor(spec: CliStart): Record<string, unknown> {
   const { mcp, server } = spec;
   const under = (table: string, entries: object): object =>
     Object.fromEntries(Object.entries(entries).map(([key, value]) => [`${table}.${key}`, value]));
   return {
     approval_policy: 'never',
-    sandbox_mode: may(spec, 'edit') ? 'workspace-write' : 'read-only',
-    'sandbox_workspace_write.network_access': may(spec, 'web'),
+    ...(spec.sandbox ? confinedSettings(spec) : ownSandbox(spec)),
     project_doc_fallback_filenames: ['CLAUDE.md'],
     // Otherwise it tries an unreachable server for ever.
     'features.unbounded_connection_retries': false,
@@ -75,7 +76,14 @@ function settingsFor(spec: CliStart): Record<string, unknown> {
   };
 }
 
-/** The sandbox keeps these read-only unless they are named, and then nothing can be committed. */
+function ownSandbox(spec: CliStart): Record<string, unknown> {
+  return {
+    sandbox_mode: may(spec, 'edit') ? 'workspace-write' : 'read-only',
+    'sandbox_workspace_write.network_access': may(spec, 'web'),
+  };
+}
+
+/** Its own sandbox keeps these read-only unless they are named, and then nothing can be committed. */
 async function gitDirectories(cwd: string): Promise<string[]> {
   // A directory that git ignores only happens to lie inside a repository.
   if ((await tryGit(cwd, ['check-ignore', '--quiet', cwd])) !== undefined) return [];

@@ -5,6 +5,7 @@ import { parseLine } from './agent/lines.js';
 import { type ApiError, endOf, isThrottled, isUsedUp, usageLimit } from './agent/refusals.js';
 import type { Watch } from './agent/watch.js';
 import { opencodeLogin } from './logins/opencode.js';
+import { opencodeNeeds } from './sandbox/opencode.js';
 
 const TITLE = 'opencode';
 const OWN_PROVIDER = 'intray';
@@ -19,6 +20,7 @@ export const opencode: AgentCli = {
   // From another directory it prints nothing and hangs.
   resumesElsewhere: false,
   ...opencodeLogin,
+  inSandbox: opencodeNeeds,
   prepare: (spec, watch) => ({
     args: argsFor(spec),
     env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(configFor(spec)) },

@@ -2,9 +2,12 @@
 
 import { SECOND, withTimeLimit } from '../../sys/clock.js';
 import { type Supervision, supervise } from '../../sys/processes/supervise.js';
+import { randomToken } from '../../sys/random.js';
+import type { Secrets } from '../../sys/secrets/mask.js';
 import type { Environment } from '../../sys/secrets/variables.js';
 import type { Login } from '../logins/login.js';
 import { type RunEnd, type RunSpec, TOOLS, type Tool } from '../runner.js';
+import type { NeedsOf } from '../sandbox/needs.js';
 import type { Outdated, Watch } from './watch.js';
 
 export type AgentCli = Login & {
@@ -18,11 +21,16 @@ export type AgentCli = Login & {
   leastVersion: string;
   /** Whether a conversation can go on in another directory, and then works there. */
   resumesElsewhere: boolean;
+  inSandbox: NeedsOf;
   prepare(spec: CliStart, watch: Watch): Invocation | Promise<Invocation>;
 };
 
 /** One start of the CLI. `prompt` is the one that fits `session`. */
 export type CliStart = RunSpec & {
+  program: string;
+  secrets: Secrets;
+  /** In a sandbox, the folder of the machine in which it keeps this conversation. */
+  records?: string;
   /** The CLI's own id of the conversation to continue. */
   session?: string;
   /** Holds `instructions`, if there are any. */
@@ -50,7 +58,9 @@ export type Invocation = {
 /** `forgotten`: the conversation is gone. `collided`: it tripped over another copy of itself while starting. */
 export type CliEnd = RunEnd | { end: 'forgotten' } | { end: 'collided' } | Outdated;
 
-export function may(spec: RunSpec, tool: Tool): boolean {
+export type StartEnd = Exclude<CliEnd, Outdated>;
+
+export function may(spec: Pick<RunSpec, 'tools'>, tool: Tool): boolean {
   return (spec.tools ?? TOOLS).includes(tool);
 }
 
@@ -80,12 +90,23 @@ export async function outputOf(
   spec: Supervision & Pick<RunSpec, 'cwd' | 'env'>,
   argv: string[],
   signal: AbortSignal,
+  limitMs: number = BRIEF_CALL_MS,
 ): Promise<string | undefined> {
   let output = '';
   const onStdout = (chunk: Buffer): void => {
     output += chunk;
   };
   const call = { ...spec, argv, input: '', onStdout, onStderr() {} };
-  const { value: exit } = await withTimeLimit(BRIEF_CALL_MS, signal, (limited) => supervise(call, limited));
+  const { value: exit } = await withTimeLimit(limitMs, signal, (limited) => supervise(call, limited));
   return exit.code === 0 ? output : undefined;
+}
+
+/** The same with no sandbox, and so far from any folder whose settings a run could have written. It is no part of the run. */
+export function outputOutside(
+  env: Environment,
+  argv: string[],
+  signal: AbortSignal,
+  limitMs?: number,
+): Promise<string | undefined> {
+  return outputOf({ cwd: '/', env, mark: randomToken() }, argv, signal, limitMs);
 }

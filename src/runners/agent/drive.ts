@@ -16,10 +16,20 @@ import { remove, writeVolatile } from '../../sys/write.js';
 import { lastLinesOf } from '../commands.js';
 import type { Payer } from '../logins/login.js';
 import { type RunEnd, type Runner, type RunSpec, withNote } from '../runner.js';
-import { type AgentCli, type CliEnd, type CliStart, notInstalled, outputOf, tooOld } from './cli.js';
+import { startConfined } from '../sandbox/start.js';
+import {
+  type AgentCli,
+  type CliEnd,
+  type CliStart,
+  notInstalled,
+  outputOf,
+  outputOutside,
+  type StartEnd,
+  tooOld,
+} from './cli.js';
 import { lineReader, parseLine } from './lines.js';
 import { isBadInput } from './refusals.js';
-import { type Outdated, Watch } from './watch.js';
+import { Watch } from './watch.js';
 
 const POLL_MS = 250;
 const MAX_STARTS = 5;
@@ -32,15 +42,13 @@ export function agentRunner(cli: AgentCli): Runner {
       const program = findProgram(spec.program ?? cli.program, spec.env.PATH);
       // Like a refused login, this is no fault of the task, and would fail every other one too.
       if (!program) return { end: 'limited', limit: 'login', cause: notInstalled(cli, spec.program) };
-      const env = { ...spec.env, ...(await payerOf(cli, { ...spec, program }, signal)).env };
+      const payer = await payerOf(cli, { ...spec, program }, signal);
+      const [env, secrets] = [{ ...spec.env, ...payer.env }, spec.secrets ?? new Secrets()];
       const instructionsFile = spec.instructions && path.join(os.tmpdir(), `intray-${randomToken()}.md`);
       try {
         if (instructionsFile) writeInstructions(instructionsFile, spec.instructions ?? '');
-        return await resumeOrStart(
-          cli,
-          { ...spec, env, program, instructionsFile, sandbox: withMounts(spec.sandbox, readable(instructionsFile)) },
-          signal,
-        );
+        const sandbox = withMounts(spec.sandbox, readable(instructionsFile));
+        return await resumeOrStart(cli, { ...spec, env, secrets, program, instructionsFile, sandbox }, payer, signal);
       } finally {
         if (instructionsFile && exists(instructionsFile)) remove(instructionsFile);
       }
@@ -68,16 +76,18 @@ export async function payerOf(
   return cli.payer(
     spec.env,
     spec,
-    async (args, env) => (await outputOf({ ...spec, env }, [program, ...args], signal)) !== undefined,
+    async (args, env) => (await outputOutside(env, [program, ...args], signal)) !== undefined,
   );
 }
 
-async function resumeOrStart(cli: AgentCli, fresh: CliStart, signal: AbortSignal): Promise<RunEnd> {
+async function resumeOrStart(cli: AgentCli, fresh: CliStart, payer: Payer, signal: AbortSignal): Promise<RunEnd> {
+  const { sandbox } = fresh;
+  const start = (spec: CliStart): Promise<StartEnd> => startOnce(cli, spec, signal);
   let spec = resumed(cli, fresh) ?? fresh;
   for (let starts = 1; starts <= MAX_STARTS; starts++) {
     if (fresh.resume && !spec.session)
       fresh.emit({ type: 'note', text: '! The conversation is gone. Starting afresh.' });
-    const ending = await startOnce(cli, spec, signal);
+    const ending = await (sandbox ? startConfined(cli, { ...spec, sandbox }, payer, start, signal) : start(spec));
     if (ending.end === 'forgotten') spec = fresh;
     else if (ending.end === 'collided') await sleep(Math.random() * starts * SECOND, signal);
     else return ending;
@@ -102,7 +112,7 @@ function directoryKeyOf(cli: AgentCli, spec: RunSpec): string {
   return `${cli.program}-${digest(spec.cwd, 6)}`;
 }
 
-async function startOnce(cli: AgentCli, spec: CliStart, signal: AbortSignal): Promise<Exclude<CliEnd, Outdated>> {
+async function startOnce(cli: AgentCli, spec: CliStart, signal: AbortSignal): Promise<StartEnd> {
   const watch = new Watch(spec, cli.title, (session) =>
     spec.emit({ type: 'conversation', id: `${session}@${directoryKeyOf(cli, spec)}` }),
   );
@@ -123,8 +133,7 @@ async function startOnce(cli: AgentCli, spec: CliStart, signal: AbortSignal): Pr
 async function follow(cli: AgentCli, spec: CliStart, watch: Watch, signal: AbortSignal): Promise<CliEnd> {
   const call = await cli.prepare(spec, watch);
   watch.awaitsModel = call.awaitsModel;
-  const program = spec.program ?? cli.program;
-  const { secrets = new Secrets() } = spec;
+  const { program, secrets } = spec;
   let [stderrTail, hasEvents] = ['', false];
   const print = (line: string): void => spec.emit({ type: 'output', text: `${line}\n` });
   const stdout = lineReader((line) => {

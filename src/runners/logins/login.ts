@@ -1,8 +1,8 @@
 // How a CLI reaches its provider: the variables that it needs, and whose money it spends.
 import os from 'node:os';
-import { tolerating } from '../../sys/errors.js';
-import { readText } from '../../sys/read.js';
 import type { Environment } from '../../sys/secrets/variables.js';
+import { parseLine } from '../agent/lines.js';
+import { bytesIn } from '../agent/records.js';
 import type { RunSpec } from '../runner.js';
 
 /** What, besides the environment and the user's own settings, can choose a provider. */
@@ -13,6 +13,8 @@ export type Payer = {
   name?: string;
   /** The changes to the CLI's environment that make it so. */
   env?: Environment;
+  /** It is the CLI's own login. */
+  isLogin?: boolean;
 };
 
 /** Whether the CLI exits with 0 when it is given these arguments. */
@@ -31,6 +33,8 @@ export const CLOUD_VARIABLES = {
   azure: /^AZURE_/,
 };
 
+export type Cloud = keyof typeof CLOUD_VARIABLES;
+
 export function unset(names: readonly string[]): Environment {
   return Object.fromEntries(names.map((name) => [name, undefined]));
 }
@@ -42,14 +46,20 @@ export function byKey(variable: string | undefined, env?: Environment): Payer {
 /** `keys` are exported, and would replace the login. */
 export function byLogin(keys: readonly string[]): Payer {
   const aside = keys.length > 0 ? `, not ${keys.join(' or ')}, which no "api_key_env" names` : '';
-  return { name: `its login${aside}`, env: unset(keys) };
+  return { name: `its login${aside}`, env: unset(keys), isLogin: true };
 }
 
 export function homeOf(env: Environment): string {
   return env.HOME || os.homedir();
 }
 
-/** A CLI's own file. What is wrong with it is for that CLI to report. */
+const LARGEST_SETTINGS = 64 * 1024 * 1024;
+
+/** A CLI's own file, which may lie where a run can write. What is wrong with it is for that CLI to report. */
 export function textIn(file: string): string {
-  return tolerating(['EACCES', 'EPERM', 'EISDIR', 'ELOOP', 'ENAMETOOLONG'], () => readText(file))?.trim() ?? '';
+  return bytesIn(file, { largest: LARGEST_SETTINGS })?.toString().trim() ?? '';
+}
+
+export function jsonIn(file: string): Record<string, unknown> {
+  return { ...parseLine(textIn(file)) };
 }

@@ -1,8 +1,17 @@
 // opencode has a login, or a key in the environment, for each provider. A model's name begins with its provider's.
 import path from 'node:path';
 import type { Environment } from '../../sys/secrets/variables.js';
-import { parseLine } from '../agent/lines.js';
-import { byKey, byLogin, type Choices, CLOUD_VARIABLES, homeOf, type Login, textIn } from './login.js';
+import {
+  byKey,
+  byLogin,
+  type Choices,
+  CLOUD_VARIABLES,
+  type Cloud,
+  homeOf,
+  jsonIn,
+  type Login,
+  textIn,
+} from './login.js';
 
 const KEYS: Record<string, string[]> = {
   ...Object.fromEntries(
@@ -66,26 +75,37 @@ function keysOf(provider: string | undefined): string[] {
   return KEYS[provider] ?? [...new Set([word, word.replace(/AI$/, '')])].map((name) => `${name}_API_KEY`);
 }
 
-function providerOf(env: Environment, { model, cwd }: Choices): string | undefined {
+/** Those of a provider or a model whose logins may lie in files. */
+export function cloudsOf(provider: string | undefined): Cloud[] {
+  const [, used] = Object.entries(CLOUDS).find(([start]) => provider?.startsWith(start)) ?? [];
+  return (Object.keys(CLOUD_VARIABLES) as Cloud[]).filter((cloud) => CLOUD_VARIABLES[cloud] === used);
+}
+
+export function providerOf(env: Environment, { model, cwd }: Choices): string | undefined {
   const configured = settingsOf(env, cwd).match(/(?<="model"\s*:\s*")[^"]+/g);
   return /^[^/]+(?=\/)/.exec(model ?? configured?.at(-1) ?? '')?.[0];
 }
 
-function loginsOf(env: Environment): object {
+export function loginsOf(env: Environment): Record<string, unknown> {
   const data = env.XDG_DATA_HOME || path.join(homeOf(env), '.local', 'share');
-  return parseLine(textIn(path.join(data, 'opencode', 'auth.json'))) ?? {};
+  return jsonIn(path.join(data, 'opencode', 'auth.json'));
 }
 
 /** The text of all its settings, less lines that are comments. Later ones override earlier ones. */
 function settingsOf(env: Environment, cwd?: string): string {
-  const inside = (directory: string | undefined): string[] =>
-    directory ? ['opencode.json', 'opencode.jsonc'].map((name) => path.join(directory, name)) : [];
-  const own = path.join(env.XDG_CONFIG_HOME || path.join(homeOf(env), '.config'), 'opencode');
   const files = [
-    path.join(own, 'config.json'),
-    ...inside(own),
-    ...(env.OPENCODE_CONFIG ? [env.OPENCODE_CONFIG] : []),
-    ...[cwd, cwd && path.join(cwd, '.opencode'), env.OPENCODE_CONFIG_DIR].flatMap(inside),
+    ...settingsFiles(env),
+    ...[cwd, cwd && path.join(cwd, '.opencode'), env.OPENCODE_CONFIG_DIR].flatMap(settingsIn),
   ];
   return [...files.map(textIn), env.OPENCODE_CONFIG_CONTENT].join('\n').replace(/^\s*\/\/.*/gm, '');
+}
+
+/** The user's own, which a project's override. */
+export function settingsFiles(env: Environment): string[] {
+  const own = path.join(env.XDG_CONFIG_HOME || path.join(homeOf(env), '.config'), 'opencode');
+  return [path.join(own, 'config.json'), ...settingsIn(own), ...(env.OPENCODE_CONFIG ? [env.OPENCODE_CONFIG] : [])];
+}
+
+export function settingsIn(directory: string | undefined): string[] {
+  return directory ? ['opencode.json', 'opencode.jsonc'].map((name) => path.join(directory, name)) : [];
 }
