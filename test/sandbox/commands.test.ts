@@ -159,3 +159,20 @@ test("a run can reach the board, but has no way to the board's token", async () 
   expect(log).toContain('board-token: No such file');
   expect(log).toContain('/ 401\n/api/overview 401\n/api/approve 401\n');
 });
+
+test("a handoff from a checkout names the commit there, and the checkout's settings run nothing outside", async () => {
+  const [library, paper] = [makeRepo(temporaryDirectory()), makeRepo(temporaryDirectory())];
+  const outside = temporaryDirectory();
+  const script = `git config core.fsmonitor 'touch ${outside}/ran; false'
+    echo new > new; intray handoff send Early
+    git add new; git commit -qm new; git rev-parse --short=7 HEAD; intray handoff send Late`;
+  const office = new TestOffice({ dev: role(script, { repo: 'library' }) });
+  const repos = { library: { path: library }, paper: { path: paper, depends_on: ['library'] } };
+  office.write('repos.yaml', JSON.stringify({ repos }));
+  const { PATH: _, ...identity } = env;
+  office.env = identity;
+  const { log } = await work(office, 'dev');
+  expect(log).toContain('in none yet');
+  expect(log).toMatch(/^(\w{7})\n[\s\S]*^paper\/library-\1-late$/m);
+  expect(fs.readdirSync(outside)).toEqual([]);
+});
