@@ -59,7 +59,8 @@ export function runnerOf(job: Job, notes: PromptNotes, place: RunPlace, check: V
 
 export function agentEnvironmentOf(job: Job, cwd: string): RunSpec['env'] {
   const { workplace, role } = job;
-  const choices = { cwd, model: role.model, args: role.args };
+  // In its directory's settings, a confined run could ask for a cloud's keys for the next.
+  const choices = { cwd: workplace.office.isConfined(role) ? undefined : cwd, model: role.model, args: role.args };
   return {
     ...agentEnvironment(role.runner as AgentName, variablesOf(role), process.env, choices),
     ...runEnvironment(job),

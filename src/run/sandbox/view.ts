@@ -50,6 +50,9 @@ const PRIVATE_PLACES = [
   'TMPDIR',
 ];
 
+/** Hidden even from a role that is shown the whole home. */
+const AGENTS_LOGINS = ['.claude', '.claude.json', '.codex', '.local/share/opencode'];
+
 /** What only root may read. Its own sandbox is root too. */
 const ROOTS_SECRETS = [
   '/etc/shadow',
@@ -88,6 +91,7 @@ export function sandboxFor(office: Office, roles: Role[], store: string): Sandbo
   const ofOffice = [root, ...['_shared', 'roles', 'work', '.git'].map((name) => path.join(root, name))];
   const ofOwner = [
     ...['.ssh', '.config/intray', '.config/gh'].map((name) => path.join(home, name)),
+    ...AGENTS_LOGINS.map((name) => path.join(home, name)),
     ...PRIVATE_PLACES.flatMap((name) => env[name] ?? []),
   ];
   const fresh = ['/tmp', '/var/tmp', '/dev/shm', '/run', ownHome];

@@ -1,5 +1,6 @@
 // Whether what each role runs is there and starts, and who pays. An agent is asked only for its version, which calls no model.
 
+import path from 'node:path';
 import { runnersOf } from '../../../engine/pauses.js';
 import type { Workplace } from '../../../engine/workplace.js';
 import type { Office } from '../../../office/office.js';
@@ -8,9 +9,11 @@ import { isAgent, type Role } from '../../../office/role.js';
 import { readEntries } from '../../../queue/entry.js';
 import { optionsOf, variablesOf } from '../../../run/agent.js';
 import { inheritedEnvironment, roleEnvironment } from '../../../run/environment.js';
+import { homesOf } from '../../../run/sandbox/view.js';
 import { notInstalled, tooOld } from '../../../runners/agent/cli.js';
 import { payerOf } from '../../../runners/agent/drive.js';
 import { commandRunner } from '../../../runners/commands.js';
+import { homeOf } from '../../../runners/logins/login.js';
 import type { RunEnd, RunSpec } from '../../../runners/runner.js';
 import { type AgentName, agentClis, agentEnvironment } from '../../../runners/table.js';
 import { SECOND, withTimeLimit } from '../../../sys/clock.js';
@@ -46,7 +49,8 @@ export function agents({ office, queue }: Workplace): Promise<Problem[]> {
         const found = `${file} ${oneLine(ended.report, 60)}, ${used}`;
         const outdated = tooOld(cli, ended.report);
         if (outdated) return fault('agents', found, outdated);
-        return fine('agents', `${found}: ${await whoPays(office, file, roles)}`);
+        const { text, obstacle } = await whoPays(office, file, roles);
+        return obstacle ? fault('agents', `${found}: ${text}`, obstacle) : fine('agents', `${found}: ${text}`);
       }
       const cause = ended.end === 'stopped' ? `It gave no answer in ${TIMEOUT_S} seconds.` : ended.cause;
       const remedy = `install it again: npm install -g ${cli.npmPackage}`;
@@ -55,18 +59,24 @@ export function agents({ office, queue }: Workplace): Promise<Problem[]> {
   );
 }
 
-async function whoPays(office: Office, program: string, roles: Role[]): Promise<string> {
+async function whoPays(office: Office, program: string, roles: Role[]): Promise<{ text: string; obstacle?: string }> {
   const rolesOf = new Map<string, string[]>();
+  let obstacle: string | undefined;
   for (const role of roles) {
     const agent = role.runner as AgentName;
     const workdir = resolveFrom(office.root, role.workdir ?? `work/${role.name}`);
     const spec = { ...optionsOf(office.root, role), program, cwd: stat(workdir) ? workdir : office.root };
     const env = agentEnvironment(agent, variablesOf(role), process.env, spec);
-    const { name } = await inTime((signal) => payerOf(agentClis[agent], { ...spec, env, mark: randomToken() }, signal));
+    const call = { ...spec, env, mark: randomToken() };
+    const payer = await inTime((signal) => payerOf(agentClis[agent], call, signal));
+    const place = { home: homeOf(env), store: path.join(homesOf(office.root), role.name) };
+    if (office.isConfined(role)) obstacle ??= agentClis[agent].inSandbox(call, payer, place).obstacle;
+    const { name } = payer;
     const text = name ? `paid by ${name}` : `no login or key was found (to log in: ${agentClis[agent].login})`;
     rolesOf.set(text, [...(rolesOf.get(text) ?? []), role.name]);
   }
-  return [...rolesOf].map(([text, names]) => (rolesOf.size > 1 ? `${text} (${names.join(', ')})` : text)).join('; ');
+  const texts = [...rolesOf].map(([text, names]) => (rolesOf.size > 1 ? `${text} (${names.join(', ')})` : text));
+  return { text: texts.join('; '), obstacle };
 }
 
 export async function commands(workplace: Workplace): Promise<Problem[]> {
