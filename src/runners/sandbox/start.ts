@@ -75,8 +75,11 @@ async function throughRenewals(
   for (let renewals = 0; ; renewals++) {
     const { version } = loan;
     const ending = await start({ ...next, emit });
-    if (ending.end !== 'limited' || ending.limit !== 'login' || renewals === MOST_RENEWALS) return ending;
-    await loan.afterRefusal(version);
+    const isRefused = ending.end === 'limited' && ending.limit === 'login';
+    // Codex can also take a new token for a loss of the network.
+    const isCutOff = ending.end === 'failed' && ending.outage;
+    if (!(isRefused || isCutOff) || renewals === MOST_RENEWALS) return ending;
+    if (isRefused) await loan.afterRefusal(version);
     if (loan.version === version) return ending;
     first.emit({ type: 'note', text: '! The login has been renewed. Going on.' });
   }
