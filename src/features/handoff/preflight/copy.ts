@@ -44,8 +44,6 @@ export async function makeCopy(
   await checkout.startBranch('intray/preflight', commit, { name: revision, commit, place: 'fixed' }, false);
   // A hook may tell others of a commit, and one made here is only a trial.
   await checkout.runsGit(['config', 'core.hooksPath', '/dev/null']);
-  if (exists(path.join(top, '.gitmodules')))
-    await git(top, ['submodule', 'update', '--init', '--recursive'], { signal });
   await backdate(top, signal);
   checkout.hideFromRun(linkNestedRepos(repos, original, top));
   return { original, top, prefix, cwd: path.resolve(top, prefix), commit, scratch };
