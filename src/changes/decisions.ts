@@ -3,6 +3,7 @@
 import path from 'node:path';
 import type { Workplace } from '../engine/workplace.js';
 import { shortCommit } from '../git/git.js';
+import { readEntries } from '../queue/entry.js';
 import type { Layout } from '../queue/layout.js';
 import { fetchShared, openMirror } from '../run/checkouts/mirrors.js';
 import { Refusal } from '../sys/errors.js';
@@ -98,11 +99,19 @@ export function decideUnasked(workplace: Workplace, key: ChangeKey): Promise<voi
       !landsUnasked(workplace, await standingOf(workplace, change))
     )
       return;
+    if (isAboutToBeCarriedOn(workplace, change)) return;
     await saveChange(workplace, {
       ...change,
       decision: { commit: change.tip, by: AUTOMATIC, at: new Date().toISOString() },
     });
   });
+}
+
+/** A task in the queue that continues its request, such as a review, has its say first. */
+function isAboutToBeCarriedOn({ queue }: Workplace, { requests }: Change): boolean {
+  const ids = requests.map((ref) => parseRef(ref).id);
+  const queued = (['waiting', 'inbox', 'doing'] as const).flatMap((state) => readEntries(queue, state));
+  return queued.some(({ task, claim }) => claim?.from !== 'done' && ids.includes(task?.header.continues ?? ''));
 }
 
 export const AUTOMATIC = 'land: auto';

@@ -218,7 +218,7 @@ function checkOf(
       return { fault: { cause: describeConflict(plan, conflict), evidence: '', remedy: toResolve([], role) } };
     }
     if (conflict) return { fault: await handDown(plan, conflict) };
-    if (fault) return { fault };
+    if (fault) return { fault: { ...fault, isFinal: !mayJoin } };
     const elsewhere = await run.others(plan);
     return elsewhere.fault ? elsewhere : { note: paragraphs(...said, ...notes, elsewhere.note) };
   };

@@ -7,8 +7,8 @@ import { describeFailure, runCommands } from './commands.js';
 import type { RunEvent, Runner, RunSpec } from './runner.js';
 import { withNote } from './runner.js';
 
-/** `remedy` tells the agent what to do. One that `isFree` is a reminder, and counts as no fix. */
-export type Fault = { cause: string; evidence: string; remedy?: string; isFree?: boolean };
+/** `remedy` tells the agent what to do. One that `isFree` is a reminder, and counts as no fix. One that `isFinal` is not the run's to mend. */
+export type Fault = { cause: string; evidence: string; remedy?: string; isFree?: boolean; isFinal?: boolean };
 
 /** The first fault, or else a note for the report. */
 export type CheckResult = { fault: Fault } | { fault?: undefined; note?: string };
@@ -40,8 +40,14 @@ export function verified(runner: Runner, { check, fixes, isDue }: Verification):
         const result = await check(spec, signal, conversation !== undefined);
         if (signal.aborted) return { end: 'stopped', report: end.report };
         if (!result.fault) return withNote(end, result.note);
-        const { cause, evidence, remedy = 'Fix the cause without weakening the check.', isFree } = result.fault;
-        if (!conversation || (!isFree && fixed++ >= fixes))
+        const {
+          cause,
+          evidence,
+          remedy = 'Fix the cause without weakening the check.',
+          isFree,
+          isFinal,
+        } = result.fault;
+        if (!conversation || isFinal || (!isFree && fixed++ >= fixes))
           return withNote({ end: 'failed', cause, report: end.report, final: conversation !== undefined }, evidence);
         const prompt = paragraphs(
           `The work is not done. ${cause}`,

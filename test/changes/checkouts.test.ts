@@ -285,3 +285,15 @@ test("a role's repository must exist", async () => {
   expect((await scene.office.try('check')).stdout).toContain('Did you mean "app"?');
   expect((await scene.office.try('add', 'dev', 'Work')).stderr).toContain('no repository "ap"');
 });
+
+test('a tracked file that setup rewrites is checked as the commit has it', async () => {
+  const scene = new Scene({ setup: 'echo fresh > web/a', verify: 'grep fresh web/a' });
+  expect((await scene.task(await scene.work('Work', commit('b')))).outcome_reason).toContain('Verify failed');
+});
+
+test('an ignored file in a vendor folder that is tracked is no dependency', async () => {
+  const scene = new Scene();
+  scene.sh(`mkdir vendor; ${commit('vendor/list')}`);
+  const { set_aside } = await scene.task(await scene.work('Work', 'echo work > vendor/quote.pdf'));
+  expect(sh(set_aside, 'cat vendor/quote.pdf')).toBe('work');
+});

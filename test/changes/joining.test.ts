@@ -236,3 +236,13 @@ test("a library handler's branch is verified and joined", async () => {
   expect(await subtask(scene, 'Draw')).toMatchObject({ outcome: 'succeeded', attempts: 2 });
   expect(scene.sh(`git diff --name-only main intray/${id}`)).toBe('logo');
 });
+
+test('land: auto waits for a review that is already in the queue', async () => {
+  const scene = new Scene({ land: 'auto' }, { reviewer: obedient() });
+  const id = await scene.ask('Work', commit('a'));
+  await scene.office.add('reviewer', 'Review', '--body', '$ intray fail --rejected Wrong', '--continues', id);
+  await scene.office.drain('dev');
+  expect(scene.sh('ls')).toBe('web');
+  await scene.office.drain();
+  expect([scene.sh('ls'), await scene.states()]).toEqual(['web', ['rejected']]);
+});

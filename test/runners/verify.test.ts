@@ -57,3 +57,10 @@ test('a stop during verify is no success', async () => {
   const runner = verified(boaster(0), { check: passing(['trap "exit 0" TERM; echo up; sleep 60 & wait']), fixes: 2 });
   expect((await runner.run(spec, stopper.signal)).end).toBe('stopped');
 });
+
+test('a fault that the run cannot mend does not go back to it', async () => {
+  const agent = boaster(0);
+  const check = async () => ({ fault: { cause: 'It is red.', evidence: '', isFinal: true } });
+  expect(await verified(agent, { check, fixes: 2 }).run(specFor(folder()), never)).toMatchObject({ final: true });
+  expect(agent.specs).toHaveLength(1);
+});

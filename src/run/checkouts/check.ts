@@ -1,8 +1,9 @@
 // Runs verify commands on exactly one commit's files.
+
 import type { CommandFailure } from '../../runners/commands.js';
 import { describeFailure, runCommands } from '../../runners/commands.js';
 import { faultOf } from '../../runners/verify.js';
-import { discardMade, making } from './loose-files.js';
+import { discardMade, making, sortLooseFiles } from './loose-files.js';
 import { listOfFiles } from './set-aside.js';
 import { describeSetUpFailure, setUp } from './set-up.js';
 import type { TakenCheckout } from './taken.js';
@@ -23,6 +24,7 @@ export async function checkCommit(taken: TakenCheckout, verify: readonly string[
       cannotRun: unready.step === 'install' || isMissing(unready),
     };
 
+  await undoEditsOfSetUp(taken);
   const { value: failure, files } = await making(
     taken,
     () => runCommands(verify, { ...commands, env: verifyEnv }, signal),
@@ -39,6 +41,16 @@ export async function checkCommit(taken: TakenCheckout, verify: readonly string[
     evidence: 'Commit them as the checks leave them, or have the checks change no tracked file.',
     cannotRun: false,
   };
+}
+
+/** A generated file that is stale in the commit must be stale for the check. */
+async function undoEditsOfSetUp(taken: TakenCheckout): Promise<void> {
+  if (Object.keys(taken.slot.state.made ?? {}).length === 0) return;
+  const edited = (await sortLooseFiles(taken)).made.filter(({ kind }) => kind === 'changed').map((file) => file.path);
+  if (edited.length === 0) return;
+  taken.log(`! Undone before the check, since setup changed tracked files: ${listOfFiles(edited)}`);
+  taken.slot.save({ setUpOn: undefined });
+  await taken.checkout.restore(edited);
 }
 
 /** The shell's code for a program that it cannot find. */

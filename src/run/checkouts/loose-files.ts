@@ -8,9 +8,9 @@ import { moveBetween, removeScratch } from '../../sys/scratch.js';
 import { fingerprintOf } from './fingerprint.js';
 import type { TakenCheckout } from './taken.js';
 
-/** Ignored folders that `install` fills. Nothing may alter them unnoticed. */
+/** Ignored folders that `install` fills. Nothing may alter them unnoticed. A `vendor` or `deps` counts only if all of it is ignored. */
 const DEPENDENCIES =
-  /^(.*?\/)??(node_modules|bower_components|\.?venv|vendor|Pods|deps|\.bundle|\.yarn|\.pnp\.[\w.]+|[^/]+\.egg-info|renv\/library|\.terraform|\.dart_tool)(?=\/|$)/;
+  /(^|\/)(node_modules|bower_components|\.?venv|Pods|\.bundle|\.yarn|\.pnp\.[\w.]+|[^/]+\.egg-info|renv\/library|\.terraform|\.dart_tool|vendor\/bundle)(\/|$)|(^|\/)(vendor|deps)$/;
 /** Ignored folders that tools keep up to date by themselves. So is any with a CACHEDIR.TAG. */
 const CACHES = /(^|\/)(__pycache__|\.(pytest|mypy|ruff)_cache|\.gradle|\.turbo|\.tox|\.husky\/_)(\/|$)/;
 
