@@ -42,7 +42,7 @@ const MUTANTS: [name: string, from: RegExp, to: string, catchers: Catcher[]][] =
   [
     'the check before landing',
     /const failure = await checkCommit\(taken, commands\);/,
-    'const failure = undefined;',
+    'const failure = await checkCommit(taken, commands.slice(0, 0));',
     [
       {
         file: 'test/reliability/merge-soak.test.ts',
@@ -60,7 +60,7 @@ const MUTANTS: [name: string, from: RegExp, to: string, catchers: Catcher[]][] =
   [
     'the return of files that a check had hidden',
     /bringBackHidden\(taken\);\s+return taken;/,
-    'return taken;',
+    'void bringBackHidden; return taken;',
     [{ file: 'test/reliability/matrix.test.ts', test: '^a task in a repository$', saying: /Work is lost/ }],
   ],
 ];
