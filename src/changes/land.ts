@@ -136,7 +136,12 @@ async function attempt(user: CheckoutUser, key: ChangeKey, tip: string, lease: L
     const recorded = await saveChange(workplace, { ...current, candidates });
     if (!lease.isHeld()) throw new DeskLost();
     if (!(await swapBase(mirror, base, commit))) return false;
-    return void (await closeChange(workplace, recorded, { as: 'merged', commit, by: current.decision?.by }));
+    return void (await closeChange(workplace, recorded, {
+      as: 'merged',
+      commit,
+      by: current.decision?.by,
+      wasPushed: base.place === 'origin',
+    }));
   });
   return isOver !== false;
 }

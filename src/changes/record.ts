@@ -72,7 +72,7 @@ export type Change = {
   sendBack?: string;
   timesSentBack?: number;
   /** `commit` is the one on the base. Without `by`, the owner merged it themselves. */
-  closed?: { as: 'merged' | 'discarded'; at: string; by?: string; commit?: string };
+  closed?: { as: 'merged' | 'discarded'; at: string; by?: string; commit?: string; wasPushed?: boolean };
 };
 
 export type ChangeKey = Pick<Change, 'mirror' | 'branch'>;

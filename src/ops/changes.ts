@@ -44,6 +44,8 @@ export type ChangeView = {
   verified?: string[];
   /** The commit on the base that holds it. */
   merged_as?: string;
+  /** Set if it landed on origin, so that the owner's own copy of the base is behind. */
+  pushed?: boolean;
 };
 
 export function viewOf(workplace: Workplace, { change, state, rejection }: Standing): ChangeView {
@@ -78,6 +80,7 @@ export function viewOf(workplace: Workplace, { change, state, rejection }: Stand
     size,
     verified,
     merged_as: closed?.commit,
+    pushed: closed?.wasPushed,
   };
 }
 
@@ -231,9 +234,12 @@ export const merge = operation({
   cli: {
     args: ['id'],
     examples: ['intray merge k3f9q2', 'intray merge k3f9q2 --wait', 'intray merge k3f9q2 --repo site'],
-    print({ title, state, base, repo, merged_as = '', reason = '' }, page) {
+    print({ title, state, base, repo, merged_as = '', pushed, reason = '' }, page) {
       if (state === 'merged')
-        page.line(`Merged "${title}" into ${base} of ${repo}, as ${shortCommit(merged_as)}.`, 'green');
+        page.line(
+          `Merged "${title}" into ${base} of ${repo}, as ${shortCommit(merged_as)}.${pushed ? ' It is on origin: git pull' : ''}`,
+          'green',
+        );
       else if (state === 'merging')
         page.line(`"${title}" will be merged into ${base} of ${repo} once its checks pass. ${reason}`.trim());
       else if (state === 'working') page.line(`Not merged: it is back with its request. ${reason}`.trim(), 'red');

@@ -38,7 +38,7 @@ test("it lands on origin, on top of a hotfix, and publishes none of the owner's 
   const id = await scene.work('Add a', commit('a'));
   expect((await scene.task(id)).report).toContain('Your own has 1 commit that it lacks');
   scene.push(commit('hotfix'));
-  await scene.office.run('merge', id);
+  expect(await scene.office.run('merge', id)).toContain('git pull');
   expect(sh(scene.origin, 'git log --format=%s main')).toBe('Add a\nhotfix\nfirst');
   expect(scene.sh('git log --format=%s main')).toBe('private\nfirst');
 });

@@ -76,6 +76,9 @@ const NAMED_FILES = [
   'RUSTUP_HOME',
 ];
 
+/** In a fresh home they would look for a newer version of themselves at every call. */
+const QUIET_TOOLS = { npm_config_update_notifier: 'false', PIP_DISABLE_PIP_VERSION_CHECK: '1' };
+
 export const homesOf = (root: string): string => path.join(root, 'work', '_homes');
 
 /** `store` names the folder of its caches and conversations. It sees what any of `roles` may. */
@@ -150,7 +153,7 @@ export function sandboxFor(office: Office, roles: Role[], store: string): Sandbo
     'GOPATH',
     ...(hasSshAgent ? [] : ['SSH_AUTH_SOCK']),
   ];
-  return { ...place, mounts, env: { ...unset(withheld), HOME: home } };
+  return { ...place, mounts, env: { ...unset(withheld), HOME: home, ...QUIET_TOOLS } };
 }
 
 /** Its working tree, and its git directory if that lies elsewhere, as a linked worktree's does. It asks no git. */
