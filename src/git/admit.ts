@@ -11,6 +11,9 @@ import { failsOn, filtersOf, isAttributesFile, isLacking, mayBeFiltered } from '
 import type { Git } from './git.js';
 import { namesIn, shortCommit } from './git.js';
 import { collectLfs, INSTALL_LFS, pointersIn } from './lfs.js';
+import type { Mirror } from './mirror.js';
+import type { Source } from './owners-submodules.js';
+import { firstNewSource, sourceOf, sourcesIn } from './owners-submodules.js';
 import { declaredIn, submoduleMirror, supplyCommit } from './submodule-mirror.js';
 
 /** Work that its author must mend. It stays in the checkout. */
@@ -40,11 +43,12 @@ export async function admitCommits(checkout: Clone, commit: string, known: strin
   const old = [...(known ? [known] : []), ...bases.map((name) => `refs/remotes/origin/${name.replaceAll('%2F', '/')}`)];
   const range = ['--ignore-missing', commit, '--not', '--alternate-refs', ...old];
   const entries = await entriesIn(checkout, range);
-  const undo = `Take it out of every commit${known ? `: git reset ${shortCommit(known)}, and commit the rest again` : ''}.`;
+  const undo = howToUndo(known);
 
   for (const entry of entries.filter(({ mode }) => mode === GITLINK)) {
     const declared = await declaredIn((args) => checkout.runsGit(args), entry.commit);
     const one = declared.find((other) => other.path === entry.path);
+    if (one && checkout.confinement) await refuseNewSources(mirror, [sourceOf(one)], known);
     if (one && !(await supplyCommit(submoduleMirror(mirror, one), one.pointer, checkout.signal))) continue;
     throw new UnfitWork(
       `A commit points the submodule ${quoted(entry.path)} at ${shortCommit(entry.blob)}, which only this checkout has.`,
@@ -74,6 +78,24 @@ export async function admitCommits(checkout: Clone, commit: string, known: strin
     if (!hash || (await collectLfs(mirror, checkout.gitDirectory, hash))) continue;
     throw new UnfitWork(`The Git LFS content of ${quoted(entry.path)} is missing or damaged.`, undo);
   }
+}
+
+/** Once the mirror has `commit`, and before any ref does. A confined run's own git can be made to say anything of it. */
+export async function admitFetched({ mirror, confinement }: Clone, commit: string, known?: string): Promise<void> {
+  if (confinement) await refuseNewSources(mirror, await sourcesIn(mirror, commit), known);
+}
+
+async function refuseNewSources(mirror: Mirror, sources: Source[], known: string | undefined): Promise<void> {
+  const source = await firstNewSource(mirror, sources, known);
+  if (!source) return;
+  throw new UnfitWork(
+    `A commit adds the submodule ${quoted(source.name)}, or changes its name, folder or address, which a run in a sandbox may not.`,
+    `${howToUndo(known)} That is for a person, or a role with "sandbox: off".`,
+  );
+}
+
+function howToUndo(known: string | undefined): string {
+  return `Take it out of every commit${known ? `: git reset ${shortCommit(known)}, and commit the rest again` : ''}.`;
 }
 
 /** For files that intray is about to commit for a run. Call `looseFiles` first. */

@@ -3,7 +3,7 @@
 import path from 'node:path';
 import { withTimeLimit } from '../sys/clock.js';
 import { writeVolatile } from '../sys/write.js';
-import { admitCommits, admitFiles } from './admit.js';
+import { admitCommits, admitFetched, admitFiles } from './admit.js';
 import type { Base } from './base.js';
 import type { LooseFile } from './clone.js';
 import { Clone, patternFor, RUNS_GIT_LIMIT_MS } from './clone.js';
@@ -72,6 +72,7 @@ export class Checkout extends Clone {
     const options = ['--quiet', '--no-tags', '--no-write-fetch-head', ...readingInside(this.confinement)];
     const args = ['-c', 'fetch.fsckObjects=true', 'fetch', ...options, this.gitDirectory, commit];
     await withTimeLimit(RUNS_GIT_LIMIT_MS, undefined, (signal) => this.mirror.git(args, { signal }));
+    await admitFetched(this, commit, known);
     return commit;
   }
 

@@ -115,10 +115,15 @@ export function gitlinksIn(listing: string): Map<string, string> {
   return new Map(found.flatMap((match) => (match ? [[match[2] ?? '', match[1] ?? '']] : [])));
 }
 
+/** An include would have git read any file of this machine. */
+export async function gitmodulesIn(git: Git, commit: string): Promise<Map<string, string>> {
+  const args = ['config', '--no-includes', '--blob', `${commit}:.gitmodules`, '--list', '-z'];
+  return new Map(settingsIn(await git(args).catch(() => undefined)));
+}
+
 export async function declaredIn(git: Git, commit: string): Promise<Submodule[]> {
   const pointers = gitlinksIn(await git(['ls-tree', '-r', '-d', '-z', commit]));
-  const text = await git(['config', '--blob', `${commit}:.gitmodules`, '--list', '-z']).catch(() => undefined);
-  const settings = new Map(settingsIn(text));
+  const settings = await gitmodulesIn(git, commit);
   return [...pointers].map(([folder, pointer]) => {
     const key = [...settings].find(([other, value]) => other.endsWith('.path') && value === folder)?.[0];
     const name = key?.slice('submodule.'.length, -'.path'.length) ?? folder;

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { Refusal } from '../sys/errors.js';
 import { digest, randomToken } from '../sys/random.js';
 import { exists, list, readJson, stat } from '../sys/read.js';
-import { removeScratch } from '../sys/scratch.js';
+import { makeDirectoryUnder, removeScratch } from '../sys/scratch.js';
 import { makeDirectory, move, removeTree, replaceVolatile } from '../sys/write.js';
 import type { Clone, LooseFile } from './clone.js';
 import { shortCommit } from './git.js';
@@ -176,6 +176,7 @@ export class Submodules {
   }
 
   private async open(one: Submodule): Promise<Inner> {
+    if (!this.isFolder(one)) makeDirectoryUnder(this.parent.top, one.path);
     const known = this.opened.get(one.path);
     if (known) return known;
     const mirror = submoduleMirror(this.parent.mirror, one);
