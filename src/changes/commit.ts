@@ -11,7 +11,8 @@ import { listOfFiles } from '../run/checkouts/set-aside.js';
 import type { TakenCheckout } from '../run/checkouts/taken.js';
 import { describeFailure, runCommands } from '../runners/commands.js';
 import type { Fault } from '../runners/verify.js';
-import { exists, readText, stat } from '../sys/read.js';
+import { exists } from '../sys/read.js';
+import { readPlainFile } from '../sys/scratch.js';
 import { shellQuote } from '../sys/text.js';
 import { saveWork } from './join.js';
 import type { BranchPlan } from './plan.js';
@@ -28,7 +29,7 @@ export async function collectWork(
   const head = await checkout.collect('HEAD', slot.state.head);
   if (!head) return undefined;
   slot.save({ head });
-  const isOnBranch = readText(path.join(checkout.gitDirectory, 'HEAD'))?.trim() === `ref: refs/heads/${branch}`;
+  const isOnBranch = readPlainFile(checkout.gitDirectory, 'HEAD')?.trim() === `ref: refs/heads/${branch}`;
   const own = isOnBranch
     ? head
     : ((await checkout.collect(`refs/heads/${branch}`, slot.state.start)) ?? slot.state.start ?? head);
@@ -100,7 +101,9 @@ async function commitFiles(
     };
   }
 
-  const unresolved = (slot.state.conflicts ?? []).filter((file) => hasConflictMarkers(path.join(checkout.top, file)));
+  const unresolved = (slot.state.conflicts ?? []).filter((file) =>
+    hasConflictMarkers(readPlainFile(checkout.top, file)),
+  );
   if (unresolved.length > 0)
     return {
       fault: {
@@ -163,6 +166,7 @@ function reminder(cause: string, remedy: string): Committed {
   return { fault: { cause, evidence: '', remedy, isFree: true } };
 }
 
-function hasConflictMarkers(file: string): boolean {
-  return !!stat(file)?.isFile() && /^<{7} HEAD\r?$[\s\S]*^>{7} /m.test(readText(file) ?? '');
+function hasConflictMarkers(text: string = ''): boolean {
+  const start = text.search(/^<{7} HEAD\r?$/m);
+  return start >= 0 && /^>{7} /m.test(text.slice(start));
 }

@@ -4,7 +4,8 @@
 import path from 'node:path';
 import { messageOf } from '../sys/errors.js';
 import { findProgram } from '../sys/processes/find-program.js';
-import { readText, stat } from '../sys/read.js';
+import { readText } from '../sys/read.js';
+import { readPlainFile } from '../sys/scratch.js';
 import type { Git } from './git.js';
 import { namesIn } from './git.js';
 import { hasGitLfs } from './lfs.js';
@@ -55,19 +56,20 @@ export function filterSettings(owner: Repository): [string, string][] {
 
 export const isAttributesFile = (file: string): boolean => path.basename(file) === '.gitattributes';
 
+const hasFilter = (attributes: string | undefined): boolean => !!attributes?.includes('filter=');
+
 /** Whether a filter may apply to one of `files`, in the checkout at `top` or the owner's. It asks no git. */
 export function mayBeFiltered(owner: Repository, top: string, files: string[]): boolean {
   const folders = new Set(['.']);
   for (const file of files)
     for (let folder = path.dirname(file); !folders.has(folder); folder = path.dirname(folder)) folders.add(folder);
-  const sources = [
-    path.join(owner.gitDirectory, 'info/attributes'),
-    ...[...folders].flatMap((folder) => [top, owner.top].map((tree) => path.join(tree, folder, '.gitattributes'))),
-  ];
   return (
     files.some(isAttributesFile) ||
     settingOf(owner, 'core.attributesfile') !== undefined ||
-    sources.some((source) => stat(source)?.isFile() && readText(source)?.includes('filter='))
+    hasFilter(readText(path.join(owner.gitDirectory, 'info/attributes'))) ||
+    [...folders].some((folder) =>
+      [top, owner.top].some((tree) => hasFilter(readPlainFile(tree, path.join(folder, '.gitattributes')))),
+    )
   );
 }
 

@@ -3,8 +3,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { GONE, tolerating } from '../sys/errors.js';
-import { readText, stat } from '../sys/read.js';
-import { makeDirectoryUnder } from '../sys/scratch.js';
+import { readText } from '../sys/read.js';
+import { makeDirectoryUnder, readPlainFile } from '../sys/scratch.js';
 import { makeDirectory, remove, replaceVolatile, writeVolatile } from '../sys/write.js';
 import type { Base } from './base.js';
 import { filterSettings } from './filters.js';
@@ -56,8 +56,7 @@ export function writeRefs(directory: string, mirror: Mirror, branch: string, com
 
 /** What a ref holds if it lies in a file of its own, as it does after a commit. That spares a git process. */
 export function looseRef(directory: string, name: string): string | undefined {
-  const read = (ref: string): string =>
-    (stat(path.join(directory, ref))?.isFile() && readText(path.join(directory, ref))) || '';
+  const read = (ref: string): string => (ref.includes('..') ? '' : (readPlainFile(directory, ref) ?? ''));
   const text = read(name);
   const target = /^ref: (refs\/heads\/.*)/.exec(text)?.[1];
   return /^([\da-f]{40,64})\n$/.exec(target ? read(target) : text)?.[1];

@@ -9,7 +9,7 @@ import { messageOf, Refusal } from '../sys/errors.js';
 import { findProgram } from '../sys/processes/find-program.js';
 import { randomToken } from '../sys/random.js';
 import { exists, stat } from '../sys/read.js';
-import { readPlainFile } from '../sys/scratch.js';
+import { isPlainFileUnder, readPlainFile } from '../sys/scratch.js';
 import { makeDurableDirectory, move, openAppender, remove, sync, syncDirectory } from '../sys/write.js';
 import type { Git } from './git.js';
 import { shortCommit } from './git.js';
@@ -38,7 +38,7 @@ function mayUseLfs(mirror: Mirror): boolean {
 
 /** Without git-lfs, a run would be given pointers in place of the files of the working tree at `top`. */
 export function refuseWithoutLfs(owner: Repository, top: string): void {
-  const isUsed = /^[^#\n]*\sfilter=lfs\b/m.test(readPlainFile(path.join(top, '.gitattributes')) ?? '');
+  const isUsed = /^[^#\n]*\sfilter=lfs\b/m.test(readPlainFile(top, '.gitattributes') ?? '');
   if (isUsed && !hasGitLfs())
     throw new Refusal(`${owner.top} keeps files in Git LFS, but git-lfs is not on the PATH. ${INSTALL_LFS}`);
 }
@@ -126,7 +126,9 @@ export async function withLfs(
 
 /** Stores content that a run has added. False if neither its git directory nor the owner has it whole. */
 export async function collectLfs(mirror: Mirror, gitDirectory: string, hash: string): Promise<boolean> {
-  for (const store of [path.join(gitDirectory, 'lfs'), ownersStore(mirror.owner)])
+  // A link could lead to a file that the run may not read, or to one with no end.
+  const own = isPlainFileUnder(gitDirectory, fileIn('lfs', hash)) ? [path.join(gitDirectory, 'lfs')] : [];
+  for (const store of [...own, ownersStore(mirror.owner)])
     if (await copyContent(hash, store, mirrorsStore(mirror))) return true;
   return false;
 }

@@ -87,7 +87,9 @@ export function copyHooks(owner: Repository, gitDirectory: string): void {
   }
   // Husky's own part is in no commit, and only some installs make it.
   const [theirs, ours] = [path.join(owner.top, HUSKY), path.join(gitDirectory, '..', HUSKY)];
-  if (exists(path.join(theirs, '.gitignore')) && exists(path.dirname(ours)) && !exists(ours)) copyTree(theirs, ours);
+  // A commit may have made it a link, to anywhere.
+  const isFolder = fs.lstatSync(path.dirname(ours), { throwIfNoEntry: false })?.isDirectory();
+  if (exists(path.join(theirs, '.gitignore')) && isFolder && !exists(ours)) copyTree(theirs, ours);
 }
 
 /** The files outside the repository that those settings name, or that git reads unasked. */

@@ -5,7 +5,8 @@ import path from 'node:path';
 import { MINUTE, withTimeLimit } from '../sys/clock.js';
 import { messageOf } from '../sys/errors.js';
 import { digest } from '../sys/random.js';
-import { exists, readText, stat } from '../sys/read.js';
+import { exists } from '../sys/read.js';
+import { readPlainFile } from '../sys/scratch.js';
 import { writeVolatile } from '../sys/write.js';
 import type { Git, GitOptions } from './git.js';
 import { namesIn, withSettings } from './git.js';
@@ -23,7 +24,7 @@ const isRelative = (url: string): boolean => /^\.\.?\//.test(url);
 /** Where the `.git` of a working tree leads, be it a folder or a file that names one. */
 export function gitDirectoryOf(top: string): string {
   const dotGit = path.join(top, '.git');
-  const named = stat(dotGit)?.isFile() ? /^gitdir: (.*)/.exec(readText(dotGit) ?? '')?.[1] : undefined;
+  const named = /^gitdir: (.*)/.exec(readPlainFile(top, '.git') ?? '')?.[1];
   return named ? path.resolve(top, named) : dotGit;
 }
 

@@ -3,7 +3,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { GONE, hasCode, NOT_ALLOWED, tolerating } from './errors.js';
-import { exists, readText, stat } from './read.js';
+import { exists, readRange } from './read.js';
 import { makeDirectory, move, remove, removeTree } from './write.js';
 
 /** Makes `file` a symbolic link to `target`, in place of any link that leads elsewhere. */
@@ -40,9 +40,18 @@ export function removeUnder(top: string, file: string): void {
   if (liesUnder(top, file)) removeScratch(path.join(top, file));
 }
 
-/** The text of a file that a run may have made. A named pipe would never end. */
-export function readPlainFile(file: string): string | undefined {
-  return stat(file)?.isFile() ? readText(file) : undefined;
+/** Whether it is an ordinary file, with no link on the way from `top`. */
+export function isPlainFileUnder(top: string, file: string): boolean {
+  return liesUnder(top, file) && fs.lstatSync(path.join(top, file)).isFile();
+}
+
+const LARGEST_TEXT = 64 * 1024 * 1024;
+
+/** The start of a file that a run may have made. A named pipe, or a link into /proc, might never end. */
+export function readPlainFile(top: string, file: string): string | undefined {
+  if (!isPlainFileUnder(top, file)) return undefined;
+  const full = path.join(top, file);
+  return readRange(full, 0, Math.min(fs.lstatSync(full).size, LARGEST_TEXT)).toString();
 }
 
 /** Replaces whatever is in the way, so that nothing written there can land outside `top`. */

@@ -122,3 +122,11 @@ test("the owner's global excludes hold inside", async () => {
   const id = await scene.work('Work', 'touch a scratch.tmp');
   expect(scene.sh(`git diff --name-only main intray/${id}`)).toBe('a');
 });
+
+test('a committed link in the place of .husky leads the daemon nowhere', async () => {
+  const { scene, home } = confined();
+  scene.sh('mkdir -p .husky/_; echo "*" > .husky/_/.gitignore');
+  const id = await scene.work('Work', `ln -s ${home} .husky; git add .husky; git commit -qm link`);
+  await scene.office.run('merge', id).catch(() => undefined);
+  expect(fs.readdirSync(home)).not.toContain('_');
+});

@@ -6,7 +6,7 @@ import path from 'node:path';
 import { namesIn, tryGit } from '../../git/git.js';
 import { locateRepository } from '../../git/repository.js';
 import { pathspecsOf } from '../../run/checkouts/results.js';
-import { exists, readBytes, stat } from '../../sys/read.js';
+import { readBytes, stat } from '../../sys/read.js';
 import type { Environment } from '../../sys/secrets/variables.js';
 import { isJunk } from './paths.js';
 import type { Receipt } from './receipt.js';
@@ -32,9 +32,12 @@ async function resultsOf(
   { directory, isSetAside }: FinishedWork,
   repo: HandoffRepo,
 ): Promise<{ top?: string; results: string[] }> {
-  if (!exists(directory)) return { results: [] };
+  if (!stat(directory)) return { results: [] };
   const { gitDirectory, prefix } = await locateRepository(repo.path);
   const top = path.resolve(fs.realpathSync(directory), prefix.replaceAll(/[^/]+/g, '..'));
+  // A run may have left a link in the place of the repository's folder.
+  const named = path.resolve(directory, prefix.replaceAll(/[^/]+/g, '..'));
+  if (isSetAside && fs.realpathSync(directory) !== path.resolve(fs.realpathSync(named), prefix)) return { results: [] };
   // With no index, git takes every file there for one that no commit holds.
   const env = { GIT_DIR: gitDirectory, GIT_WORK_TREE: top, GIT_INDEX_FILE: path.join(top, '.git/no index') };
   return { top, results: await looseResults(directory, repo.results, isSetAside ? env : undefined) };
