@@ -59,7 +59,7 @@ export async function begin(
   if (tip && start && !mayUse(role, 'edit') && !(await mirror.contains(start, tip))) slot.save({ start: tip });
   const given = left && describeSetAside(markGiven(left));
   if (given && !isBroughtBack) news.push(`The files of your earlier worktree could not follow your branch. ${given}`);
-  slot.save({ task: task.id });
+  slot.save({ task: task.id, roles: union(isResumed ? slot.state.roles : [], role.name) });
 
   const own = isResumed || isBroughtBack ? (await sortLooseFiles(taken)).own : [];
   if (checkout.isMerging || own.some(({ kind }) => kind !== 'ignored')) {

@@ -37,7 +37,9 @@ export async function collectWork(
   const tip = isWork ? head : own;
   // Before the commit is stored, so that no check of it can miss who wrote it.
   if (mayEdit && tip !== slot.state.start && tip !== mirror.tipOf(branch))
-    await updateChange(plan.workplace, plan.key, ({ authors }) => ({ authors: union(authors, plan.task.assignee) }));
+    await updateChange(plan.workplace, plan.key, ({ authors }) => ({
+      authors: union(authors, plan.task.assignee, ...(slot.state.roles ?? [])),
+    }));
   if (mayEdit && (tip !== slot.state.start || mirror.tipOf(branch))) await saveWork(taken, plan, tip);
   return isWork ? head : undefined;
 }

@@ -6,12 +6,14 @@ import { taskWithRef } from '../engine/find.js';
 import type { Workplace } from '../engine/workplace.js';
 import { baseOf } from '../git/base.js';
 import type { Mirror } from '../git/mirror.js';
+import type { Role } from '../office/role.js';
 import { unexaminedOf } from '../queue/changes.js';
 import { readEntry, taskFiles } from '../queue/entry.js';
 import { readRecords } from '../queue/records.js';
+import { confinedLike } from '../run/checkouts/confinement.js';
 import { openMirror } from '../run/checkouts/mirrors.js';
 import type { CheckoutUser } from '../run/checkouts/taken.js';
-import { directoryOfManualWork, repoOf } from '../run/place.js';
+import { directoryOfManualWork, repoOf, workdirOf } from '../run/place.js';
 import { verifyCommandsOf } from '../run/verify.js';
 import { describeFailure, runCommands } from '../runners/commands.js';
 import type { CheckResult } from '../runners/verify.js';
@@ -19,6 +21,8 @@ import { faultOf, verifiedNote } from '../runners/verify.js';
 import { yieldToEventLoop } from '../sys/clock.js';
 import { Refusal } from '../sys/errors.js';
 import { exists, stat } from '../sys/read.js';
+import { follow } from '../sys/sandbox/resolve.js';
+import { isWithin, withMounts, writable } from '../sys/sandbox/sandbox.js';
 import { paragraphs } from '../sys/text.js';
 import { remove } from '../sys/write.js';
 import { formatRef, parseRef } from '../task/ref.js';
@@ -44,7 +48,8 @@ export async function checkHandwork(user: CheckoutUser, task: Task, workdir?: st
   const role = office.findRole(task.assignee);
   const commands = onBranch ? [] : verifyCommandsOf(office, role, task);
   const cwd = commands.length === 0 ? '.' : (workdir ?? (await directoryOfManualWork(office, role, task)));
-  const failure = await runCommands(commands, { ...user, cwd }, signal);
+  const checker = role && !repo && commands.length > 0 ? await checkerIn(user, role, cwd) : user;
+  const failure = await runCommands(commands, { ...checker, cwd }, signal);
   if (failure) return { fault: { ...faultOf(failure), evidence: `It ran in ${cwd}. ${describeFailure(failure)}` } };
   const inPlace = verifiedNote(commands);
 
@@ -62,6 +67,15 @@ export async function checkHandwork(user: CheckoutUser, task: Task, workdir?: st
       elsewhere?.note,
     ),
   };
+}
+
+/** What lies in a confined role's working directory may be that role's code, whoever says that it is done. */
+async function checkerIn(user: CheckoutUser, role: Role, cwd: string): Promise<CheckoutUser> {
+  const { office } = user.workplace;
+  const workdir = office.isConfined(role) && workdirOf(office, role);
+  if (!workdir || !isWithin(follow(workdir).real, follow(path.resolve(cwd)).real)) return user;
+  const checker = await confinedLike(user, [role.name]);
+  return { ...checker, sandbox: withMounts(checker.sandbox, writable(workdir)) };
 }
 
 /**

@@ -6,6 +6,7 @@ import type { Mirror } from '../git/mirror.js';
 import { followOwner } from '../git/publish.js';
 import type { CheckFailure } from '../run/checkouts/check.js';
 import { checkCommit } from '../run/checkouts/check.js';
+import { confineLike } from '../run/checkouts/confinement.js';
 import { discardMade, making, withoutOwnFiles } from '../run/checkouts/loose-files.js';
 import { resultPatternsOf } from '../run/checkouts/results.js';
 import { listOfFiles } from '../run/checkouts/set-aside.js';
@@ -19,7 +20,7 @@ import { paragraphs } from '../sys/text.js';
 import { moveBranchOf } from './branches.js';
 import type { BranchPlan } from './plan.js';
 import type { Change } from './record.js';
-import { openChange, union, updateChange } from './record.js';
+import { authorsOf, openChange, union, updateChange } from './record.js';
 import { hasPassed } from './standing.js';
 
 /** `commit` has all that could be merged. With `conflict`, the merge of `theirs` is still to be done. */
@@ -28,6 +29,7 @@ export type Combined = { commit: string; conflict?: { theirs: string; files: str
 /** Merges each of `others` into the checkout's branch, and stops at a conflict. The run's own files must be out of the way. */
 export async function combine(taken: TakenCheckout, plan: BranchPlan, others: string[]): Promise<Combined> {
   const { mirror, branch, above, task } = plan;
+  await confineLike(taken, authorsOf(plan.workplace.layout, plan.key));
   let commit = taken.slot.state.head ?? '';
   for (const theirs of others) {
     if (await mirror.contains(commit, theirs)) continue;

@@ -173,14 +173,24 @@ export function enterChange(plan: BranchPlan, base: Base, author: string | undef
         (plan.forkOf.some((branch) => isPartOf(other, branch)) ||
           (isBeginning && other.requests.some((one) => request.header.after?.includes(parseRef(one).id)))),
     );
+    // Work that was given up comes back with a fork of its branch, or with the owner's branch that it was on.
+    const revived = earlier || plan.forkOf.length > 0 ? givenUpOn(plan) : [];
     return saveChange(workplace, {
       ...change,
       repos: union(change.repos, repo.name),
       requests: union(change.requests, ref),
       after: union(change.after, ...before.map(({ branch }) => branch)),
       branches: union(change.branches, ...[plan.branch, ...plan.above].slice(0, -1)),
-      authors: union(change.authors, author, ...before.flatMap(({ authors }) => authors)),
+      authors: union(change.authors, author, ...[...before, ...revived].flatMap(({ authors }) => authors)),
       isEarlier: undefined,
     });
   });
+}
+
+function givenUpOn({ workplace, key, forkOf }: BranchPlan): Change[] {
+  const branches = isOfficeBranch(key.branch) ? forkOf : [key.branch, ...forkOf];
+  return closedChanges(workplace.layout).filter(
+    (change) =>
+      change.mirror === key.mirror && change.closed?.as !== 'merged' && branches.some((one) => isPartOf(change, one)),
+  );
 }

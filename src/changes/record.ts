@@ -176,3 +176,14 @@ export function recordAboutChange(
 export function union(list: readonly string[] | undefined, ...more: (string | false | undefined)[]): string[] {
   return [...new Set([...(list ?? []), ...more.filter((item) => typeof item === 'string')])];
 }
+
+/** With those of the open changes that it stands on, whose later work it may take in. */
+export function authorsOf(layout: Layout, key: ChangeKey): string[] {
+  const [branches, authors] = [new Set([key.branch]), [] as string[]];
+  for (const branch of branches) {
+    const change = openChange(layout, { mirror: key.mirror, branch });
+    authors.push(...(change?.authors ?? []));
+    for (const earlier of change?.after ?? []) branches.add(earlier);
+  }
+  return union([], ...authors);
+}

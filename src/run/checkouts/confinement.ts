@@ -63,6 +63,17 @@ export async function confinedLike(user: CheckoutUser, authors: string[]): Promi
   return confinement ? { ...user, ...confinement, verifyEnv: confinement.env } : user;
 }
 
+/** For a checkout that is about to take in the code of `authors`, who may have joined the change since it was taken. */
+export async function confineLike(taken: TakenCheckout, authors: string[]): Promise<void> {
+  const { workplace, commands, slot } = taken;
+  const confinement = taken.sandbox ? undefined : await confinementOf(workplace.office, authors, commands.env);
+  if (!confinement) return;
+  slot.save({ wasConfined: true });
+  commands.env = confinement.env;
+  Object.assign(taken, { sandbox: confinement.sandbox, verifyEnv: confinement.env });
+  confineCheckout(taken);
+}
+
 /** For one who has no sandbox, and must tidy or carry on what a confined run left. The owner may have no sandbox any more. */
 export async function sandboxForLeftovers(office: Office): Promise<Sandbox | undefined> {
   return (await whyNoSandbox()) ? undefined : sandboxFor(office, [], CHECKS);

@@ -30,6 +30,8 @@ export type SlotState = {
   /** Where that branch stood in the mirror when the two last agreed, and the commit that the work began from. */
   tip?: string;
   start?: string;
+  /** The roles that have had it since it was put on that branch. A task may change hands with its work unfinished. */
+  roles?: string[];
   /** The commit that its files are compared with. */
   head?: string;
   /** The files of the merge that the run was given to finish. */
