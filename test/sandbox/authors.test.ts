@@ -39,7 +39,7 @@ test('in the work of a subtask that was joined while an unconfined one ran', asy
   await scene.office.drain('dev');
   scene.office.open('go');
   await waiting;
-  expect(scene.sh(`git ls-tree --name-only intray/${id}`)).toBe('b\ncode\nweb');
+  expect(scene.sh(`git ls-tree --name-only intray/${id}`)).toBe('.gitignore\nb\ncode\nweb');
   expect(hasRun()).toBe(false);
 });
 
