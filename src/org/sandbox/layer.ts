@@ -1,6 +1,5 @@
 // Confines a run, if its role is to be. Where no sandbox can be made, the task waits, and is never run without one.
 
-import { resolveFrom } from '../../office/paths.js';
 import type { RunLog } from '../../queue/run-logs.js';
 import { runRequestOf } from '../../queue/run-requests.js';
 import { mirrorsOf } from '../../run/checkouts/mirrors.js';
@@ -9,7 +8,7 @@ import type { Layer } from '../../run/job.js';
 import { repoOf, workdirOf } from '../../run/place.js';
 import { sandboxHint } from '../../run/sandbox/hints.js';
 import { filesOfRequest } from '../../run/sandbox/request-files.js';
-import { sandboxFor } from '../../run/sandbox/view.js';
+import { namedBy, sandboxFor } from '../../run/sandbox/view.js';
 import { withNote } from '../../runners/runner.js';
 import { readable, writable } from '../../sys/sandbox/sandbox.js';
 import { ensureSandbox } from './pause.js';
@@ -31,7 +30,7 @@ export const withSandbox: Layer = (next) => async (job, signal) => {
   // What the role's own settings name comes last, and so counts.
   const sandbox = {
     ...base,
-    mounts: [...base.mounts, ...own, ...writable(...role.writable.map((typed) => resolveFrom(office.root, typed)))],
+    mounts: [...base.mounts, ...own, ...writable(...namedBy(office, [role], 'writable'))],
   };
 
   let output = '';

@@ -14,6 +14,7 @@ import { NOT_ALLOWED, tolerating } from '../../sys/errors.js';
 import { packageRoot } from '../../sys/package.js';
 import { findProgram } from '../../sys/processes/find-program.js';
 import { readText, stat } from '../../sys/read.js';
+import type { Link } from '../../sys/sandbox/resolve.js';
 import { follow } from '../../sys/sandbox/resolve.js';
 import type { Mount, Sandbox } from '../../sys/sandbox/sandbox.js';
 import { isWithin, lasting, readable, writable } from '../../sys/sandbox/sandbox.js';
@@ -125,8 +126,6 @@ export function sandboxFor(office: Office, roles: Role[], store: string): Sandbo
     hidden: [...hidden, ...freshPlaces],
   });
   const hasSshAgent = roles.some((role) => role.env.includes('SSH_AUTH_SOCK'));
-  const inRoles = (key: 'readable' | 'writable'): string[] =>
-    roles.flatMap((role) => role[key]).map((typed) => resolveFrom(root, typed));
 
   const mounts: Mount[] = [
     ...hidden.map((file): Mount => ({ path: file, access: 'hidden' })),
@@ -142,8 +141,8 @@ export function sandboxFor(office: Office, roles: Role[], store: string): Sandbo
     ),
     ...(given.some((folder) => isWithin(folder, root)) ? readable(office.reposFile.path) : []),
     ...(hasSshAgent ? readable(env.SSH_AUTH_SOCK, path.join(home, '.ssh/known_hosts')) : []),
-    ...readable(...inRoles('readable')),
-    ...writable(...inRoles('writable')),
+    ...readable(...namedBy(office, roles, 'readable')),
+    ...writable(...namedBy(office, roles, 'writable')),
   ];
   const withheld = [
     ...PRIVATE_PLACES,
@@ -154,6 +153,20 @@ export function sandboxFor(office: Office, roles: Role[], store: string): Sandbo
     ...(hasSshAgent ? [] : ['SSH_AUTH_SOCK']),
   ];
   return { ...place, mounts, env: { ...unset(withheld), HOME: home, ...QUIET_TOOLS } };
+}
+
+/** Less what leads through a link that a confined run can write, by which one role could have another shown anything. */
+export function namedBy(office: Office, roles: Role[], key: 'readable' | 'writable'): string[] {
+  const { root } = office;
+  const isPlanted = (link: Link): boolean =>
+    office
+      .roles()
+      .filter((role) => office.isConfined(role))
+      .flatMap((role) => [...role.writable, role.workdir ?? path.join('work', role.name)])
+      .some((typed) => isWithin(follow(resolveFrom(root, typed)).real, path.dirname(link.path)));
+  return roles
+    .flatMap((role) => role[key].map((typed) => resolveFrom(root, typed)))
+    .filter((file) => !follow(file).links.some(isPlanted));
 }
 
 /** Its working tree, and its git directory if that lies elsewhere, as a linked worktree's does. It asks no git. */

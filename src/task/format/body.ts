@@ -12,7 +12,13 @@ const namesOf = (...keys: (keyof Phrases)[]): Set<string> =>
   new Set(Object.values(phrases).flatMap((words) => keys.map((key) => words[key].toLowerCase())));
 const [REQUEST, REPORT] = [namesOf('request'), namesOf('report')];
 const FROM_RUNS = namesOf('report', 'subtaskReports', 'earlierWork');
+const FROM_PEOPLE = namesOf('amendment', 'answer');
+const ABOUT_RUNS = new Set([...FROM_RUNS, ...namesOf('stalled', 'discarded', 'question', 'progress', 'unfinished')]);
 const nameOf = (heading: Heading): string => heading.text.toLowerCase().replace(/ ?[:：]$/, '');
+
+/** An amendment's has its time after it. */
+const isPersons = (heading: Heading): boolean =>
+  heading.level === 2 && FROM_PEOPLE.has(nameOf(heading).replace(/ \(.*\)$/, ''));
 
 function reportHeadings(text: string): Heading[] {
   return headingsOf(text).filter((heading) => heading.level === 2 && REPORT.has(nameOf(heading)));
@@ -31,6 +37,21 @@ export function requestOf(body: Body): string {
 export function ownTextOf(text: string): string {
   const first = headingsOf(text).find((heading) => heading.level === 2 && FROM_RUNS.has(nameOf(heading)));
   return text.slice(0, first?.start);
+}
+
+/** What was asked for, with the amendments and answers, and without what runs wrote. */
+export function personsTextOf(body: Body): string {
+  const text = requestOf(body);
+  const parts = headingsOf(text).filter((one) => isPersons(one) || (one.level === 2 && ABOUT_RUNS.has(nameOf(one))));
+  const later = parts.map((one, index) => (isPersons(one) ? text.slice(one.start, parts[index + 1]?.start) : ''));
+  return [text.slice(0, parts[0]?.start), ...later].join('');
+}
+
+/** A run's words must not pass for an amendment or an answer, so such a heading in them goes down a level. */
+function withoutPersonsHeadings(text: string): string {
+  return headingsOf(text)
+    .filter(isPersons)
+    .reduceRight((rest, { start }) => rest.slice(0, start) + rest.slice(start).replace('#', '##'), text);
 }
 
 /** The latest report. */
@@ -60,7 +81,9 @@ export function titleOf(text: string): string | undefined {
 export function addSection(body: Body, { heading, text }: Section): Body {
   const request = requestOf(body);
   const rest = body.text.slice(request.length);
-  const grown = followedBy(request, `## ${heading}`, body.eol) + paragraph(text, body.eol) + (rest && body.eol);
+  const own = paragraph(text, body.eol);
+  const added = ABOUT_RUNS.has(heading.toLowerCase()) ? withoutPersonsHeadings(own) : own;
+  const grown = followedBy(request, `## ${heading}`, body.eol) + added + (rest && body.eol);
   return { ...body, text: grown + rest, reportHeading: reportHeadings(grown).length + 1 };
 }
 
