@@ -6,8 +6,9 @@ import type { Handler, Worker, WorkOptions } from './work.js';
 
 export type { ChangeState } from '../changes/standing.js';
 export type { OfficeEvent } from '../engine/events.js';
+export type { ChangeView } from '../ops/base/change-view.js';
 export type { TaskReport, TaskSummary } from '../ops/base/views.js';
-export type { ChangeDiff, ChangeView } from '../ops/changes.js';
+export type { ChangeDiff } from '../ops/changes.js';
 export type { TaskDetail } from '../ops/show.js';
 export type { Status } from '../ops/status.js';
 export { Refusal, UsageError } from '../sys/errors.js';

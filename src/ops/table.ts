@@ -10,6 +10,7 @@ const pauses = () => import('./pause.js');
 const steer = () => import('./steer.js');
 const decide = () => import('./decide.js');
 const changes = () => import('./changes.js');
+const merge = () => import('./merge.js');
 const memory = () => import('./memory.js');
 const finish = () => import('./finish.js');
 
@@ -34,7 +35,7 @@ export const steering = {
   reject: decide,
   report: () => import('./report.js'),
 };
-export const landing = { changes, diff: changes, merge: changes, discard: changes };
+export const landing = { changes, diff: changes, merge, discard: merge };
 export const insideARun = { delegate: async () => add, ask: finish, remember: memory, curate: memory };
 export const withoutADaemon = { claim: () => import('./claim.js'), done: finish, fail: finish };
 

@@ -6,7 +6,7 @@ import { problemsOfChanges } from '../../../changes/problems.js';
 import { type Change, closedChanges, fileNameOf, openChanges } from '../../../changes/record.js';
 import { standingsOf } from '../../../changes/standing.js';
 import type { Session } from '../../../ops/base/session.js';
-import { discard, merge } from '../../../ops/changes.js';
+import { discard, merge } from '../../../ops/merge.js';
 import { cancel } from '../../../ops/steer.js';
 import { Refusal } from '../../../sys/errors.js';
 import { paragraphs } from '../../../sys/text.js';
