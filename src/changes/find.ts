@@ -6,7 +6,7 @@ import { Refusal, UsageError } from '../sys/errors.js';
 import { slugify } from '../task/name.js';
 import { formatRef, parseRef } from '../task/ref.js';
 import { recordEarlierRequest } from './earlier/requests.js';
-import { findHandwork } from './handwork.js';
+import { findHandwork } from './joining/handwork.js';
 import type { Change } from './record.js';
 import { closedChanges, fileNameOf, latestChange, openChanges } from './record.js';
 import { refreshChanges } from './refresh.js';

@@ -18,14 +18,14 @@ import { randomToken } from '../sys/random.js';
 import { formatDuration } from '../sys/units.js';
 import type { TaskRef } from '../task/ref.js';
 import { parseRef } from '../task/ref.js';
-import { deliverElsewhere, joinHandwork } from './elsewhere.js';
-import { unlessRefusal } from './handwork.js';
+import { deliverElsewhere, joinHandwork } from './joining/elsewhere.js';
+import { unlessRefusal } from './joining/handwork.js';
+import { leftOutNotes } from './joining/summary.js';
 import { unverifiable } from './problems.js';
 import type { Change } from './record.js';
 import { union, updateChange } from './record.js';
 import type { Standing } from './standing.js';
 import { hasPassed } from './standing.js';
-import { leftOutNotes } from './summary.js';
 
 /** Runs `work` with ports and a log of its own. The code that it checks is that of `authors`. */
 export async function outsideARun<T>(

@@ -12,7 +12,7 @@ import { fetchShared, openMirror } from '../run/checkouts/mirrors.js';
 import { digest } from '../sys/random.js';
 import { remove } from '../sys/write.js';
 import { withTip } from './branches.js';
-import { unlessRefusal } from './handwork.js';
+import { unlessRefusal } from './joining/handwork.js';
 import { reposOf } from './outside-a-run.js';
 import type { Change, ChangeKey } from './record.js';
 import {

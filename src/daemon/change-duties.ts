@@ -1,14 +1,14 @@
 // Moves changes on: verifies what no run has, lands what is decided, and tells of what needs a person.
 
-import { AUTOMATIC, decideUnasked } from '../changes/decisions.js';
 import { leaveIdleWorktrees } from '../changes/earlier/worktrees.js';
-import { findHandwork } from '../changes/handwork.js';
-import { land } from '../changes/land.js';
+import { findHandwork } from '../changes/joining/handwork.js';
+import { AUTOMATIC, decideUnasked } from '../changes/landing/decisions.js';
+import { land } from '../changes/landing/land.js';
+import { deliverSendBack } from '../changes/landing/send-back.js';
 import { verifyChange } from '../changes/outside-a-run.js';
 import { landsUnasked, problemsOfChanges, unmergedBefore } from '../changes/problems.js';
 import { openChanges } from '../changes/record.js';
 import { refreshChanges } from '../changes/refresh.js';
-import { deliverSendBack } from '../changes/send-back.js';
 import type { Standing } from '../changes/standing.js';
 import { hasRepository, standingsOf } from '../changes/standing.js';
 import { notifyWhenDue } from '../engine/notices.js';

@@ -1,6 +1,6 @@
 // The concerns that wrap every run.
 
-import { neverUnverified } from '../changes/perform.js';
+import { neverUnverified } from '../changes/joining/perform.js';
 import { withAccounts } from '../org/accounts/layer.js';
 import { withBudget } from '../org/budget.js';
 import { withSandbox } from '../org/sandbox/layer.js';

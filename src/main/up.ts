@@ -1,7 +1,7 @@
 // Wires a daemon to its roles' runners and to the duties.
 
 import type { Logger } from 'pino';
-import { roleRunner } from '../changes/perform.js';
+import { roleRunner } from '../changes/joining/perform.js';
 import { changeDuties } from '../daemon/change-duties.js';
 import { Daemon, type DutyMaker } from '../daemon/daemon.js';
 import { organisationDuties, queueDuties } from '../daemon/duties.js';

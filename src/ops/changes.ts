@@ -3,7 +3,7 @@
 import * as v from 'valibot';
 import { recordEarlierRequests } from '../changes/earlier/requests.js';
 import { findChange } from '../changes/find.js';
-import { findHandwork } from '../changes/handwork.js';
+import { findHandwork } from '../changes/joining/handwork.js';
 import { reposOf } from '../changes/outside-a-run.js';
 import { refreshChanges } from '../changes/refresh.js';
 import type { ChangeState } from '../changes/standing.js';

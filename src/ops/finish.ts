@@ -70,7 +70,7 @@ async function verify({ workplace, signal }: Context, task: Task, workdir?: stri
 
   const [{ outsideARun }, { checkHandwork }] = await Promise.all([
     import('../changes/outside-a-run.js'),
-    import('../changes/handwork.js'),
+    import('../changes/joining/handwork.js'),
   ]);
   const result = await outsideARun(workplace, task, [], signal, (user) =>
     checkHandwork(user, task, workdir && path.resolve(workdir)),

@@ -1,14 +1,14 @@
 // Deciding about a change: `merge` and `discard`.
 
 import * as v from 'valibot';
-import { decideToMerge, discardChange } from '../changes/decisions.js';
 import { findChange } from '../changes/find.js';
-import { land } from '../changes/land.js';
+import { decideToMerge, discardChange } from '../changes/landing/decisions.js';
+import { land } from '../changes/landing/land.js';
+import { deliverSendBack } from '../changes/landing/send-back.js';
 import { verifyChange } from '../changes/outside-a-run.js';
 import { unmergedBefore } from '../changes/problems.js';
 import type { Change } from '../changes/record.js';
 import { latestChange } from '../changes/record.js';
-import { deliverSendBack } from '../changes/send-back.js';
 import { hasRepository, standingOf } from '../changes/standing.js';
 import { shortCommit } from '../git/git.js';
 import { liveDaemons } from '../queue/desks.js';

@@ -36,7 +36,7 @@ export const cancel = operation({
 /** Voids a decision to merge a finished request's change. False if there was none, or it has been carried out. */
 async function holdBackChanges({ workplace, actor, by, say }: Context, { task }: GoodEntry): Promise<boolean> {
   if (!task.outcome || actor.kind === 'run' || !hasChanges(workplace.layout)) return false;
-  const heldBack = await (await import('../changes/decisions.js')).withdraw(workplace, task, by);
+  const heldBack = await (await import('../changes/landing/decisions.js')).withdraw(workplace, task, by);
   for (const { branch, base } of heldBack) say(`${branch} will not be merged into ${base} unless you say so again.`);
   return heldBack.length > 0;
 }
@@ -90,8 +90,8 @@ export const amend = operation({
     // Until its change has landed, a finished request can still be corrected.
     if (entry.task.outcome && context.actor.kind !== 'run' && hasChanges(context.workplace.layout)) {
       const [{ openChangesOf }, { reopen }] = await Promise.all([
-        import('../changes/decisions.js'),
-        import('../changes/send-back.js'),
+        import('../changes/landing/decisions.js'),
+        import('../changes/landing/send-back.js'),
       ]);
       await holdBackChanges(context, entry);
       if (openChangesOf(context.workplace.layout, entry.task).length > 0)

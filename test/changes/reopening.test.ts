@@ -1,7 +1,7 @@
 // A change goes back to its request just as `report` takes that to the archive.
 import fs from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { reopen } from '../../src/changes/send-back.js';
+import { reopen } from '../../src/changes/landing/send-back.js';
 import { findTask } from '../../src/engine/find.js';
 import { Workplace } from '../../src/engine/workplace.js';
 import { formatIdentity, identityOf } from '../../src/sys/processes/table.js';

@@ -1,7 +1,7 @@
 // An approved handoff becomes a task, and the task's outcome goes into its receipt.
 
 import path from 'node:path';
-import { unlessRefusal } from '../../changes/handwork.js';
+import { unlessRefusal } from '../../changes/joining/handwork.js';
 import { tasksWithId } from '../../engine/find.js';
 import { steer } from '../../engine/steer.js';
 import type { Workplace } from '../../engine/workplace.js';

@@ -1,10 +1,10 @@
 // A change as callers see it, and how they name one.
 import * as v from 'valibot';
+import { leftOutNotes } from '../../changes/joining/summary.js';
 import { unmergedBefore } from '../../changes/problems.js';
 import type { Change } from '../../changes/record.js';
 import { union } from '../../changes/record.js';
 import type { ChangeState, Standing } from '../../changes/standing.js';
-import { leftOutNotes } from '../../changes/summary.js';
 import type { Workplace } from '../../engine/workplace.js';
 import type { Size } from '../../git/diff.js';
 import { words } from './operation.js';

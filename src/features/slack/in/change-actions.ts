@@ -1,7 +1,7 @@
 // Merging, discarding and calling a merge off, from a thread.
 
-import { openChangesOf } from '../../../changes/decisions.js';
-import { unlessRefusal } from '../../../changes/handwork.js';
+import { unlessRefusal } from '../../../changes/joining/handwork.js';
+import { openChangesOf } from '../../../changes/landing/decisions.js';
 import { problemsOfChanges } from '../../../changes/problems.js';
 import { type Change, closedChanges, fileNameOf, openChanges } from '../../../changes/record.js';
 import { standingsOf } from '../../../changes/standing.js';

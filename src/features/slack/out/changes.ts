@@ -2,7 +2,7 @@
 // decided, or whether Slack was connected then.
 
 import path from 'node:path';
-import { unlessRefusal } from '../../../changes/handwork.js';
+import { unlessRefusal } from '../../../changes/joining/handwork.js';
 import { cannotMerge, problemsOfChanges } from '../../../changes/problems.js';
 import { type Change, closedOf, fileNameOf, latestChange, openChanges } from '../../../changes/record.js';
 import { type Standing, standingOf } from '../../../changes/standing.js';

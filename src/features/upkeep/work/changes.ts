@@ -1,7 +1,7 @@
 // Deletes the branches of merged and discarded changes, and last of all their records.
 
 import path from 'node:path';
-import { branchLeaseOf } from '../../../changes/join.js';
+import { branchLeaseOf } from '../../../changes/joining/join.js';
 import { isPartOf } from '../../../changes/plan.js';
 import type { Change } from '../../../changes/record.js';
 import {

@@ -1,9 +1,9 @@
 // Deletes this machine's idle checkouts, and frees those that are held for a task that has ended.
 
 import path from 'node:path';
-import { collectWork } from '../../../changes/commit.js';
-import { unlessRefusal } from '../../../changes/handwork.js';
-import { branchLeaseOf } from '../../../changes/join.js';
+import { collectWork } from '../../../changes/joining/commit.js';
+import { unlessRefusal } from '../../../changes/joining/handwork.js';
+import { branchLeaseOf } from '../../../changes/joining/join.js';
 import { enterChange, planOf } from '../../../changes/plan.js';
 import { latestChange, union } from '../../../changes/record.js';
 import { record } from '../../../engine/events.js';

@@ -2,7 +2,7 @@
 // Each step is safe to race with runs and merges, and the next pruning finishes one that was killed.
 
 import path from 'node:path';
-import { unlessRefusal } from '../../../changes/handwork.js';
+import { unlessRefusal } from '../../../changes/joining/handwork.js';
 import { openRepository } from '../../../git/repository.js';
 import type { Repo } from '../../../office/repos.js';
 import { mirrorOf, openMirror } from '../../../run/checkouts/mirrors.js';

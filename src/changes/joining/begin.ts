@@ -1,21 +1,21 @@
 // Puts a run's checkout where its work goes on: on its branch, with all that the branch should stand on.
-import { UnfitWork } from '../git/admit.js';
+import { UnfitWork } from '../../git/admit.js';
 
-import type { Base } from '../git/base.js';
-import type { Role } from '../office/role.js';
-import { isAgent, isManager, mayUse } from '../office/role.js';
-import { discardMade, sortLooseFiles, withoutOwnFiles } from '../run/checkouts/loose-files.js';
-import { describeSetAside, listOfFiles } from '../run/checkouts/set-aside.js';
-import { needsSiblings, startAfresh } from '../run/checkouts/take.js';
-import type { TakenCheckout } from '../run/checkouts/taken.js';
-import { exists } from '../sys/read.js';
-import { startOf } from './branches.js';
-import { bringBack, leftInWorktree, markGiven } from './earlier/bring-back.js';
+import type { Base } from '../../git/base.js';
+import type { Role } from '../../office/role.js';
+import { isAgent, isManager, mayUse } from '../../office/role.js';
+import { discardMade, sortLooseFiles, withoutOwnFiles } from '../../run/checkouts/loose-files.js';
+import { describeSetAside, listOfFiles } from '../../run/checkouts/set-aside.js';
+import { needsSiblings, startAfresh } from '../../run/checkouts/take.js';
+import type { TakenCheckout } from '../../run/checkouts/taken.js';
+import { exists } from '../../sys/read.js';
+import { startOf } from '../branches.js';
+import { bringBack, leftInWorktree, markGiven } from '../earlier/bring-back.js';
+import type { BranchPlan } from '../plan.js';
+import type { Change } from '../record.js';
+import { union } from '../record.js';
 import type { Combined } from './join.js';
 import { combine } from './join.js';
-import type { BranchPlan } from './plan.js';
-import type { Change } from './record.js';
-import { union } from './record.js';
 
 export type Beginning = {
   /** The run's own files from before are in it, or a merge that it must finish. */

@@ -1,25 +1,25 @@
 // A change that cannot land goes back to its request, with the evidence. The record says so first, and then the task.
 
 import path from 'node:path';
-import { findAgain, taskWithRef } from '../engine/find.js';
-import { notify } from '../engine/notices.js';
-import type { Sent } from '../engine/steer.js';
-import { steer } from '../engine/steer.js';
-import type { Workplace } from '../engine/workplace.js';
-import type { Base } from '../git/base.js';
-import { shortCommit } from '../git/git.js';
-import type { GoodEntry } from '../queue/entry.js';
-import { isRunTake, parseFileName } from '../queue/file-names.js';
-import { place } from '../queue/place.js';
-import { SECOND, sleep } from '../sys/clock.js';
-import { exists } from '../sys/read.js';
-import { paragraphs } from '../sys/text.js';
-import { remove } from '../sys/write.js';
-import { parseRef } from '../task/ref.js';
+import { findAgain, taskWithRef } from '../../engine/find.js';
+import { notify } from '../../engine/notices.js';
+import type { Sent } from '../../engine/steer.js';
+import { steer } from '../../engine/steer.js';
+import type { Workplace } from '../../engine/workplace.js';
+import type { Base } from '../../git/base.js';
+import { shortCommit } from '../../git/git.js';
+import type { GoodEntry } from '../../queue/entry.js';
+import { isRunTake, parseFileName } from '../../queue/file-names.js';
+import { place } from '../../queue/place.js';
+import { SECOND, sleep } from '../../sys/clock.js';
+import { exists } from '../../sys/read.js';
+import { paragraphs } from '../../sys/text.js';
+import { remove } from '../../sys/write.js';
+import { parseRef } from '../../task/ref.js';
+import { unverifiable } from '../problems.js';
+import type { Change, ChangeKey } from '../record.js';
+import { openChange, recordAboutChange, saveChange, withChange } from '../record.js';
 import type { Unmergeable } from './candidate.js';
-import { unverifiable } from './problems.js';
-import type { Change, ChangeKey } from './record.js';
-import { openChange, recordAboutChange, saveChange, withChange } from './record.js';
 
 export function sentBack(change: Change, base: Base, { trouble, evidence, toJoin }: Unmergeable): Change {
   const { tip = '', branch, repos } = change;

@@ -1,21 +1,21 @@
 // Hands a task to its role's runner, and has its work checked and joined wherever that lies.
 
-import { tasksWithId } from '../engine/find.js';
-import { isAgent } from '../office/role.js';
-import { agentEnvironmentOf, runnerOf, specOf } from '../run/agent.js';
-import type { CheckoutUser } from '../run/checkouts/taken.js';
-import type { Ending, Job, Layer, Perform, PromptNotes } from '../run/job.js';
-import { repoOf, workdirOf } from '../run/place.js';
-import { claimsToBeDone, verifyCommandsOf } from '../run/verify.js';
-import type { CheckResult, Verification } from '../runners/verify.js';
-import { passing, verified } from '../runners/verify.js';
-import { paragraphs } from '../sys/text.js';
-import { recordRequestsBefore } from './earlier/requests.js';
-import { leaveWorktreesOf } from './earlier/worktrees.js';
+import { tasksWithId } from '../../engine/find.js';
+import { isAgent } from '../../office/role.js';
+import { agentEnvironmentOf, runnerOf, specOf } from '../../run/agent.js';
+import type { CheckoutUser } from '../../run/checkouts/taken.js';
+import type { Ending, Job, Layer, Perform, PromptNotes } from '../../run/job.js';
+import { repoOf, workdirOf } from '../../run/place.js';
+import { claimsToBeDone, verifyCommandsOf } from '../../run/verify.js';
+import type { CheckResult, Verification } from '../../runners/verify.js';
+import { passing, verified } from '../../runners/verify.js';
+import { paragraphs } from '../../sys/text.js';
+import { recordRequestsBefore } from '../earlier/requests.js';
+import { leaveWorktreesOf } from '../earlier/worktrees.js';
+import type { BranchPlan } from '../plan.js';
 import { deliverElsewhere, joinHandwork, reposUnder } from './elsewhere.js';
 import { checkHandwork } from './handwork.js';
 import { runInCheckout } from './in-checkout.js';
-import type { BranchPlan } from './plan.js';
 
 export const roleRunner =
   (notes: PromptNotes): Perform<Ending> =>

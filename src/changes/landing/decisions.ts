@@ -1,21 +1,21 @@
 // What a person decides about a change: to merge it, to think again, or to give it up.
 
 import path from 'node:path';
-import type { Workplace } from '../engine/workplace.js';
-import { shortCommit } from '../git/git.js';
-import { readEntries } from '../queue/entry.js';
-import type { Layout } from '../queue/layout.js';
-import { fetchShared, openMirror } from '../run/checkouts/mirrors.js';
-import { Refusal } from '../sys/errors.js';
-import { remove } from '../sys/write.js';
-import type { ProblemMaker, Words } from '../task/problem.js';
-import { defineProblem, refusalOf } from '../task/problem.js';
-import type { TaskRef } from '../task/ref.js';
-import { formatRef, parseRef, quoteRef } from '../task/ref.js';
-import { unlessRefusal } from './handwork.js';
-import { reposOf } from './outside-a-run.js';
-import { landsUnasked, unmergedBefore } from './problems.js';
-import type { Change, ChangeKey } from './record.js';
+import type { Workplace } from '../../engine/workplace.js';
+import { shortCommit } from '../../git/git.js';
+import { readEntries } from '../../queue/entry.js';
+import type { Layout } from '../../queue/layout.js';
+import { fetchShared, openMirror } from '../../run/checkouts/mirrors.js';
+import { Refusal } from '../../sys/errors.js';
+import { remove } from '../../sys/write.js';
+import type { ProblemMaker, Words } from '../../task/problem.js';
+import { defineProblem, refusalOf } from '../../task/problem.js';
+import type { TaskRef } from '../../task/ref.js';
+import { formatRef, parseRef, quoteRef } from '../../task/ref.js';
+import { unlessRefusal } from '../joining/handwork.js';
+import { reposOf } from '../outside-a-run.js';
+import { landsUnasked, unmergedBefore } from '../problems.js';
+import type { Change, ChangeKey } from '../record.js';
 import {
   closeChange,
   closedOf,
@@ -25,9 +25,9 @@ import {
   recordAboutChange,
   saveChange,
   withChange,
-} from './record.js';
-import { closeIfLanded } from './refresh.js';
-import { hasRepository, standingOf } from './standing.js';
+} from '../record.js';
+import { closeIfLanded } from '../refresh.js';
+import { hasRepository, standingOf } from '../standing.js';
 
 const refusal = (code: string, ja: string): ProblemMaker<Words> =>
   defineProblem<Words>(`refused.change-${code}`, { en: (words) => words, ja });

@@ -1,22 +1,22 @@
 // Makes one commit of what a run has done, and brings it into the mirror.
 
 import path from 'node:path';
-import { UnfitWork } from '../git/admit.js';
-import type { LooseFile } from '../git/clone.js';
-import type { Role } from '../office/role.js';
-import { mayUse } from '../office/role.js';
-import { sortLooseFiles } from '../run/checkouts/loose-files.js';
-import type { SetAside } from '../run/checkouts/set-aside.js';
-import { listOfFiles } from '../run/checkouts/set-aside.js';
-import type { TakenCheckout } from '../run/checkouts/taken.js';
-import { describeFailure, runCommands } from '../runners/commands.js';
-import type { Fault } from '../runners/verify.js';
-import { exists } from '../sys/read.js';
-import { readPlainFile } from '../sys/scratch.js';
-import { shellQuote } from '../sys/text.js';
+import { UnfitWork } from '../../git/admit.js';
+import type { LooseFile } from '../../git/clone.js';
+import type { Role } from '../../office/role.js';
+import { mayUse } from '../../office/role.js';
+import { sortLooseFiles } from '../../run/checkouts/loose-files.js';
+import type { SetAside } from '../../run/checkouts/set-aside.js';
+import { listOfFiles } from '../../run/checkouts/set-aside.js';
+import type { TakenCheckout } from '../../run/checkouts/taken.js';
+import { describeFailure, runCommands } from '../../runners/commands.js';
+import type { Fault } from '../../runners/verify.js';
+import { exists } from '../../sys/read.js';
+import { readPlainFile } from '../../sys/scratch.js';
+import { shellQuote } from '../../sys/text.js';
+import type { BranchPlan } from '../plan.js';
+import { union, updateChange } from '../record.js';
 import { saveWork } from './join.js';
-import type { BranchPlan } from './plan.js';
-import { union, updateChange } from './record.js';
 
 /** Gives the run's HEAD if it is work on the task's branch, which it is also on a side branch that goes on from there. */
 export async function collectWork(

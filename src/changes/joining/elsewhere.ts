@@ -1,31 +1,31 @@
 // Joins and verifies work that is in no checkout of the caller's: a manager's in other repositories, and handwork,
 // which a person or a library handler leaves on a branch of the owner's repository.
 
-import type { Workplace } from '../engine/workplace.js';
-import type { Base } from '../git/base.js';
-import { baseOf } from '../git/base.js';
-import { shortCommit } from '../git/git.js';
-import { isOfficeBranch } from '../git/mirror.js';
-import { followOwner } from '../git/publish.js';
-import type { Repo } from '../office/repos.js';
-import { isManager } from '../office/role.js';
-import { confinedLike } from '../run/checkouts/confinement.js';
-import { openMirror } from '../run/checkouts/mirrors.js';
-import { listOfFiles } from '../run/checkouts/set-aside.js';
-import { giveBack, needsSiblings, startAfresh, takeCheckout } from '../run/checkouts/take.js';
-import type { CheckoutUser } from '../run/checkouts/taken.js';
-import { verifyCommandsOf } from '../run/verify.js';
-import type { CheckResult, Fault } from '../runners/verify.js';
-import { paragraphs } from '../sys/text.js';
-import type { Task } from '../task/task.js';
-import { moveBranchOf } from './branches.js';
-import { ranOnNamedBranch } from './earlier/tasks.js';
+import type { Workplace } from '../../engine/workplace.js';
+import type { Base } from '../../git/base.js';
+import { baseOf } from '../../git/base.js';
+import { shortCommit } from '../../git/git.js';
+import { isOfficeBranch } from '../../git/mirror.js';
+import { followOwner } from '../../git/publish.js';
+import type { Repo } from '../../office/repos.js';
+import { isManager } from '../../office/role.js';
+import { confinedLike } from '../../run/checkouts/confinement.js';
+import { openMirror } from '../../run/checkouts/mirrors.js';
+import { listOfFiles } from '../../run/checkouts/set-aside.js';
+import { giveBack, needsSiblings, startAfresh, takeCheckout } from '../../run/checkouts/take.js';
+import type { CheckoutUser } from '../../run/checkouts/taken.js';
+import { verifyCommandsOf } from '../../run/verify.js';
+import type { CheckResult, Fault } from '../../runners/verify.js';
+import { paragraphs } from '../../sys/text.js';
+import type { Task } from '../../task/task.js';
+import { moveBranchOf } from '../branches.js';
+import { ranOnNamedBranch } from '../earlier/tasks.js';
+import type { BranchPlan } from '../plan.js';
+import { enterChange, planOf } from '../plan.js';
+import { latestChange, openChange, union, updateChange } from '../record.js';
+import { subtasksOf, treeUnder } from '../standing.js';
 import type { Combined } from './join.js';
 import { deliver, withBranch } from './join.js';
-import type { BranchPlan } from './plan.js';
-import { enterChange, planOf } from './plan.js';
-import { latestChange, openChange, union, updateChange } from './record.js';
-import { subtasksOf, treeUnder } from './standing.js';
 import { branchNote, leftOutNotes } from './summary.js';
 
 type Conflict = NonNullable<Combined['conflict']>;

@@ -1,21 +1,21 @@
 // Makes the commit that would land, and verifies it in a checkout that no run is ever given.
 
-import { admitLanding } from '../git/admit.js';
-import type { Base } from '../git/base.js';
-import { removedFromBase } from '../git/base.js';
-import { shortCommit } from '../git/git.js';
-import type { Mirror } from '../git/mirror.js';
-import type { Repo } from '../office/repos.js';
-import { checkCommit } from '../run/checkouts/check.js';
-import { confinedLike } from '../run/checkouts/confinement.js';
-import { openMirror } from '../run/checkouts/mirrors.js';
-import { listOfFiles, setLeftoversAside } from '../run/checkouts/set-aside.js';
-import { giveBack, needsSiblings, startAfresh, takeCheckout } from '../run/checkouts/take.js';
-import type { CheckoutUser } from '../run/checkouts/taken.js';
-import { Refusal } from '../sys/errors.js';
-import { parseRef } from '../task/ref.js';
-import { baseToJoin } from './branches.js';
-import type { Change } from './record.js';
+import { admitLanding } from '../../git/admit.js';
+import type { Base } from '../../git/base.js';
+import { removedFromBase } from '../../git/base.js';
+import { shortCommit } from '../../git/git.js';
+import type { Mirror } from '../../git/mirror.js';
+import type { Repo } from '../../office/repos.js';
+import { checkCommit } from '../../run/checkouts/check.js';
+import { confinedLike } from '../../run/checkouts/confinement.js';
+import { openMirror } from '../../run/checkouts/mirrors.js';
+import { listOfFiles, setLeftoversAside } from '../../run/checkouts/set-aside.js';
+import { giveBack, needsSiblings, startAfresh, takeCheckout } from '../../run/checkouts/take.js';
+import type { CheckoutUser } from '../../run/checkouts/taken.js';
+import { Refusal } from '../../sys/errors.js';
+import { parseRef } from '../../task/ref.js';
+import { baseToJoin } from '../branches.js';
+import type { Change } from '../record.js';
 
 export type RepoCheck = { repo: Repo; commands: string[] };
 

@@ -1,55 +1,45 @@
 // A run in a repository: from taking its checkout to giving it back.
 
-import { tasksWithId } from '../engine/find.js';
-import { unlessUnfit } from '../git/admit.js';
-import type { Base } from '../git/base.js';
-import { baseOf } from '../git/base.js';
-import type { Repo } from '../office/repos.js';
-import type { Role } from '../office/role.js';
-import { isAgent, isManager, mayUse } from '../office/role.js';
-import { runRequestOf } from '../queue/run-requests.js';
-import { runnerOf, specOf } from '../run/agent.js';
-import { confinedLike, mountsOf } from '../run/checkouts/confinement.js';
-import { sortLooseFiles } from '../run/checkouts/loose-files.js';
-import { fetchShared, openMirror } from '../run/checkouts/mirrors.js';
-import { resultsIn } from '../run/checkouts/results.js';
-import type { SetAside } from '../run/checkouts/set-aside.js';
-import { describeSetAside, mayBeWork, setLeftoversAside } from '../run/checkouts/set-aside.js';
-import { describeSetUpFailure, setUp } from '../run/checkouts/set-up.js';
-import { giveBack, needsSiblings, startAfresh, takeCheckout } from '../run/checkouts/take.js';
-import type { CheckoutUser, TakenCheckout } from '../run/checkouts/taken.js';
-import type { Job, PromptNotes } from '../run/job.js';
-import { claimsToBeDone, verifyCommandsOf } from '../run/verify.js';
-import { describeFailure } from '../runners/commands.js';
-import type { RunEnd } from '../runners/runner.js';
-import { withNote } from '../runners/runner.js';
-import type { AgentName } from '../runners/table.js';
-import { agentClis } from '../runners/table.js';
-import type { CheckResult, Verification } from '../runners/verify.js';
-import { messageOf } from '../sys/errors.js';
-import { withMounts } from '../sys/sandbox/sandbox.js';
-import { paragraphs } from '../sys/text.js';
-import { formatRef } from '../task/ref.js';
-import { begin, beginMerge, mayResolve, toResolve } from './begin.js';
-import { startsOnOrigin } from './branches.js';
-import { collectWork, commitWork } from './commit.js';
-import { describeConflict, handDown } from './elsewhere.js';
-import { deliver, withBranch } from './join.js';
-import type { BranchPlan } from './plan.js';
-import { enterChange, planOf } from './plan.js';
-import type { Change } from './record.js';
-import { openChange, union } from './record.js';
-import { hasPassed } from './standing.js';
+import { tasksWithId } from '../../engine/find.js';
+import { unlessUnfit } from '../../git/admit.js';
+import type { Base } from '../../git/base.js';
+import { baseOf } from '../../git/base.js';
+import type { Role } from '../../office/role.js';
+import { isAgent, isManager, mayUse } from '../../office/role.js';
+import { runRequestOf } from '../../queue/run-requests.js';
+import { runnerOf, specOf } from '../../run/agent.js';
+import { confinedLike, mountsOf } from '../../run/checkouts/confinement.js';
+import { sortLooseFiles } from '../../run/checkouts/loose-files.js';
+import { fetchShared, openMirror } from '../../run/checkouts/mirrors.js';
+import { resultsIn } from '../../run/checkouts/results.js';
+import type { SetAside } from '../../run/checkouts/set-aside.js';
+import { describeSetAside, mayBeWork, setLeftoversAside } from '../../run/checkouts/set-aside.js';
+import { describeSetUpFailure, setUp } from '../../run/checkouts/set-up.js';
+import { giveBack, takeCheckout } from '../../run/checkouts/take.js';
+import type { TakenCheckout } from '../../run/checkouts/taken.js';
+import type { Job } from '../../run/job.js';
+import { claimsToBeDone } from '../../run/verify.js';
+import { describeFailure } from '../../runners/commands.js';
+import type { RunEnd } from '../../runners/runner.js';
+import { withNote } from '../../runners/runner.js';
+import type { AgentName } from '../../runners/table.js';
+import { agentClis } from '../../runners/table.js';
+import { messageOf } from '../../sys/errors.js';
+import { withMounts } from '../../sys/sandbox/sandbox.js';
+import { paragraphs } from '../../sys/text.js';
+import { formatRef } from '../../task/ref.js';
+import { startsOnOrigin } from '../branches.js';
+import type { BranchPlan } from '../plan.js';
+import { enterChange, planOf } from '../plan.js';
+import type { Change } from '../record.js';
+import { openChange, union } from '../record.js';
+import { hasPassed } from '../standing.js';
+import { begin } from './begin.js';
+import { collectWork } from './commit.js';
+import type { InCheckout } from './finish-work.js';
+import { checkOf } from './finish-work.js';
+import { withBranch } from './join.js';
 import { branchNote, leftOutNotes, unpushedNote } from './summary.js';
-
-/** `others` checks what the task's subtasks did in other repositories. */
-export type InCheckout = {
-  job: Job;
-  repo: Repo;
-  notes: PromptNotes;
-  user: CheckoutUser;
-  others(held: BranchPlan): Promise<CheckResult>;
-};
 
 export async function runInCheckout(run: InCheckout): Promise<RunEnd> {
   const { job, repo, user } = run;
@@ -171,61 +161,6 @@ async function work(
       ...asides.map(describeSetAside),
     ),
   );
-}
-
-/** Commits, joins and verifies, each time that the run says it has finished. */
-function checkOf(
-  run: InCheckout,
-  taken: TakenCheckout,
-  plan: BranchPlan,
-  base: Base,
-  asides: (SetAside | undefined)[],
-): Verification['check'] {
-  const { workplace, role, task } = run.job;
-  const { slot } = taken;
-  const said: string[] = [];
-  let wasReminded = false;
-
-  const restart = async (): Promise<SetAside | undefined> => {
-    const { branch, tip, start = base.commit } = slot.state;
-    const commit = (mayUse(role, 'edit') && tip) || start;
-    const afresh = {
-      task: task.id,
-      branch: plan.branch,
-      commit,
-      base,
-      mayPush: !isAgent(role),
-      needsSiblings: needsSiblings(plan.repo, task),
-    };
-    const aside = await startAfresh(taken, afresh);
-    slot.save({ branch, tip, start });
-    return aside;
-  };
-
-  return async (_spec, _signal, canResume) => {
-    const committed = await commitWork(taken, plan, {
-      role,
-      restart,
-      mayRemind: canResume && !wasReminded && mayUse(role, 'shell'),
-    });
-    wasReminded ||= committed.fault?.isFree ?? false;
-    if (committed.fault) return committed;
-    asides.push(committed.aside);
-    said.push(...committed.notes);
-
-    const commands = verifyCommandsOf(workplace.office, role, task);
-    const mayJoin = mayUse(role, 'edit') || isManager(role);
-    const { conflict, fault, notes, commit } = await deliver(taken, plan, { commands, own: committed.own, mayJoin });
-    if (!mayUse(role, 'edit')) slot.save({ start: commit });
-    if (conflict && mayResolve(role)) {
-      await beginMerge(taken, conflict);
-      return { fault: { cause: describeConflict(plan, conflict), evidence: '', remedy: toResolve([], role) } };
-    }
-    if (conflict) return { fault: await handDown(plan, conflict) };
-    if (fault) return { fault: { ...fault, isFinal: !mayJoin } };
-    const elsewhere = await run.others(plan);
-    return elsewhere.fault ? elsewhere : { note: paragraphs(...said, ...notes, elsewhere.note) };
-  };
 }
 
 /** True if the checkout is kept for the branch, since it holds unfinished work. */

@@ -1,14 +1,14 @@
 // What a report says of a task's branch.
-import type { Base } from '../git/base.js';
-import { unpushedCount } from '../git/base.js';
-import { diffstatOf } from '../git/diff.js';
-import { shortCommit } from '../git/git.js';
-import { type Mirror, refOf } from '../git/mirror.js';
-import { paragraphs, plural } from '../sys/text.js';
-import { fenced } from '../task/format/body.js';
-import type { BranchPlan } from './plan.js';
-import type { Change } from './record.js';
-import { openChange } from './record.js';
+import type { Base } from '../../git/base.js';
+import { unpushedCount } from '../../git/base.js';
+import { diffstatOf } from '../../git/diff.js';
+import { shortCommit } from '../../git/git.js';
+import { type Mirror, refOf } from '../../git/mirror.js';
+import { paragraphs, plural } from '../../sys/text.js';
+import { fenced } from '../../task/format/body.js';
+import type { BranchPlan } from '../plan.js';
+import type { Change } from '../record.js';
+import { openChange } from '../record.js';
 
 const MOST_FILES = 20;
 

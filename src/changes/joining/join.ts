@@ -1,27 +1,27 @@
 // Verifies a task's commit, and joins it to its parent's branch. Subtasks take turns, so what passes is what stays.
 
-import type { LooseFile } from '../git/clone.js';
-import { shortCommit } from '../git/git.js';
-import type { Mirror } from '../git/mirror.js';
-import { followOwner } from '../git/publish.js';
-import type { CheckFailure } from '../run/checkouts/check.js';
-import { checkCommit } from '../run/checkouts/check.js';
-import { confineLike } from '../run/checkouts/confinement.js';
-import { discardMade, making, withoutOwnFiles } from '../run/checkouts/loose-files.js';
-import { resultPatternsOf } from '../run/checkouts/results.js';
-import { listOfFiles } from '../run/checkouts/set-aside.js';
-import { advanceTo } from '../run/checkouts/take.js';
-import type { CheckoutUser, TakenCheckout } from '../run/checkouts/taken.js';
-import { inTurn } from '../run/turns.js';
-import { runCommands } from '../runners/commands.js';
-import type { Fault } from '../runners/verify.js';
-import { faultOf, verifiedNote } from '../runners/verify.js';
-import { paragraphs } from '../sys/text.js';
-import { moveBranchOf } from './branches.js';
-import type { BranchPlan } from './plan.js';
-import type { Change } from './record.js';
-import { authorsOf, openChange, union, updateChange } from './record.js';
-import { hasPassed } from './standing.js';
+import type { LooseFile } from '../../git/clone.js';
+import { shortCommit } from '../../git/git.js';
+import type { Mirror } from '../../git/mirror.js';
+import { followOwner } from '../../git/publish.js';
+import type { CheckFailure } from '../../run/checkouts/check.js';
+import { checkCommit } from '../../run/checkouts/check.js';
+import { confineLike } from '../../run/checkouts/confinement.js';
+import { discardMade, making, withoutOwnFiles } from '../../run/checkouts/loose-files.js';
+import { resultPatternsOf } from '../../run/checkouts/results.js';
+import { listOfFiles } from '../../run/checkouts/set-aside.js';
+import { advanceTo } from '../../run/checkouts/take.js';
+import type { CheckoutUser, TakenCheckout } from '../../run/checkouts/taken.js';
+import { inTurn } from '../../run/turns.js';
+import { runCommands } from '../../runners/commands.js';
+import type { Fault } from '../../runners/verify.js';
+import { faultOf, verifiedNote } from '../../runners/verify.js';
+import { paragraphs } from '../../sys/text.js';
+import { moveBranchOf } from '../branches.js';
+import type { BranchPlan } from '../plan.js';
+import type { Change } from '../record.js';
+import { authorsOf, openChange, union, updateChange } from '../record.js';
+import { hasPassed } from '../standing.js';
 
 /** `commit` has all that could be merged. With `conflict`, the merge of `theirs` is still to be done. */
 export type Combined = { commit: string; conflict?: { theirs: string; files: string[] } };
