@@ -1,5 +1,5 @@
 // Whether this machine can make a sandbox, and what to do if it cannot.
-import { MINUTE, SECOND, withTimeLimit } from '../clock.js';
+import { SECOND, withTimeLimit } from '../clock.js';
 import { NOT_ALLOWED, tolerating } from '../errors.js';
 import { findProgram } from '../processes/find-program.js';
 import { describeExit, supervise } from '../processes/supervise.js';
@@ -12,15 +12,12 @@ import type { Sandbox } from './sandbox.js';
 export type Obstacle = { text: string; remedy: string };
 
 const OR_OFF = 'Or put "sandbox: off" in _shared/COMPANY.md, and agents have all the power of your user.';
-const TRUSTED_FOR_MS = MINUTE;
-let workedAt = -Infinity;
 
-/** Undefined if it can. It finds out by making one. */
+/** Undefined if it can. It makes one each time, or a run would be blamed for a sandbox that has just broken. */
 export async function whyNoSandbox(): Promise<Obstacle | undefined> {
   if (process.platform !== 'linux')
     return { text: 'A sandbox needs Linux.', remedy: `Run the office in a Linux VM. ${OR_OFF}` };
   if (!findBubblewrap()) return { text: 'bubblewrap is not installed.', remedy: `${installCommand()}. ${OR_OFF}` };
-  if (performance.now() - workedAt < TRUSTED_FOR_MS) return undefined;
 
   let complaint = '';
   const sandbox: Sandbox = { mounts: [{ path: '/tmp', access: 'fresh' }], home: '/tmp', store: '/tmp', env: {} };
@@ -43,7 +40,6 @@ export async function whyNoSandbox(): Promise<Obstacle | undefined> {
       text: `bubblewrap does not work here (${oneLine(complaint) || describeExit(exit)}).`,
       remedy: `${remedyFor(complaint)} ${OR_OFF}`,
     };
-  workedAt = performance.now();
   return undefined;
 }
 
