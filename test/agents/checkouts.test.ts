@@ -74,7 +74,10 @@ test.each(AGENTS)('%s can commit in a checkout, and its push fails', async (runn
 
 test("opencode's conversation returns to its own checkout, while other tasks use the pool", async () => {
   const { office, model, repo, finish } = await setUp({ runner: 'opencode' });
-  office.role('other', command('pwd >> "$INTRAY_OFFICE/used"; gate go', { repo: 'app', concurrency: 2 }));
+  // Only a confined role is given a checkout that a confined run has had.
+  const other = (concurrency: number) =>
+    command('pwd >> "$INTRAY_OFFICE/used"; gate go', { repo: 'app', concurrency, sandbox: 'on', writable: ['.'] });
+  office.role('other', other(2));
   const work = (file: string) => ({ shell: `${commit(file)}; echo "IN $PWD."` });
   model.play([
     work('a'),
@@ -99,7 +102,7 @@ test("opencode's conversation returns to its own checkout, while other tasks use
 
   // Once it has finished, its checkout is anyone's, and a follow-up waits for it.
   for (const file of ['used', 'gate-go']) fs.rmSync(office.path(file));
-  office.role('other', command('pwd >> "$INTRAY_OFFICE/used"; gate go', { repo: 'app', concurrency: 3 }));
+  office.role('other', other(3));
   for (const title of ['three', 'four', 'five']) await office.add('other', title);
   await office.up();
   await until(() => office.lines('used').includes(checkout));

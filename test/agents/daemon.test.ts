@@ -18,7 +18,7 @@ async function setUp(agent: Agent, script: Script, settings: object = {}) {
 }
 
 describe.each(AGENTS)('%s', (agent) => {
-  test('a secret that its tools print, or that it repeats, is stored nowhere in the office', async () => {
+  test('a secret that its tools print, or that it repeats, is stored nowhere in the office but in its private conversation', async () => {
     const secret = 'Zq8X"quoted"Zq8Xw7Vu6Ts5';
     const script = [
       { shell: 'printf "%290s" ""; echo "$DEPLOY_PW"' },
@@ -28,13 +28,14 @@ describe.each(AGENTS)('%s', (agent) => {
     const { office, finish } = await setUp(agent, script, { env: ['DEPLOY_PW'] });
     office.env.DEPLOY_PW = secret;
     expect((await finish()).text).toContain('I used [DEPLOY_PW removed].');
-    const files = fs.readdirSync(office.root, { recursive: true, encoding: 'utf8' });
+    // A conversation is the CLI's own record, which it must find as it left it.
+    const files = fs
+      .readdirSync(office.root, { recursive: true, encoding: 'utf8' })
+      .filter((file) => !file.includes('/reserve/') && !file.startsWith('work/_homes/dev/conversations/'));
     expect(
-      files.filter(
-        (file) =>
-          !file.includes('/reserve/') && fs.statSync(office.path(file)).isFile() && office.read(file).includes('Zq8X'),
-      ),
+      files.filter((file) => fs.statSync(office.path(file)).isFile() && office.read(file).includes('Zq8X')),
     ).toEqual([]);
+    expect(fs.statSync(office.path('work/_homes/dev/conversations')).mode & 0o077).toBe(0);
   });
 
   test('edits and commits in a checkout, calls MCP, and fixes a failed verify in the same conversation', async () => {

@@ -29,6 +29,8 @@ export function openConversation(store: string, session: string | undefined, nee
 
   const folder = kept || path.join(all, `_${randomToken()}`);
   makeDirectory(folder);
+  // No secret is masked in them.
+  fs.chmodSync(all, 0o700);
   setTimes(folder, new Date());
   sweep(all);
   let isNamed = Boolean(kept);
