@@ -11,8 +11,6 @@ const long = [
   'test/main/{install,upgrade,removable}.test.ts',
   'test/{org/returns,org/places,ops/task-names,slack/names,slack/thread,batch/run,batch/unattended}.test.ts',
   'test/changes/*.test.ts',
-  // They need bubblewrap.
-  'test/sandbox/*.test.ts',
   'test/upkeep/{old-checkouts,old-branches,mirrors}.test.ts',
   'test/handoff/{closing,preflight,blind,dependencies,landing}.test.ts',
   'test/{slack,board,mcp}/changes.test.ts',

@@ -75,7 +75,7 @@ export const init = operation({
     leaveLauncher(workplace.layout);
     const { office } = workplace;
     const needsSandbox = office.roles().some((role) => role.resident && office.isConfined(role));
-    const obstacle = needsSandbox ? await whyNoSandbox() : undefined;
+    const obstacle = needsSandbox ? await whyNoSandbox(office.root) : undefined;
     if (obstacle)
       say(
         `Agents run in a sandbox, and their tasks will wait until there can be one: ${obstacle.text}\n${obstacle.remedy}`,

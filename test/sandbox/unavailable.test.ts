@@ -131,3 +131,15 @@ test('on macOS init turns the sandbox off and says so, and status shows the agen
   await office.run('init', linux, '--agent', 'claude');
   expect(await office.run('status', '--office', linux)).not.toContain('no sandbox');
 });
+
+test.runIf(process.getuid?.() === 0)(
+  "root's daemon leaves the confined tasks of another user's office to that user",
+  async () => {
+    const office = new TestOffice({ worker: { runner: 'command', command: 'touch made', sandbox: 'on' } });
+    fs.chownSync(office.root, 65534, 65534);
+    await office.add('worker', 'Work');
+    await office.drain();
+    expect(office.files('inbox')).toHaveLength(1);
+    expect(await office.run('status')).toContain('without sudo');
+  },
+);

@@ -14,7 +14,7 @@ import { aboutPause } from '../patrol/roles.js';
 /** False if there can be none. It lifts the pause once there can. */
 export async function ensureSandbox(workplace: Workplace): Promise<boolean> {
   const { layout, queue } = workplace;
-  const obstacle = await whyNoSandbox();
+  const obstacle = await whyNoSandbox(layout.root);
   const standing = sandboxPauseOf(layout);
   if (!obstacle) {
     if (standing) await liftPause(layout, standing);
@@ -43,6 +43,6 @@ export function sandboxPauseOf(layout: Layout): Stored<Pause> | undefined {
 export async function reviewSandboxPause(workplace: Workplace): Promise<void> {
   const { layout, office } = workplace;
   const standing = sandboxPauseOf(layout);
-  if (standing && (!office.roles().some((role) => office.isConfined(role)) || !(await whyNoSandbox())))
+  if (standing && (!office.roles().some((role) => office.isConfined(role)) || !(await whyNoSandbox(layout.root))))
     await liftPause(layout, standing);
 }

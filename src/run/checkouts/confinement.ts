@@ -48,7 +48,7 @@ export async function confinementOf(
   const roles = authors.map((name) => office.findRole(name));
   // A role that has been deleted may have been an agent's.
   if (!roles.some((role) => (role ? office.isConfined(role) : office.company.sandbox))) return undefined;
-  const obstacle = await whyNoSandbox();
+  const obstacle = await whyNoSandbox(office.root);
   if (obstacle) throw new Refusal(`Its code may run only in a sandbox. ${obstacle.text} ${obstacle.remedy}`);
   const known = roles.filter((role) => role !== undefined);
   const ofTheJob = Object.keys(env).filter((name) => name.startsWith('INTRAY_'));
@@ -76,5 +76,5 @@ export async function confineLike(taken: TakenCheckout, authors: string[]): Prom
 
 /** For one who has no sandbox, and must tidy or carry on what a confined run left. The owner may have no sandbox any more. */
 export async function sandboxForLeftovers(office: Office): Promise<Sandbox | undefined> {
-  return (await whyNoSandbox()) ? undefined : sandboxFor(office, [], CHECKS);
+  return (await whyNoSandbox(office.root)) ? undefined : sandboxFor(office, [], CHECKS);
 }

@@ -1,10 +1,11 @@
 // Whether this machine can make a sandbox, and what to do if it cannot.
+
 import { SECOND, withTimeLimit } from '../clock.js';
 import { NOT_ALLOWED, tolerating } from '../errors.js';
 import { findProgram } from '../processes/find-program.js';
 import { describeExit, supervise } from '../processes/supervise.js';
 import { randomToken } from '../random.js';
-import { readText } from '../read.js';
+import { readText, stat } from '../read.js';
 import { oneLine } from '../text.js';
 import { findBubblewrap } from './bubblewrap.js';
 import type { Sandbox } from './sandbox.js';
@@ -13,11 +14,17 @@ export type Obstacle = { text: string; remedy: string };
 
 const OR_OFF = 'Or put "sandbox: off" in _shared/COMPANY.md, and agents have all the power of your user.';
 
-/** Undefined if it can. It makes one each time, or a run would be blamed for a sandbox that has just broken. */
-export async function whyNoSandbox(): Promise<Obstacle | undefined> {
+/** Undefined if it can, for the office in that folder. It makes one each time, or a run would be blamed for a sandbox that has just broken. */
+export async function whyNoSandbox(office: string): Promise<Obstacle | undefined> {
   if (process.platform !== 'linux')
     return { text: 'A sandbox needs Linux.', remedy: `Run the office in a Linux VM. ${OR_OFF}` };
   if (!findBubblewrap()) return { text: 'bubblewrap is not installed.', remedy: `${installCommand()}. ${OR_OFF}` };
+  // What root makes there becomes the owner's, and in a sandbox root has no power over others' files.
+  if (process.geteuid?.() === 0 && (stat(office)?.uid ?? 0) !== 0)
+    return {
+      text: "Root cannot confine runs in another user's office.",
+      remedy: 'Run intray as that user, without sudo.',
+    };
 
   let complaint = '';
   const sandbox: Sandbox = { mounts: [{ path: '/tmp', access: 'fresh' }], home: '/tmp', store: '/tmp', env: {} };

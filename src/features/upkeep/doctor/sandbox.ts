@@ -11,7 +11,7 @@ export async function sandbox({ office }: Workplace): Promise<Problem[]> {
   const namesOf = (roles: Role[]): string => roles.map(({ name }) => name).join(', ');
   const confined = office.roles().filter((role) => office.isConfined(role));
   const unconfined = office.roles().filter((role) => isAgent(role) && !office.isConfined(role));
-  const obstacle = confined.length > 0 ? await whyNoSandbox() : undefined;
+  const obstacle = confined.length > 0 ? await whyNoSandbox(office.root) : undefined;
   const found: Problem[] = [];
   if (obstacle) {
     // A role on demand, such as the starter office's accounting, may never be given work.
