@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { SECOND, within } from '../sys/clock.js';
-import { Refusal } from '../sys/errors.js';
+import { hasCode, Refusal } from '../sys/errors.js';
 import { confine } from '../sys/sandbox/bubblewrap.js';
 import type { Sandbox } from '../sys/sandbox/sandbox.js';
 import { type Environment, OFFICE_TOKENS } from '../sys/secrets/variables.js';
@@ -31,6 +31,9 @@ code=$?
 { kill -s KILL $!; wait; } 2>&-
 exit $code`;
 
+/** These end by themselves, and do no harm meanwhile. */
+const ONLY_READS = ['rev-parse', 'rev-list', 'for-each-ref', 'symbolic-ref', 'merge-base', 'ls-files', 'config'];
+
 const IN_A_SANDBOX = /^(PATH|TZ|GIT_CONFIG_(COUNT|KEY_\d+|VALUE_\d+|NOSYSTEM)|GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL))$/;
 
 /** The options with which a fetch reads a repository from inside `sandbox`, so that it gets only what can be seen there. */
@@ -54,20 +57,26 @@ export async function git(directory: string, args: readonly string[], options: G
   // With no terminal, a password prompt fails at once instead of waiting.
   const whole = { ...inherited, ...unset, GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', LC_ALL: 'C', ...env };
   const program = confine({ argv: ['git', '-C', directory, ...args], cwd: '/', env: whole }, sandbox);
-  const child = spawn('/bin/sh', ['-c', mustFinish ? 'exec "$@" 3<&-' : WATCHED, 'git', ...program.argv], {
+  // A shell and a watcher would double what a brief question costs.
+  const isWatched = !mustFinish && (!!signal || !!sandbox || !ONLY_READS.includes(args[0] ?? ''));
+  const [file = '', ...rest] = isWatched ? ['/bin/sh', '-c', WATCHED, 'git', ...program.argv] : program.argv;
+  const child = spawn(file, rest, {
     env: program.env,
-    stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
+    stdio: [input ? 'pipe' : 'ignore', 'pipe', 'pipe', isWatched ? 'pipe' : 'ignore'],
     detached: true,
   });
-  if (child.pid === undefined) throw (await once(child, 'error'))[0];
-  const [stdin, stdout, stderr, lifeline] = child.stdio as unknown as [Socket, Socket, Socket, Socket];
+  if (child.pid === undefined) {
+    const [error] = await once(child, 'error');
+    throw hasCode(error, 'ENOENT') ? failure('git is not installed.') : error;
+  }
+  const [stdin, stdout, stderr, lifeline] = child.stdio as unknown as [Socket | null, Socket, Socket, Socket | null];
   const [output, complaints]: [Buffer[], Buffer[]] = [[], []];
   const readAll = (pipe: Socket, chunks: Buffer[]): Promise<unknown> =>
     new Promise((resolve) => pipe.on('data', (chunk: Buffer) => chunks.push(chunk)).once('close', resolve));
   const [outputEnded, complaintsEnded] = [readAll(stdout, output), readAll(stderr, complaints)];
   // git may end without reading its input.
-  stdin.on('error', () => {}).end(input ?? '');
-  const stop = (): void => void lifeline.destroy();
+  stdin?.on('error', () => {}).end(input ?? '');
+  const stop = (): void => void lifeline?.destroy();
   signal?.addEventListener('abort', stop);
 
   const [code] = await once(child, 'exit');

@@ -38,6 +38,7 @@ export class Mirror {
   readonly name: string;
   /** As of the last `refresh` or `update`, with this process's own changes since. */
   refs = new Map<string, string>();
+  private readonly contained = new Map<string, boolean>();
 
   /** `env` marks every git that is started for it, so that recovery can end those of a dead daemon. */
   constructor(
@@ -60,7 +61,12 @@ export class Mirror {
 
   /** A failure to find out throws, and is not taken for a no. */
   async contains(commit: string, part: string): Promise<boolean> {
-    return commit === part || (await this.git(['rev-list', '--max-count=1', part, '--not', commit])) === '';
+    if (commit === part) return true;
+    const key = `${commit} ${part}`;
+    const isIn =
+      this.contained.get(key) ?? (await this.git(['rev-list', '--max-count=1', part, '--not', commit])) === '';
+    if (/^[\da-f ]+$/.test(key)) this.contained.set(key, isIn);
+    return isIn;
   }
 
   tipOf(branch: string): string | undefined {
@@ -68,7 +74,7 @@ export class Mirror {
   }
 
   async refresh(): Promise<void> {
-    this.refs = refsIn(await this.git(LIST_REFS));
+    this.refs = readRefs(this.directory);
   }
 
   /** Brings in the owner's branches and tags, if any has changed. */
@@ -157,4 +163,23 @@ export function removeLocks(gitDirectory: string): boolean {
   );
   for (const lock of locks) removeTree(path.join(gitDirectory, lock));
   return locks.length > 0;
+}
+
+/** A run asks many times, and a git process for each would be a fifth of its cost. Loose refs come first, as git reads them. */
+function readRefs(gitDirectory: string): Map<string, string> {
+  const loose = new Map<string, string>();
+  const folders = ['refs'];
+  for (const folder of folders) {
+    const directory = path.join(gitDirectory, folder);
+    for (const entry of unlessGone(directory, () => fs.readdirSync(directory, { withFileTypes: true })) ?? []) {
+      const name = `${folder}/${entry.name}`;
+      if (entry.isDirectory()) folders.push(name);
+      const commit =
+        entry.isFile() &&
+        !name.endsWith('.lock') &&
+        /^[\da-f]{40,64}/.exec(readText(path.join(gitDirectory, name)) ?? '')?.[0];
+      if (commit) loose.set(name, commit);
+    }
+  }
+  return new Map([...refsIn(readText(path.join(gitDirectory, 'packed-refs')) ?? ''), ...loose]);
 }

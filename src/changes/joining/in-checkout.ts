@@ -24,6 +24,7 @@ import type { RunEnd } from '../../runners/runner.js';
 import { withNote } from '../../runners/runner.js';
 import type { AgentName } from '../../runners/table.js';
 import { agentClis } from '../../runners/table.js';
+import { SECOND } from '../../sys/clock.js';
 import { messageOf } from '../../sys/errors.js';
 import { withMounts } from '../../sys/sandbox/sandbox.js';
 import { paragraphs } from '../../sys/text.js';
@@ -48,8 +49,10 @@ export async function runInCheckout(run: InCheckout): Promise<RunEnd> {
   const mirror = await openMirror(workplace, repo, user.signal);
   const plan = await planOf(workplace, mirror, repo, task, false);
 
+  const askedAt = performance.now();
   return withBranch(plan, plan.branch, user, async () => {
-    await mirror.update(user.signal);
+    // Another run may have just moved the branch. The owner's branches are looked at again only after a real wait.
+    await (performance.now() - askedAt < SECOND / 10 ? mirror.refresh() : mirror.update(user.signal));
     const known = openChange(workplace.layout, plan.key);
     if (!known || startsOnOrigin(plan)) {
       const wanted = union(

@@ -5,13 +5,15 @@ import { yieldToEventLoop } from '../../sys/clock.js';
 import { GONE, NOT_ALLOWED, tolerating } from '../../sys/errors.js';
 import { list } from '../../sys/read.js';
 
+const UNSEEN = [...GONE, ...NOT_ALLOWED];
+
 /** Changes when a file at or under one of `paths` is added, removed or written. Names that match `skip` do not count. */
 export async function fingerprintOf(paths: string[], skip?: RegExp): Promise<string> {
   const pending = [...paths];
   let [files, sum] = [0, 0];
   for (let seen = 1, file = pending.pop(); file !== undefined; seen++, file = pending.pop()) {
     if (seen % 2000 === 0) await yieldToEventLoop();
-    const stats = tolerating([...GONE, ...NOT_ALLOWED], () => fs.lstatSync(file));
+    const stats = tolerating(UNSEEN, () => fs.lstatSync(file));
     if (stats?.isDirectory()) {
       for (const name of tolerating(NOT_ALLOWED, () => list(file)) ?? [])
         if (!skip?.test(name)) pending.push(`${file}/${name}`);

@@ -99,18 +99,16 @@ export async function installInputs({ repo, checkout, commands }: TakenCheckout)
 }
 
 /** Undefined if what is installed will do. */
-export async function whyInstall(
+export function whyInstall(
   taken: TakenCheckout,
   inputs: Record<string, string>,
-  dependencies: string[],
-): Promise<string | undefined> {
+  fingerprint: string,
+): string | undefined {
   const { installed } = taken.slot.state;
   if (!installed) return 'this checkout has no install yet';
   const changed = Object.keys({ ...installed.inputs, ...inputs }).find(
     (name) => installed.inputs[name] !== inputs[name],
   );
   if (changed) return `${changed} has changed`;
-  return installed.fingerprint === (await fingerprintOfDependencies(taken, dependencies))
-    ? undefined
-    : 'the installed files were altered';
+  return installed.fingerprint === fingerprint ? undefined : 'the installed files were altered';
 }

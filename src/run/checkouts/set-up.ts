@@ -47,8 +47,11 @@ export async function setUp(taken: TakenCheckout, isMidWork: boolean = false): P
 async function install(taken: TakenCheckout): Promise<CommandFailure | undefined> {
   const { repo, slot, checkout, commands, signal } = taken;
   const { dependencies, own } = await sortLooseFiles(taken);
-  const inputs = await installInputs(taken);
-  const reason = await whyInstall(taken, inputs, dependencies);
+  const [inputs, fingerprint] = await Promise.all([
+    installInputs(taken),
+    fingerprintOfDependencies(taken, dependencies),
+  ]);
+  const reason = whyInstall(taken, inputs, fingerprint);
   if (!reason) return undefined;
   taken.log(`Installing, since ${reason}`);
   slot.save({ installed: undefined, setUpOn: undefined });

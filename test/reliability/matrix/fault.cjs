@@ -79,8 +79,10 @@ function interceptAsyncListing() {
 function interceptGit() {
   const real = childProcess.spawn;
   childProcess.spawn = (program, args, options) => {
-    const [, , name, , directory, ...rest] = args ?? [];
-    if (name !== 'git') return real(program, args, options);
+    const words = [program, ...(args ?? [])];
+    const start = words.findIndex((word, index) => word === '-C' && words[index - 1] === 'git');
+    if (start < 0) return real(program, args, options);
+    const [directory, ...rest] = words.slice(start + 1);
     const verb = rest.find((word, index) => !word.startsWith('-') && rest[index - 1] !== '-c');
     nested = true;
     const fault = faultOf('git', `git ${verb} ${kindOf(directory)}`, [directory], !GIT_READS.test(verb));
