@@ -11,7 +11,14 @@ import { run } from '../harness/processes.js';
 import { ADD_A_FILE, makeRepository, numberedFiles } from '../harness/repository.js';
 
 export default async function checkouts(bench: Bench): Promise<void> {
-  await bench.part('request', request);
+  const tracked = (await run(['git', 'ls-files', '-z'], { cwd: projectRoot })).split('\0').filter(Boolean);
+  const project = { name: 'this project', files: tracked, options: '' };
+  const quickest = {
+    name: 'its dependencies alone',
+    files: ['package.json', 'package-lock.json', '.gitignore'],
+    options: '--ignore-scripts --prefer-offline --no-audit --no-fund',
+  };
+  for (const subject of [project, quickest]) await bench.part(subject.name, () => request(bench, subject));
   if (bench.targetsOnly) return;
   await bench.part('commands', commands);
 }
@@ -22,18 +29,18 @@ const REVIEWER = `! grep -q '^title: Reject' "$INTRAY_TASK_FILE" || intray fail 
 /** Work, review, rework, review and the merge. The PM's three runs are counted against intray alone. */
 const RUNS_THAT_INSTALL = 5;
 
-async function request(bench: Bench): Promise<void> {
-  const own = ['package.json', 'package-lock.json'].map((name): [string, string] => [
-    name,
-    fs.readFileSync(path.join(projectRoot, name), 'utf8'),
-  ]);
-  const repo = await makeRepository(bench, [...own, ['.gitignore', 'node_modules/\n']]);
+/** `options` are for `npm ci`. */
+type Subject = { name: string; files: string[]; options: string };
+
+async function request(bench: Bench, { name, files, options }: Subject): Promise<void> {
+  const contents = files.map((file): [string, Buffer] => [file, fs.readFileSync(path.join(projectRoot, file))]);
+  const repo = await makeRepository(bench, contents);
   const office = bench.office({
     pm: { command: PM, delegates_to: ['worker', 'reviewer'] },
     worker: `[ ! -e package.json ] || { ${ADD_A_FILE}; }`,
     reviewer: REVIEWER,
   });
-  const install = `node ${JSON.stringify(path.join(benchRoot, 'programs/install.mjs'))} ${JSON.stringify(office.path('installs'))}`;
+  const install = `node ${JSON.stringify(path.join(benchRoot, 'programs/install.mjs'))} ${JSON.stringify(office.path('installs'))} ${options}`;
   const installs = (): number => fs.readFileSync(office.path('installs'), 'utf8').split('\n').length - 1;
   // The check takes no time, but fails where nothing is installed.
   office.write(
@@ -68,7 +75,7 @@ async function request(bench: Bench): Promise<void> {
     sample(RUNS_THAT_INSTALL, (round) => run(['/bin/sh', '-ec', script(round), trees], { cwd: repo.path, env }), 0),
   );
   const beside = { name: `${RUNS_THAT_INSTALL} worktrees and installs`, value };
-  const work = 'work, review, rework, review and merge';
+  const work = `work, review, rework, review and merge, on ${name}`;
   bench.record({ work: `${work}, warm pool: no install`, unit: 'ms', intray: warm, beside, target: { better: 20 } });
   bench.record({ work: `${work}, cold pool: ${coldInstalls} installs`, unit: 'ms', intray: cold, beside });
   bench.record({

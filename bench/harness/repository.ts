@@ -10,7 +10,10 @@ export const ADD_A_FILE = `echo work > "$INTRAY_TASK.txt" && git add "$INTRAY_TA
 
 export type Repository = { path: string; sh(script: string): Promise<string> };
 
-export async function makeRepository(bench: Bench, files: [name: string, content: string][]): Promise<Repository> {
+export async function makeRepository(
+  bench: Bench,
+  files: [name: string, content: string | Buffer][],
+): Promise<Repository> {
   const folder = bench.scratch();
   for (const [name, content] of files) {
     fs.mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });
