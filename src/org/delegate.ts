@@ -2,8 +2,6 @@
 
 import { tasksWithId } from '../engine/find.js';
 import type { Workplace } from '../engine/workplace.js';
-import { commitOf } from '../git/git.js';
-import { isOfficeBranch } from '../git/mirror.js';
 import { heldTasks, holdTask, saveRunRequest } from '../queue/run-requests.js';
 import { ownTask, type Run } from '../run/actor.js';
 import { Refusal } from '../sys/errors.js';
@@ -104,7 +102,10 @@ async function workToRedo(workplace: Workplace, parent: Task, draft: Draft, held
 async function takesOwnersBranch(workplace: Workplace, parent: Task, draft: Draft): Promise<boolean> {
   const { office } = workplace;
   const { branch, assignee } = draft;
-  if (!branch || isOfficeBranch(branch) || !office.isConfined(office.role(parent.assignee))) return false;
+  if (!branch || !office.isConfined(office.role(parent.assignee))) return false;
+  // Every command loads this file, and few need git.
+  const [{ commitOf }, { isOfficeBranch }] = await Promise.all([import('../git/git.js'), import('../git/mirror.js')]);
+  if (isOfficeBranch(branch)) return false;
   const repo = office.repos.get(draft.repo ?? office.role(assignee).repo ?? '');
   if (!repo) return false;
   const earlier = await Promise.all((parent.header.subtasks ?? []).map((id) => tasksWithId(workplace, id)));
