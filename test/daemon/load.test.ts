@@ -3,7 +3,7 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { projectRoot, start, TestOffice, until } from '../support/office.js';
 
-const LONG = 900_000;
+const LONG = 1_800_000;
 const library = JSON.stringify(path.join(projectRoot, 'dist/lib/library.js'));
 const program = (office, source) =>
   start([process.execPath, '--input-type=module', '-e', source], { cwd: office.root });

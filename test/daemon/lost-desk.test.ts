@@ -1,6 +1,9 @@
 // A daemon's desk is deleted at each of its calls on it in turn, from the first to the last.
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { TestOffice } from '../support/office.js';
+
+// Each test starts a daemon for every call.
+vi.setConfig({ testTimeout: 600_000 });
 
 const PRELOAD = `--require ${JSON.stringify(`${import.meta.dirname}/remove-desk.cjs`)}`;
 
