@@ -297,3 +297,17 @@ test('an ignored file in a vendor folder that is tracked is no dependency', asyn
   const { set_aside } = await scene.task(await scene.work('Work', 'echo work > vendor/quote.pdf'));
   expect(sh(set_aside, 'cat vendor/quote.pdf')).toBe('work');
 });
+
+test('a file that a check had hidden is back after a crash', async () => {
+  const scene = new Scene();
+  const { office } = scene;
+  const checking = office.path('checking');
+  scene.configure({ verify: `[ -e ${checking} ] || { touch ${checking}; sleep 600; }` });
+  const daemon = await office.up();
+  const id = await scene.ask('Work', 'echo work > paper.pdf', 'cat paper.pdf');
+  await until(() => fs.existsSync(checking));
+  daemon.child.kill('SIGKILL');
+  await daemon.ended;
+  await office.drain();
+  expect((await scene.task(id)).report, 'Work is lost.').toMatch(/^work\n/);
+});

@@ -61,7 +61,7 @@ const MUTANTS: [name: string, from: RegExp, to: string, catchers: Catcher[]][] =
     'the return of files that a check had hidden',
     /bringBackHidden\(taken\);\s+return taken;/,
     'void bringBackHidden; return taken;',
-    [{ file: 'test/reliability/matrix.test.ts', test: '^a task in a repository$', saying: /Work is lost/ }],
+    [{ file: 'test/changes/checkouts.test.ts', test: 'had hidden', saying: /Work is lost/ }],
   ],
 ];
 
