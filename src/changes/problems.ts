@@ -12,7 +12,7 @@ import type { Problem, Subject } from '../task/problem.js';
 import { defineProblem } from '../task/problem.js';
 import { parseRef, quoteRef } from '../task/ref.js';
 import type { Change, ChangeKey } from './record.js';
-import { latestChange, union } from './record.js';
+import { commandsPassedOn, latestChange } from './record.js';
 import type { Standing } from './standing.js';
 import { hasRepository } from './standing.js';
 
@@ -114,7 +114,7 @@ export function problemsOfChanges(workplace: Workplace, standings: Standing[]): 
       return isAttended ? [] : stuck('No daemon that has the repository is up.', since);
     }
     if (state !== 'ready' || (landsUnasked(workplace, standing) && daemons.length > 0 && !before?.closed)) return [];
-    const checks = union([], ...Object.values(change.passes[about.commit] ?? {}).flat());
+    const checks = commandsPassedOn(change, about.commit) ?? [];
     const size = change.size ? describeSize(change.size) : '';
     return readyToMerge(
       subject,

@@ -173,6 +173,12 @@ export function recordAboutChange(
   record(workplace, { type, by, task: parseRef(request).id, title, detail: `${repos.join(', ')}: ${detail}` });
 }
 
+/** In any of its repositories. Undefined if the commit has not been verified. */
+export function commandsPassedOn({ passes }: Change, commit: string | undefined): string[] | undefined {
+  const byRepo = passes[commit ?? ''];
+  return byRepo && union(Object.values(byRepo).flat());
+}
+
 export function union(list: readonly string[] | undefined, ...more: (string | false | undefined)[]): string[] {
   return [...new Set([...(list ?? []), ...more.filter((item) => typeof item === 'string')])];
 }

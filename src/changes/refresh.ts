@@ -98,7 +98,7 @@ export async function closeIfLanded(workplace: Workplace, mirror: Mirror, change
       return closeChange(workplace, change, { as: 'merged', commit, by: decision?.by ?? 'intray' });
   }
   // They may have merged it into their own copy of the base, and not pushed that yet.
-  for (const theirs of union([base.commit], mirror.refs.get(`refs/owner/heads/${base.name}`))) {
+  for (const theirs of union([base.commit], mirror.ownersTipOf(base.name))) {
     const commit = await commitThatHolds(mirror, theirs, tip, from);
     if (commit) return closeChange(workplace, change, { as: 'merged', commit });
   }

@@ -90,7 +90,7 @@ async function localDefaultOf({ owner }: Mirror): Promise<string> {
 
 /** How many commits the owner's own copy of the base has that origin's lacks. Work starts without them. */
 export async function unpushedCount(mirror: Mirror, base: Base): Promise<number> {
-  const local = mirror.refs.get(`refs/owner/heads/${base.name}`);
+  const local = mirror.ownersTipOf(base.name);
   if (!local || local === base.commit) return 0;
   return Number(await mirror.git(['rev-list', '--count', local, '--not', base.commit]));
 }

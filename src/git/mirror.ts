@@ -73,6 +73,11 @@ export class Mirror {
     return this.refs.get(refOf('heads', branch));
   }
 
+  /** Where the owner's own branch of that name stands. */
+  ownersTipOf(branch: string): string | undefined {
+    return this.refs.get(`refs/owner/heads/${branch}`);
+  }
+
   async refresh(): Promise<void> {
     this.refs = readRefs(this.directory);
   }

@@ -6,14 +6,12 @@ import { publishLfs } from './lfs.js';
 import { type Mirror, refOf } from './mirror.js';
 import { isInUse, ownersGit } from './repository.js';
 
-const theirsOf = (mirror: Mirror, branch: string): string | undefined => mirror.refs.get(`refs/owner/heads/${branch}`);
-
 /**
  * Follows what the owner has done to the branch, here or on origin. Call `mirror.update` first.
  * If both sides have new commits, the branch stays, and this gives the owner's tip.
  */
 export async function followOwner(mirror: Mirror, branch: string): Promise<string | undefined> {
-  const [theirs, published] = [theirsOf(mirror, branch), mirror.refs.get(refOf('published', branch))];
+  const [theirs, published] = [mirror.ownersTipOf(branch), mirror.refs.get(refOf('published', branch))];
   const ours = mirror.tipOf(branch);
   if (theirs && theirs !== published) {
     const mayFollow = !ours || ours === published || (await mirror.contains(theirs, ours));

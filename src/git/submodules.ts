@@ -130,10 +130,10 @@ export class Submodules {
   /** What differs from `commit` in them. One that the run has moved to another commit is a single entry. */
   async looseFiles(commit: string): Promise<LooseFile[]> {
     const all = await this.of(commit);
-    const staged = await this.parent.runsGit(['ls-files', '--stage', '-z']).catch(() => '');
+    const staged = gitlinksIn(await this.parent.runsGit(['ls-files', '--stage', '-z']).catch(() => ''));
     const files: LooseFile[][] = [];
     for (const one of all) {
-      const wanted = gitlinksIn(staged).get(one.path) ?? one.pointer;
+      const wanted = staged.get(one.path) ?? one.pointer;
       files.push(this.isFolder(one) ? await this.looseIn(one, wanted) : [{ path: one.path, kind: 'changed' }]);
     }
     return files.flat();

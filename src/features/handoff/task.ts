@@ -113,7 +113,7 @@ async function resultOf({ workplace, repo }: Receiver, { receipt }: Handoff, tas
 
 /** The office's, which the owner's repository may not have yet, unless the owner has moved theirs. */
 function tipOf(mirror: Mirror, branch: string): string | undefined {
-  const theirs = mirror.refs.get(`refs/owner/heads/${branch}`);
+  const theirs = mirror.ownersTipOf(branch);
   const ours = mirror.tipOf(branch);
   return theirs === mirror.refs.get(refOf('published', branch)) ? (ours ?? theirs) : (theirs ?? ours);
 }

@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import { leftOutNotes } from '../../changes/joining/summary.js';
 import { unmergedBefore } from '../../changes/problems.js';
 import type { Change } from '../../changes/record.js';
-import { union } from '../../changes/record.js';
+import { commandsPassedOn, union } from '../../changes/record.js';
 import type { ChangeState, Standing } from '../../changes/standing.js';
 import type { Workplace } from '../../engine/workplace.js';
 import type { Size } from '../../git/diff.js';
@@ -31,7 +31,6 @@ export type ChangeView = {
 
 export function viewOf(workplace: Workplace, { change, state, rejection }: Standing): ChangeView {
   const { request: id, title, repos, branch, base, tip: commit, size, closed } = change;
-  const passes = change.passes[commit ?? ''];
   const before = closed ? undefined : unmergedBefore(workplace, change);
   const reasons: Partial<Record<ChangeState, string>> = {
     blocked: change.obstacle?.cause,
@@ -48,7 +47,7 @@ export function viewOf(workplace: Workplace, { change, state, rejection }: Stand
     before && `It stands on ${before.branch}.`,
     !closed && change.unpublished && `Your ${branch} is behind, since ${change.unpublished}.`,
   );
-  const verified = passes && union([], ...Object.values(passes).flat());
+  const verified = commandsPassedOn(change, commit);
   return {
     id,
     title,

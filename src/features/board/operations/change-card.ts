@@ -1,6 +1,6 @@
 // What the page shows of a change that needs a person. It calls no git, since the overview is read all the time.
 import { cannotMerge, readyToMerge } from '../../../changes/problems.js';
-import { type Change, openChanges, union } from '../../../changes/record.js';
+import { type Change, commandsPassedOn, openChanges } from '../../../changes/record.js';
 import type { Workplace } from '../../../engine/workplace.js';
 import { describeSize } from '../../../git/diff.js';
 import type { Problem } from '../../../task/problem.js';
@@ -26,8 +26,7 @@ export function changeCardFinder({ layout }: Workplace): (problem: Problem) => C
     const { repo, branch, commit } = problem.params;
     open ??= openChanges(layout);
     const change = open.find((one) => one.branch === branch && one.repos.includes(repo) && one.tip === commit);
-    const passes = change?.passes[commit];
-    const checks = passes && union([], ...Object.values(passes).flat());
+    const checks = change && commandsPassedOn(change, commit);
     return { ...problem.params, size: change?.size && describeSize(change.size), checks };
   };
 }

@@ -111,7 +111,7 @@ async function deleteBranch(
   if (openChanges(layout).some((other) => other.mirror === mirror.name && isPartOf(other, branch))) return false;
   await mirror.refresh();
   if (mirror.tipOf(branch) !== tip || (branch === change.branch && tip !== change.tip)) return false;
-  const theirs = mirror.refs.get(`refs/owner/heads/${branch}`);
+  const theirs = mirror.ownersTipOf(branch);
   if (theirs) {
     const isMoved = theirs !== tip && theirs !== mirror.refs.get(refOf('published', branch));
     if (isMoved || (await isInUse(owner, branch))) return false;
